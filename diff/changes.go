@@ -1,0 +1,56 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+)
+
+// Changes lists how two renderings of an object differ, as "spec.replicas: 5 -> 2".
+func Changes(shownBefore, shownAfter string) []string {
+	return changes(nil, unmarshal(shownBefore), unmarshal(shownAfter))
+}
+
+func changes(path fieldpath.Path, before, after any) []string {
+	var lines []string
+	switch {
+	case fieldpath.Map(before) != nil && fieldpath.Map(after) != nil:
+		names := slices.Concat(slices.Collect(maps.Keys(fieldpath.Map(before))), slices.Collect(maps.Keys(fieldpath.Map(after))))
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			lines = append(lines, changes(path.Field(name), fieldpath.Get(before, name), fieldpath.Get(after, name))...)
+		}
+	case len(fieldpath.List(before)) > 0 && len(fieldpath.List(before)) == len(fieldpath.List(after)):
+		for i, element := range fieldpath.List(after) {
+			lines = append(lines, changes(path.Element(i, element), fieldpath.List(before)[i], element)...)
+		}
+	case !reflect.DeepEqual(before, after):
+		lines = []string{fmt.Sprintf("%s: %s -> %s", path, brief(before), brief(after))}
+	}
+	return lines
+}
+
+func brief(value any) string {
+	const width = 200
+	if value == nil {
+		return "(absent)"
+	}
+	text := toASCII(marshal(value))
+	if len(text) > width {
+		return text[:width] + "..."
+	}
+	return text
+}
+
+func unmarshal(shown string) any {
+	var value any
+	if json.Unmarshal([]byte(shown), &value) != nil {
+		return nil
+	}
+	return value
+}

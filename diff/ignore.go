@@ -1,0 +1,125 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+)
+
+// ignoredIn returns the ignored values, ordered so that removing them backwards shifts no index.
+func (v View) ignoredIn(object map[string]any) []fieldpath.Found {
+	var all []fieldpath.Found
+	for _, path := range v.ignored {
+		all = append(all, path.Find(object)...)
+	}
+	compare := func(a, b fieldpath.Found) int {
+		return slices.CompareFunc(a.Path, b.Path, func(a, b fieldpath.Step) int {
+			return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Index, b.Index))
+		})
+	}
+	slices.SortFunc(all, compare)
+	return slices.CompactFunc(all, func(a, b fieldpath.Found) bool { return compare(a, b) == 0 })
+}
+
+// withoutField removes a value, and the maps that held nothing else.
+func withoutField(object map[string]any, path fieldpath.Path) map[string]any {
+	object = path.Without(object)
+	for parent := path[:len(path)-1]; len(parent) > 0 && parent[len(parent)-1].Kind == fieldpath.Field; parent = parent[:len(parent)-1] {
+		if found := parent.Find(object); len(found) == 0 || !isZero(found[0].Value) {
+			break
+		}
+		object = parent.Without(object)
+	}
+	return object
+}
+
+// Spare returns what manager must apply to update live to declared without
+// touching the ignored fields.
+//
+// Leaving a field out is not enough: the server removes or resets one that
+// nobody else owns, or that lies inside an atomic value. Those get their live
+// value, so the apply needs live's resourceVersion as a precondition.
+func (v View) Spare(declared, live map[string]any, manager string) map[string]any {
+	if len(v.ignored) == 0 {
+		return declared
+	}
+	ours, others := fieldset.Split(live, manager)
+	var spared any = declared
+	for _, path := range v.ignored {
+		spared = spare(path, spared, side{live, ours, others, false})
+	}
+	return fieldpath.Map(spared)
+}
+
+// side is a place in the live object.
+type side struct {
+	value        any
+	ours, others fieldset.Set
+	inAtomic     bool
+}
+
+func (s side) field(name string) side {
+	return side{fieldpath.Get(s.value, name), s.ours.Field(name), s.others.Field(name), s.ours.Whole() || s.others.Whole()}
+}
+
+func (s side) element(element any) side {
+	return side{element, s.ours.Element(element), s.others.Element(element), s.ours.Whole() || s.others.Whole()}
+}
+
+// spare returns declared with the end of the path taken from live. nil stands for absent.
+func spare(path fieldpath.Path, declared any, live side) any {
+	if len(path) == 0 {
+		if live.ours.Empty() && !live.inAtomic && (declared == nil || !live.others.Empty()) {
+			return nil
+		}
+		return live.value
+	}
+	if fieldpath.List(declared) != nil || fieldpath.List(live.value) != nil {
+		return spareElements(path, declared, live)
+	}
+	for _, source := range []any{declared, live.value} {
+		for _, child := range path[0].Children(fieldpath.Found{Value: source}) {
+			name := child.Path[0].Name
+			if value := spare(path[1:], fieldpath.Get(declared, name), live.field(name)); value != nil {
+				declared = fieldpath.With(fieldpath.Map(declared), value, name)
+			} else if fields := fieldpath.Map(declared); fields != nil {
+				declared = child.Path.Without(fields)
+			}
+		}
+	}
+	return declared
+}
+
+func spareElements(path fieldpath.Path, declared any, live side) any {
+	elements, liveElements := fieldpath.List(declared), fieldpath.List(live.value)
+	keys, keyed := keysOf(elements, live.ours.Union(live.others))
+	matched := make([]bool, len(liveElements))
+	spared := []any{}
+	for i, element := range elements {
+		l := i
+		if name := fieldpath.Text(element, "name"); keyed {
+			l = slices.IndexFunc(liveElements, keys[i].Picks)
+		} else if name != "" {
+			l = slices.IndexFunc(liveElements, func(e any) bool { return fieldpath.Text(e, "name") == name })
+		}
+		if l >= 0 && l < len(liveElements) { // otherwise the element is new, and is created whole
+			if matched[l] = true; path[0].Picks(i, element) {
+				element = spare(path[1:], element, live.element(liveElements[l]))
+			}
+		}
+		if element != nil {
+			spared = append(spared, element)
+		}
+	}
+	for l, element := range liveElements {
+		if len(path) == 1 && !matched[l] && path[0].Picks(l, element) && spare(nil, nil, live.element(element)) != nil {
+			spared = append(spared, element)
+		}
+	}
+	if declared == nil && len(spared) == 0 {
+		return nil
+	}
+	return spared
+}

@@ -1,0 +1,165 @@
+// Package diff decides what a Kubernetes document declares, how a live object
+// differs from that, and how both are shown without giving secrets away.
+//
+// Objects are JSON data as yamlsplit and client-go produce it. No function
+// changes its arguments; results may share memory with them.
+package diff
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+)
+
+// Normalize returns what a document declares, in a form that server-side apply
+// accepts: no status, nothing that a server or a controller wrote, a Secret's
+// stringData folded into its data, and no repeated list entries. The warnings
+// say where that changed the document's meaning. No message quotes a value.
+func Normalize(document map[string]any) (object map[string]any, warnings []string, err error) {
+	kind := ident.Of(document).GroupKind()
+	object = withoutServerFields(document, kind)
+	if object, err = withTextValues(object, kind); err != nil {
+		return nil, nil, err
+	}
+	if kind == ident.Secret {
+		if object, err = withFoldedData(object); err != nil {
+			return nil, nil, err
+		}
+	}
+	// Only a schema can tell whether a null in a custom resource is data.
+	if ident.BuiltIn(kind.Group) {
+		object = fieldpath.Map(withoutNulls(object, kind))
+		object, warnings = withoutRepeats(object, kind)
+	}
+	meta := fieldpath.Map(withoutNulls(object["metadata"], kind))
+	maps.DeleteFunc(meta, func(_ string, value any) bool { return isZero(value) })
+	return fieldpath.With(object, meta, "metadata"), warnings, nil
+}
+
+var (
+	configMap = schema.GroupKind{Kind: "ConfigMap"}
+
+	metadataText = paths("metadata.labels", "metadata.annotations")
+	// textMaps hold only strings. The server's complaint about anything else would quote the value.
+	textMaps = map[schema.GroupKind][]fieldpath.Path{
+		ident.Secret: paths("data", "stringData"),
+		configMap:    paths("data", "binaryData"),
+	}
+)
+
+func paths(texts ...string) []fieldpath.Path {
+	parsed := make([]fieldpath.Path, len(texts))
+	for i, text := range texts {
+		parsed[i] = fieldpath.MustParse(text)
+	}
+	return parsed
+}
+
+// withTextValues refuses what is not text where only text may stand. A key with
+// no value is the empty string, as it is for kubectl; dropping it would lose the key.
+func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]any, error) {
+	var faults []string
+	for _, path := range slices.Concat(metadataText, textMaps[kind]) {
+		if found := path.Find(object); len(found) > 0 && found[0].Value != nil && fieldpath.Map(found[0].Value) == nil {
+			faults = append(faults, fmt.Sprintf("%s must be a mapping of keys to text", path))
+			continue
+		}
+		object = path.Then(fieldpath.Step{Kind: fieldpath.Every}).Rewrite(object, func(f fieldpath.Found) any {
+			text, isText := f.Value.(string)
+			if !isText && f.Value != nil {
+				faults = append(faults, fmt.Sprintf("%s must be text, and YAML reads it as %s; quote it", f.Path, typeName(f.Value)))
+			}
+			return text
+		})
+	}
+	if len(faults) > 0 {
+		return nil, errors.New(strings.Join(faults, "; "))
+	}
+	return object, nil
+}
+
+func typeName(value any) string {
+	switch value.(type) {
+	case bool:
+		return "a boolean"
+	case map[string]any:
+		return "a mapping"
+	case []any:
+		return "a sequence"
+	default:
+		return "a number"
+	}
+}
+
+// withFoldedData moves stringData into data. The server never returns
+// stringData, so a key declared there could be neither compared nor removed.
+func withFoldedData(secret map[string]any) (map[string]any, error) {
+	data := map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(fieldpath.Map(secret, "data"))) {
+		unwrapped := strings.Join(strings.Fields(fieldpath.Text(secret, "data", key)), "")
+		raw, err := base64.StdEncoding.DecodeString(unwrapped)
+		if err != nil {
+			return nil, fmt.Errorf("%s is not base64; encode it, or move it to stringData", fieldpath.Path{}.Field("data").Field(key))
+		}
+		data[key] = base64.StdEncoding.EncodeToString(raw)
+	}
+	for key, value := range fieldpath.Map(secret, "stringData") {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(fieldpath.Text(value)))
+	}
+	secret = maps.Clone(secret)
+	delete(secret, "stringData")
+	delete(secret, "data")
+	if len(data) > 0 {
+		secret["data"] = data
+	}
+	return secret, nil
+}
+
+// withoutNulls returns a copy without null fields, which mean "unset" in a built-in kind.
+func withoutNulls(value any, kind schema.GroupKind) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			switch {
+			case field == nil:
+			case kind == ident.CRD && (name == "default" || name == "example" || name == "enum"): // free-form JSON
+				fields[name] = field
+			default:
+				fields[name] = withoutNulls(field, kind)
+			}
+		}
+		return fields
+	case []any:
+		list := make([]any, 0, len(value))
+		for _, element := range value {
+			if element == nil && slices.ContainsFunc(value, func(e any) bool { return fieldpath.Map(e) != nil }) {
+				continue // a stray "-" in a list of mappings, which has no key to be merged by
+			}
+			list = append(list, withoutNulls(element, kind))
+		}
+		return list
+	default:
+		return value
+	}
+}
+
+// isZero reports whether the server may drop the value when it stores an object.
+func isZero(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	default:
+		return value == nil || value == "" || value == false || value == int64(0)
+	}
+}

@@ -1,0 +1,169 @@
+package diff
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+)
+
+// Project returns the live object in the shape of the declared one. It equals
+// declared, spelling included, unless applying that as manager would change
+// the object; where it would, it holds the live values.
+//
+// dryRun is the server's answer to such an apply. Without one (nil), a field
+// counts as changed if manager no longer owns it and its value differs.
+func Project(declared, live, dryRun map[string]any, manager string) map[string]any {
+	if dryRun != nil {
+		ours, _ := fieldset.Split(dryRun, manager)
+		return fieldpath.Map(project(declared, live, dryRun, ours))
+	}
+	ours, others := fieldset.Split(live, manager)
+	return fieldpath.Map(estimate(declared, live, ours, ours.Union(others)))
+}
+
+func project(declared, live, wanted any, ours fieldset.Set) any {
+	if reflect.DeepEqual(live, wanted) {
+		return declared
+	}
+	switch declared := declared.(type) {
+	case map[string]any:
+		if l, w := fieldpath.Map(live), fieldpath.Map(wanted); l != nil && w != nil {
+			return projectMap(declared, l, w, ours)
+		}
+	case []any:
+		if l, w := fieldpath.List(live), fieldpath.List(wanted); l != nil && w != nil {
+			return projectList(declared, l, w, ours)
+		}
+	}
+	return live
+}
+
+func projectMap(declared, live, wanted map[string]any, ours fieldset.Set) map[string]any {
+	shown := make(map[string]any, len(declared))
+	for name, value := range declared {
+		if _, isLive := live[name]; isLive {
+			shown[name] = project(value, live[name], wanted[name], ours.Field(name))
+		} else if _, isWanted := wanted[name]; !isWanted { // the server drops it
+			shown[name] = value
+		}
+	}
+	for name, value := range live {
+		_, isDeclared := declared[name]
+		_, isWanted := wanted[name]
+		if !isDeclared && (!isWanted || ours.Whole() && !reflect.DeepEqual(value, wanted[name])) {
+			shown[name] = value // applying would remove or reset it
+		}
+	}
+	return shown
+}
+
+func projectList(declared, live, wanted []any, ours fieldset.Set) []any {
+	keys, keyed := keysOf(declared, ours)
+	if !keyed {
+		if len(live) != len(declared) || len(wanted) != len(declared) {
+			return live
+		}
+		shown := make([]any, len(declared))
+		for i := range declared {
+			shown[i] = project(declared[i], live[i], wanted[i], ours.Element(live[i]))
+		}
+		return shown
+	}
+
+	// Going through the live list shows a changed order too, which matters for init containers and env.
+	shown := []any{}
+	for _, element := range live {
+		i := slices.IndexFunc(keys, func(k fieldset.Key) bool { return k.Picks(element) })
+		if i < 0 {
+			if !slices.ContainsFunc(wanted, func(w any) bool { return ours.SameKey(w, element) }) {
+				shown = append(shown, element)
+			}
+		} else if w := slices.IndexFunc(wanted, keys[i].Picks); w >= 0 {
+			shown = append(shown, project(declared[i], element, wanted[w], ours.At(keys[i])))
+		}
+	}
+	return shown
+}
+
+// keysOf finds the key of every declared element, if the list has keys.
+func keysOf(declared []any, shape fieldset.Set) (keys []fieldset.Key, keyed bool) {
+	unused := shape.Keys()
+	if len(unused) == 0 {
+		return nil, false
+	}
+	keys = make([]fieldset.Key, len(declared))
+	found := make([]bool, len(declared))
+	// Exact keys go first, so that port 53 with no protocol does not take the key of 53/UDP.
+	for _, picks := range []func(fieldset.Key, any) bool{fieldset.Key.Picks, fieldset.Key.PicksOnceDefaulted} {
+		for i, element := range declared {
+			if k := slices.IndexFunc(unused, func(k fieldset.Key) bool { return picks(k, element) }); k >= 0 && !found[i] {
+				keys[i], found[i] = unused[k], true
+				unused = slices.Delete(unused, k, k+1)
+			}
+		}
+	}
+	return keys, true
+}
+
+// estimate is project without a dry run. Whoever changes a field takes it from
+// its manager, so what we still own is as we applied it. shape is everyone's fields.
+func estimate(declared, live any, ours, shape fieldset.Set) any {
+	if ours.Whole() || alike(declared, live) {
+		return declared
+	}
+	switch declared := declared.(type) {
+	case map[string]any:
+		if fields := fieldpath.Map(live); fields != nil && !shape.Whole() {
+			shown := make(map[string]any, len(declared))
+			for name, value := range declared {
+				if field := estimate(value, fields[name], ours.Field(name), shape.Field(name)); field != nil || value == nil {
+					shown[name] = field
+				}
+			}
+			return shown
+		}
+	case []any:
+		if list := fieldpath.List(live); list != nil && !shape.Whole() {
+			return estimateList(declared, list, ours, shape)
+		}
+	}
+	if live == nil && !ours.Empty() { // all of it is zero values, which the server drops
+		return declared
+	}
+	return live
+}
+
+func estimateList(declared, live []any, ours, shape fieldset.Set) []any {
+	keys, keyed := keysOf(declared, shape)
+	shown := []any{}
+	for i, element := range declared {
+		switch {
+		case keyed:
+			if l := slices.IndexFunc(live, keys[i].Picks); l >= 0 {
+				shown = append(shown, estimate(element, live[l], ours.At(keys[i]), shape.At(keys[i])))
+			}
+		case i < len(live):
+			shown = append(shown, estimate(element, live[i], fieldset.Set{}, fieldset.Set{}))
+		}
+	}
+	return shown
+}
+
+// alike reports whether the server could have stored declared as live.
+func alike(declared, live any) bool {
+	if reflect.DeepEqual(declared, live) || live == nil && isZero(declared) {
+		return true
+	}
+	text, isText := live.(string)
+	if !isText {
+		return false
+	}
+	// The server writes a quantity in its canonical form, and changes no other text.
+	quantity, err := resource.ParseQuantity(fmt.Sprint(declared))
+	return err == nil && quantity.String() == text
+}

@@ -1,0 +1,122 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+)
+
+// repeatable is a list in which the API takes a key twice and server-side apply does not.
+type repeatable struct {
+	path fieldpath.Path
+	key  func(element any) string
+	// join folds the first of the entries into the last, which repeats its key, and
+	// returns the entries that follow it. It returns nil if that would change what they mean.
+	join func(entries []any) []any
+}
+
+var (
+	podSpecs = map[schema.GroupKind]string{
+		ident.Pod:             "spec",
+		ident.Deployment:      "spec.template.spec",
+		ident.StatefulSet:     "spec.template.spec",
+		ident.DaemonSet:       "spec.template.spec",
+		ident.ReplicaSet:      "spec.template.spec",
+		ident.Replication:     "spec.template.spec",
+		ident.Job:             "spec.template.spec",
+		ident.CronJob:         "spec.jobTemplate.spec.template.spec",
+		{Kind: "PodTemplate"}: "template.spec",
+	}
+	repeatables = listRepeatables()
+)
+
+func listRepeatables() map[schema.GroupKind][]repeatable {
+	lists := map[schema.GroupKind][]repeatable{
+		{Kind: "ServiceAccount"}: {{fieldpath.MustParse("secrets"), by("name"), joinFields}},
+	}
+	for kind, spec := range podSpecs {
+		lists[kind] = []repeatable{
+			{fieldpath.MustParse(spec + ".containers[*].env"), by("name"), joinEnv},
+			{fieldpath.MustParse(spec + ".initContainers[*].env"), by("name"), joinEnv},
+			{fieldpath.MustParse(spec + ".containers[*].ports"), byPort, joinFields},
+			{fieldpath.MustParse(spec + ".initContainers[*].ports"), byPort, joinFields},
+			{fieldpath.MustParse(spec + ".imagePullSecrets"), by("name"), joinFields},
+			{fieldpath.MustParse(spec + ".hostAliases"), by("ip"), joinHostnames},
+		}
+	}
+	return lists
+}
+
+func by(field string) func(any) string {
+	return func(element any) string { return fieldpath.Text(element, field) }
+}
+
+func byPort(port any) string {
+	return fmt.Sprintf("%v/%s", fieldpath.Get(port, "containerPort"), cmp.Or(fieldpath.Text(port, "protocol"), "TCP"))
+}
+
+// joinEnv keeps the last value, which is what the container sees. Variables up
+// to there may refer to the earlier one as $(NAME), so they get it written out.
+func joinEnv(entries []any) []any {
+	earlier, rest := entries[0], slices.Clone(entries[1:])
+	reference := "$(" + fieldpath.Text(earlier, "name") + ")"
+	for i, entry := range rest {
+		value := fieldpath.Text(entry, "value")
+		if !strings.Contains(value, reference) {
+			continue
+		}
+		if fieldpath.Get(earlier, "valueFrom") != nil || strings.Contains(value, "$"+reference) {
+			return nil
+		}
+		rest[i] = fieldpath.With(fieldpath.Map(entry), strings.ReplaceAll(value, reference, fieldpath.Text(earlier, "value")), "value")
+	}
+	return rest
+}
+
+func joinFields(entries []any) []any {
+	joined := map[string]any{}
+	maps.Copy(joined, fieldpath.Map(entries[0]))
+	maps.Copy(joined, fieldpath.Map(entries[len(entries)-1]))
+	return append(slices.Clone(entries[1:len(entries)-1]), joined)
+}
+
+// joinHostnames keeps every name, since each entry is a line of /etc/hosts.
+func joinHostnames(entries []any) []any {
+	last := entries[len(entries)-1]
+	names := slices.Concat(fieldpath.List(entries[0], "hostnames"), fieldpath.List(last, "hostnames"))
+	return append(slices.Clone(entries[1:len(entries)-1]), fieldpath.With(fieldpath.Map(last), names, "hostnames"))
+}
+
+func withoutRepeats(object map[string]any, kind schema.GroupKind) (map[string]any, []string) {
+	var warnings []string
+	for _, list := range repeatables[kind] {
+		object = list.path.Rewrite(object, func(f fieldpath.Found) any {
+			entries, isList := f.Value.([]any)
+			if !isList {
+				return f.Value
+			}
+			for i := 0; i < len(entries); i++ {
+				key := list.key(entries[i])
+				repeat := i + 1 + slices.IndexFunc(entries[i+1:], func(e any) bool { return list.key(e) == key })
+				if repeat == i {
+					continue
+				}
+				if joined := list.join(entries[i : repeat+1]); joined != nil {
+					warnings = append(warnings, fmt.Sprintf("%s repeats %q, which server-side apply refuses; "+
+						"it is applied once, and the last value counts", f.Path, key))
+					entries = slices.Concat(entries[:i], joined, entries[repeat+1:])
+					i--
+				}
+			}
+			return entries
+		})
+	}
+	return object, slices.Compact(warnings)
+}

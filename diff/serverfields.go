@@ -1,0 +1,118 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// serverField is a field that a document may hold and must not apply.
+type serverField struct {
+	kind  schema.GroupKind // zero for every kind
+	paths []fieldpath.Path
+	when  func(document map[string]any, field fieldpath.Found) bool // nil for always
+}
+
+func annotation(name string) string { return `metadata.annotations["` + name + `"]` }
+
+var (
+	anyKind           schema.GroupKind
+	clusterRole       = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
+	mutatingWebhook   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
+	validatingWebhook = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
+)
+
+var serverFields = []serverField{
+	// The server's own bookkeeping.
+	{anyKind, paths("status", "metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.selfLink",
+		"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds", "metadata.managedFields"), nil},
+	// kubectl's copy of the object, secrets included, and the marks of whichever bundle it was exported from.
+	{anyKind, paths(annotation(corev1.LastAppliedConfigAnnotation), annotation(marks.NameAnnotation), `metadata.labels["`+marks.IDLabel+`"]`), nil},
+
+	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
+	{clusterRole, paths("rules"), func(d map[string]any, _ fieldpath.Found) bool { return d["aggregationRule"] != nil }},
+	{mutatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{validatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{ident.CRD, paths("spec.conversion.webhook.clientConfig.caBundle"), isPlaceholder},
+	{ident.APIService, paths("spec.caBundle"), isPlaceholder},
+}
+
+// exportedFields are left out of documents that were saved from a cluster.
+var exportedFields = []serverField{
+	// The owners' UIDs mean nothing in another cluster, whose garbage collector would delete the object at once.
+	{anyKind, paths("metadata.ownerReferences"), nil},
+	// Controllers' notes about the old object.
+	{anyKind, paths("metadata.finalizers[*]"), func(_ map[string]any, f fieldpath.Found) bool {
+		return strings.Contains(fieldpath.Text(f.Value), "kubernetes.io/")
+	}},
+	{ident.Deployment, paths(annotation("deployment.kubernetes.io/revision")), nil},
+	{ident.DaemonSet, paths(annotation("deprecated.daemonset.template.generation")), nil},
+	{ident.Namespace, paths(`metadata.labels["kubernetes.io/metadata.name"]`, "spec"), nil},
+
+	// Addresses, ports and nodes that the old cluster allocated.
+	{ident.Service, paths("spec.clusterIP", "spec.clusterIPs"), func(d map[string]any, f fieldpath.Found) bool {
+		return fieldpath.Text(d, "spec", "clusterIP") != "None" && isUnowned(d, f)
+	}},
+	{ident.Service, paths("spec.ports[*].nodePort", "spec.healthCheckNodePort"), func(d map[string]any, f fieldpath.Found) bool {
+		return len(fieldset.Entries(d)) > 0 && isUnowned(d, f) // a port is often chosen, so it goes only on evidence
+	}},
+	{ident.Pod, paths("spec.nodeName"), isUnowned},
+
+	// The old cluster's binding of a claim to a volume.
+	{ident.Claim, paths("spec.volumeName"), func(d map[string]any, _ fieldpath.Found) bool {
+		return fieldpath.Text(d, "metadata", "annotations", "pv.kubernetes.io/bound-by-controller") != ""
+	}},
+	{ident.Claim, paths(annotation("pv.kubernetes.io/bind-completed"), annotation("pv.kubernetes.io/bound-by-controller"),
+		annotation("volume.kubernetes.io/selected-node"), annotation("volume.kubernetes.io/storage-provisioner"),
+		annotation("volume.beta.kubernetes.io/storage-provisioner")), nil},
+	{ident.Volume, paths("spec.claimRef.uid", "spec.claimRef.resourceVersion", annotation("pv.kubernetes.io/bound-by-controller")), nil},
+
+	// The selector that the server derives from a Job's UID.
+	{ident.Job, slices.Concat(paths("spec.selector", annotation("batch.kubernetes.io/job-tracking")), jobLabels("metadata"), jobLabels("spec.template.metadata")),
+		func(d map[string]any, _ fieldpath.Found) bool {
+			return fieldpath.Get(d, "spec", "manualSelector") != true
+		}},
+}
+
+func jobLabels(at string) []fieldpath.Path {
+	return paths(at+".labels.controller-uid", at+".labels.job-name",
+		at+`.labels["batch.kubernetes.io/controller-uid"]`, at+`.labels["batch.kubernetes.io/job-name"]`)
+}
+
+// isPlaceholder knows the empty bundle and the base64 of a newline, which kubebuilder writes.
+func isPlaceholder(_ map[string]any, f fieldpath.Found) bool {
+	return f.Value == "" || f.Value == "Cg==" || f.Value == "\n"
+}
+
+func isUnowned(document map[string]any, f fieldpath.Found) bool {
+	return fieldset.Of(fieldset.Entries(document)...).Follow(document, f.Path).Empty()
+}
+
+func withoutServerFields(document map[string]any, kind schema.GroupKind) map[string]any {
+	rules := serverFields
+	if fieldpath.Text(document, "metadata", "uid") != "" || fieldpath.Text(document, "metadata", "resourceVersion") != "" {
+		rules = slices.Concat(serverFields, exportedFields)
+	}
+	object := document
+	for _, rule := range rules {
+		if rule.kind != anyKind && rule.kind != kind {
+			continue
+		}
+		for _, path := range rule.paths {
+			object = path.Rewrite(object, func(f fieldpath.Found) any {
+				if rule.when == nil || rule.when(document, f) {
+					return fieldpath.Remove
+				}
+				return f.Value
+			})
+		}
+	}
+	return object
+}

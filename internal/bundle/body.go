@@ -1,0 +1,60 @@
+package bundle
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+type parsedBody struct {
+	docs     []yamlsplit.Document
+	warnings []yamlsplit.Problem
+	err      error
+}
+
+// bodies maps a text to a func() parsedBody. Terraform sends one process the
+// same body several times, and parsing it is most of the provider's own work.
+var bodies sync.Map
+
+func split(text string) parsedBody {
+	stored, _ := bodies.LoadOrStore(text, sync.OnceValue(func() (p parsedBody) {
+		p.docs, p.warnings, p.err = yamlsplit.Split(text)
+		return p
+	}))
+	return stored.(func() parsedBody)()
+}
+
+// CheckSyntax reports what is wrong with the bodies whatever the other arguments turn out to be.
+func (s Source) CheckSyntax() error {
+	_, plainErr := new(Bundle).read(s.Body, false)
+	_, writeOnlyErr := new(Bundle).read(s.WriteOnlyBody, true)
+	return errors.Join(plainErr, writeOnlyErr)
+}
+
+// Equivalent reports whether two bodies differ only in layout, comments and order.
+func Equivalent(a, b string) bool {
+	if a == b {
+		return true
+	}
+	first, second := split(a), split(b)
+	return first.err == nil && second.err == nil && len(first.docs) == len(second.docs) &&
+		slices.EqualFunc(sorted(first.docs), sorted(second.docs), func(a, b keyed) bool { return reflect.DeepEqual(a.object, b.object) })
+}
+
+type keyed struct {
+	key    ident.Key
+	object map[string]any
+}
+
+func sorted(docs []yamlsplit.Document) []keyed {
+	all := make([]keyed, len(docs))
+	for i, doc := range docs {
+		all[i] = keyed{ident.Of(doc.Object), doc.Object}
+	}
+	slices.SortStableFunc(all, func(a, b keyed) int { return a.key.Compare(b.key) })
+	return all
+}

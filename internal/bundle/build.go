@@ -1,0 +1,167 @@
+package bundle
+
+import (
+	"errors"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+var (
+	badInput      = report.Topic{Summary: "Invalid YAML input"}
+	doubtfulInput = report.Topic{Summary: "Doubtful YAML input"}
+)
+
+// Bundle is what a Source declares.
+type Bundle struct {
+	Objects  []*Object
+	Warnings []*report.Problem
+
+	source   Source
+	excluded []ident.Key
+	patched  []ident.Key // as they were when a patch picked them
+}
+
+// draft is an object on its way through Build.
+type draft struct {
+	*Object
+	patched  []ident.Key
+	warnings []string
+}
+
+// Build reads the bodies, then excludes, patches and normalises their objects.
+func Build(source Source) (*Bundle, error) {
+	b := &Bundle{source: source}
+	plain, plainErr := b.read(source.Body, false)
+	writeOnly, writeOnlyErr := b.read(source.WriteOnlyBody, true)
+	patches, patchErr := parsePatches(source.Patches)
+	if err := errors.Join(plainErr, writeOnlyErr, patchErr); err != nil {
+		return nil, err
+	}
+
+	drafts := slices.Concat(plain, writeOnly)
+	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, patches) })
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	for _, d := range drafts {
+		b.patched = append(b.patched, d.patched...)
+		for _, warning := range d.warnings {
+			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, warning))
+		}
+	}
+	return b, b.collect(drafts)
+}
+
+func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
+	if body == nil {
+		return nil, nil
+	}
+	located := func(topic report.Topic, p *yamlsplit.Problem) *report.Problem {
+		return topic.Errorf("%s: %s", place(p.Object, argumentName(writeOnly), p.Line), p.Message)
+	}
+	parsed := split(*body)
+	if parsed.err != nil {
+		var errs []error
+		for _, problem := range report.Problems(parsed.err, badInput) {
+			if p := (*yamlsplit.Problem)(nil); errors.As(problem, &p) {
+				problem = located(badInput, p)
+			}
+			errs = append(errs, problem)
+		}
+		return nil, errors.Join(errs...)
+	}
+	for _, warning := range parsed.warnings {
+		b.Warnings = append(b.Warnings, located(doubtfulInput, &warning))
+	}
+
+	var drafts []*draft
+	for _, doc := range parsed.docs {
+		key := ident.Of(doc.Object)
+		if b.source.Exclude.Matches(key.In(b.source.Namespace)) {
+			b.excluded = append(b.excluded, key.In(b.source.Namespace))
+			continue
+		}
+		drafts = append(drafts, &draft{Object: &Object{Key: key, Content: doc.Object, WriteOnly: writeOnly, Line: doc.Line}})
+	}
+	return drafts, nil
+}
+
+func (d *draft) finish(source Source, patches []parsedPatch) error {
+	for _, patch := range patches {
+		if key := d.Key.In(source.Namespace); patch.Target.Matches(key) {
+			if err := patch.applyTo(d); err != nil {
+				return badPatch.Errorf("%s: patch %d (target %q): %w", d, patch.index+1, patch.Target, err).At(patch.argument())
+			}
+			d.Key, d.patched = ident.Of(d.Content), append(d.patched, key)
+		}
+	}
+
+	content, warnings, err := diff.Normalize(d.Content)
+	if err == nil {
+		err = checkName(d.Key, fieldpath.Text(content, "apiVersion"))
+	}
+	if err == nil {
+		d.DependsOn, err = dependencies(content)
+	}
+	if err != nil {
+		return badInput.Errorf("%s: %w", d, err)
+	}
+	d.Content, d.warnings = content, append(d.warnings, warnings...)
+	_, d.Version = ident.SplitAPIVersion(fieldpath.Text(content, "apiVersion"))
+
+	key := d.Key.In(source.Namespace)
+	sensitive := source.Sensitive.Of(key)
+	if d.WriteOnly {
+		sensitive = []string{"*"}
+	}
+	d.View, err = diff.NewView(sensitive, source.Ignored.Of(key))
+	return err
+}
+
+// checkName refuses what could be neither a key in state nor part of a URL.
+func checkName(key ident.Key, apiVersion string) error {
+	if parsed, err := ident.ParseKey(key.String()); err != nil || parsed != key {
+		return errors.New(`its kind, name and namespace must be text without "/", and its kind without "."; correct them`)
+	}
+	return ident.CheckAPIVersion(apiVersion)
+}
+
+// collect keeps one of any equal copies and refuses unequal ones.
+func (b *Bundle) collect(drafts []*draft) error {
+	var errs []error
+	seen := map[ident.Key]int{}
+	for _, d := range drafts {
+		identity := d.Key.In(b.source.Namespace)
+		i, repeated := seen[identity]
+		switch {
+		case !repeated:
+			seen[identity] = len(b.Objects)
+			b.Objects = append(b.Objects, d.Object)
+		case !b.Objects[i].Equal(d.Object):
+			errs = append(errs, Twice(b.Objects[i], d.Object))
+		case d.Key.Namespace != "": // so that the order of the copies does not decide the key
+			b.Objects[i] = d.Object
+		}
+	}
+	return errors.Join(errs...)
+}
+
+var namespaceField = fieldpath.MustParse("metadata.namespace")
+
+// Equal reports whether two declarations of one object say the same.
+func (o *Object) Equal(other *Object) bool {
+	return o.WriteOnly == other.WriteOnly && reflect.DeepEqual(namespaceField.Without(o.Content), namespaceField.Without(other.Content))
+}
+
+// Twice is the error for two unequal declarations of one object.
+func Twice(first, second *Object) error {
+	return badInput.Errorf("%s and %s are the same object with different content; remove one, or rename it", first, second)
+}

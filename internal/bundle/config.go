@@ -1,0 +1,88 @@
+// Package bundle turns a resource's arguments into the objects that it declares. It needs no cluster.
+package bundle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+)
+
+// Config holds the arguments of a kubeyaml_bundle, with defaults filled in.
+type Config struct {
+	Source
+	Name           string
+	FieldManager   string
+	ForceConflicts bool
+	Adopt          Adopt
+	Validate       bool
+	Wait           bool
+	SkipWait       ident.Patterns
+	WaitFor        []WaitFor
+	Recreate       ident.Patterns
+	Keep           ident.Patterns
+	ForceDestroy   bool
+	Timeouts       Timeouts
+}
+
+// Source is the part of a Config that decides what the objects are and how they are shown.
+type Source struct {
+	Body             *string // nil when not set
+	WriteOnlyBody    *string // nil when not set, and always in state
+	WriteOnlyVersion *string
+	Namespace        string
+	Exclude          ident.Patterns
+	Patches          []Patch
+	Ignored          Fields
+	Sensitive        Fields
+}
+
+// Adopt says which existing objects a bundle may take.
+type Adopt string
+
+// The values of the adopt argument.
+const (
+	AdoptNever   Adopt = "never"
+	AdoptUnowned Adopt = "unowned"
+	AdoptAlways  Adopt = "always"
+)
+
+// WaitFor is a wait_for block.
+type WaitFor struct {
+	Target ident.Pattern
+	Goal   ready.Goal
+}
+
+// Timeouts bound whole operations.
+type Timeouts struct{ Create, Update, Delete time.Duration }
+
+// FieldRule names fields of the objects that a pattern picks.
+type FieldRule struct {
+	Target ident.Pattern
+	Paths  []string
+}
+
+// Fields is the value of ignore_fields or sensitive_fields.
+type Fields []FieldRule
+
+// Of returns the paths that apply to an object.
+func (f Fields) Of(key ident.Key) []string {
+	var paths []string
+	for _, rule := range f {
+		if rule.Target.Matches(key) {
+			paths = append(paths, rule.Paths...)
+		}
+	}
+	return paths
+}
+
+// Declares reports whether two sources declare the same objects in the same words,
+// as far as state can tell.
+func (s Source) Declares(other Source) bool {
+	return sameText(s.Body, other.Body) && sameText(s.WriteOnlyVersion, other.WriteOnlyVersion) && s.Namespace == other.Namespace &&
+		slices.EqualFunc(s.Exclude, other.Exclude, func(a, b ident.Pattern) bool { return a.String() == b.String() }) &&
+		slices.EqualFunc(s.Patches, other.Patches, func(a, b Patch) bool { return a.Target.String() == b.Target.String() && a.Body == b.Body })
+}
+
+func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }

@@ -1,0 +1,97 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+)
+
+// Object is one declared object.
+type Object struct {
+	Key     ident.Key // as the document writes it
+	Version string
+	// Content is patched and normalised, and is shared, so it must not be changed.
+	// It is nil for a write-only object whose body Terraform did not hand over.
+	Content   map[string]any
+	View      diff.View
+	DependsOn []ident.Key
+	WriteOnly bool
+	Line      int
+}
+
+// String names the object and its place, as every message about it starts.
+func (o *Object) String() string {
+	if o.Line == 0 {
+		return o.Key.String()
+	}
+	return place(o.Key.String(), argumentName(o.WriteOnly), o.Line)
+}
+
+func place(object, argument string, line int) string {
+	switch {
+	case line == 0:
+		return argument
+	case object == "":
+		return fmt.Sprintf("%s line %d", argument, line)
+	default:
+		return fmt.Sprintf("%s (%s line %d)", object, argument, line)
+	}
+}
+
+func argumentName(writeOnly bool) string {
+	if writeOnly {
+		return "yaml_body_wo"
+	}
+	return "yaml_body"
+}
+
+// SelfDeleting reports whether the object is a Job that goes away when it has run.
+func (o *Object) SelfDeleting() bool {
+	return o.Key.GroupKind() == ident.Job && fieldpath.Get(o.Content, "spec", "ttlSecondsAfterFinished") != nil
+}
+
+// Defines reports whether the object is the CRD, or the APIService, that makes the cluster serve a key's kind.
+func (o *Object) Defines(key ident.Key) bool {
+	switch o.Key.GroupKind() {
+	case ident.CRD:
+		return fieldpath.Text(o.Content, "spec", "group") == key.Group && fieldpath.Text(o.Content, "spec", "names", "kind") == key.Kind
+	case ident.APIService:
+		return fieldpath.Text(o.Content, "spec", "group") == key.Group
+	default:
+		return false
+	}
+}
+
+const writeOnlyField = "(write-only)"
+
+// Stub shows an object by its name alone.
+func Stub(key ident.Key, version string) string { return diff.View{}.Show(stub(key, version), nil, "") }
+
+// WriteOnlyStub shows a write-only object: its name, and the version of the body that it is from.
+func WriteOnlyStub(key ident.Key, version string, bodyVersion *string) string {
+	text := "not shown"
+	if bodyVersion != nil {
+		text = "version " + *bodyVersion
+	}
+	return diff.View{}.Show(fieldpath.With(stub(key, version), text, writeOnlyField), nil, "")
+}
+
+func stub(key ident.Key, version string) map[string]any {
+	meta := map[string]any{"name": key.Name}
+	if key.Namespace != "" {
+		meta["namespace"] = key.Namespace
+	}
+	return map[string]any{"apiVersion": strings.TrimPrefix(key.Group+"/"+version, "/"), "kind": key.Kind, "metadata": meta}
+}
+
+// Recall reads from a value of the objects attribute what its key does not say.
+func Recall(shown string) (version string, writeOnly bool) {
+	var object map[string]any
+	_ = json.Unmarshal([]byte(shown), &object) // without a version, the cluster's preferred one serves
+	_, version = ident.SplitAPIVersion(fieldpath.Text(object, "apiVersion"))
+	return version, object[writeOnlyField] != nil
+}

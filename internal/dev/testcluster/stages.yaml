@@ -1,0 +1,87 @@
+# How kwok simulates Pods. The first container's image decides:
+#   *missing*   never starts (ImagePullBackOff)
+#   *slow*      starts after three seconds
+#   *failing*   in a Job, exits with 1
+#   *endless*   in a Job, never exits
+# Any other Pod starts at once and, in a Job, completes.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: node-up}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+    - {key: .status.conditions, operator: DoesNotExist}
+  next:
+    statusTemplate: |
+      conditions: [{type: Ready, status: "True", reason: Simulated}]
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-start}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: .status.containerStatuses, operator: DoesNotExist}
+  delay:
+    durationMilliseconds: 0
+    durationFrom:
+      expressionFrom: 'if .spec.containers[0].image | test("slow") then "3s" else "0s" end'
+  next:
+    statusTemplate: |
+      {{ $missing := contains "missing" (index .spec.containers 0).image }}
+      phase: {{ if $missing }}Pending{{ else }}Running{{ end }}
+      conditions:
+      - {type: Ready, status: "{{ if $missing }}False{{ else }}True{{ end }}", lastTransitionTime: {{ Now | Quote }}}
+      containerStatuses:
+      {{ range .spec.containers }}
+      - name: {{ .name | Quote }}
+        image: {{ .image | Quote }}
+        ready: {{ not $missing }}
+        {{ if $missing }}
+        state: {waiting: {reason: ImagePullBackOff, message: the registry has no such image}}
+        {{ else }}
+        state: {running: {startedAt: {{ Now | Quote }}}}
+        {{ end }}
+      {{ end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-exit}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: .status.phase, operator: In, values: [Running]}
+    - {key: .spec.restartPolicy, operator: In, values: [Never, OnFailure]}
+    - {key: '.spec.containers[0].image | select(test("endless"))', operator: DoesNotExist}
+  next:
+    statusTemplate: |
+      {{ $failing := contains "failing" (index .spec.containers 0).image }}
+      phase: {{ if $failing }}Failed{{ else }}Succeeded{{ end }}
+      conditions:
+      - {type: Ready, status: "False", lastTransitionTime: {{ Now | Quote }}}
+      containerStatuses:
+      {{ range .spec.containers }}
+      - name: {{ .name | Quote }}
+        image: {{ .image | Quote }}
+        ready: false
+        state:
+          terminated:
+            exitCode: {{ if $failing }}1{{ else }}0{{ end }}
+            reason: {{ if $failing }}Error{{ else }}Completed{{ end }}
+            finishedAt: {{ Now | Quote }}
+      {{ end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-stop}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: Exists}
+  next: {delete: true}

@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// check asks the cluster what an apply would run into.
+//
+// Terraform plans before every destroy, and an error there stops the destroy.
+// So what went wrong through no edit of the configuration is only a warning
+// here. The apply refuses it all the same.
+func (r *run) check(ctx context.Context, p Proposal) error {
+	stored, unfinished := r.prior, !r.prior.Complete && !slices.ContainsFunc(r.items(), func(it *item) bool { return it.entry.Imported })
+	if p.Prior == nil {
+		if stored, unfinished = r.memory.failedCreate(func(s State) bool { return s.Config.Name == r.config.Name }); unfinished {
+			r.warnings.Addf(willResume, "The last create of this bundle did not finish.")
+		}
+	}
+	if r.Cluster == nil || !p.Known {
+		return r.previewPrune(ctx, p.Known)
+	}
+	if err := r.look(ctx); err != nil {
+		return err
+	}
+	for _, it := range r.items() {
+		if kube.IsConnection(it.unseen) {
+			return r.failure(unreadable, it, it.unseen)
+		} else if it.unseen != nil {
+			r.warnings.Addf(unchecked, "%v", r.failure(unreadable, it, it.unseen))
+		}
+	}
+
+	wasOurs := func(it *item) bool { return it.recorded && !it.entry.Imported }
+	r.foresee(r.refuseForeign(filter(r.declared, wasOurs)))
+	err := errors.Join(
+		r.refuseForeign(filter(r.declared, func(it *item) bool { return !wasOurs(it) })),
+		r.previewPrune(ctx, true),
+		r.previewTakeovers(ctx),
+		r.dryRunAll(ctx),
+	)
+	if unfinished && stored.Config.Declares(r.config.Source) {
+		r.foresee(err)
+		return nil
+	}
+	return err
+}
+
+// foresee turns the errors that an apply would give into warnings.
+func (r *run) foresee(err error) {
+	for _, problem := range report.Problems(err, report.Topic{}) {
+		r.warnings.Addf(report.Topic{Summary: willFail.Summary + ". " + problem.Summary, Advice: problem.Advice}, "%w", problem)
+	}
+}
+
+// previewPrune says what becomes of the leftovers. Without a look at the
+// cluster it goes by the inventory. certain is false if an argument is unknown.
+func (r *run) previewPrune(ctx context.Context, certain bool) error {
+	looked := certain && r.Cluster != nil
+	if !looked {
+		for _, it := range r.leftovers {
+			it.unseen = errors.New("not looked for")
+		}
+	}
+	fates := r.fates()
+	for _, it := range fates.doomed {
+		r.warnings.Addf(willDelete, "%s", it.name())
+	}
+	for _, spared := range fates.spared {
+		r.warnings.Addf(willRelease, "%s: %s", spared.name(), spared.reason)
+	}
+	if looked { // the blockers may be gone by then, if another resource of this run holds them
+		_, err := r.guard(ctx, filter(fates.doomed, func(it *item) bool { return it.live != nil }))
+		r.foresee(err)
+	}
+	if !certain {
+		return nil
+	}
+	return r.refuseDataLoss(fates.doomed)
+}
+
+// previewTakeovers lists the existing objects that the bundle will take, and what that will change in them.
+func (r *run) previewTakeovers(ctx context.Context) error {
+	var taken []*item
+	for _, it := range r.declared {
+		switch r.standingOf(it) {
+		case namesake:
+			if marks.Of(it.live).ID != "" && r.prior.ID == plannedID {
+				r.warnings.Addf(willResume, "%s: %s", it.name(), describeOwner(it.live))
+				continue
+			}
+			fallthrough
+		case imported, adoptable:
+			r.warnings.Addf(willTakeOver, "%s: %s", it.name(), describeOwner(it.live))
+			taken = append(taken, it)
+		}
+	}
+	if len(taken) == 0 {
+		return nil
+	}
+	var differs atomic.Bool
+	err := r.each(taken, func(it *item) error {
+		changes := []string{"is write-only, and is applied without a comparison"}
+		if !it.object.WriteOnly {
+			shown := r.planned[it.object.Key.String()]
+			live, _, err := r.showLive(ctx, it, shown)
+			if err != nil {
+				return r.failure(unreadable, it, err)
+			}
+			changes = diff.Changes(live, shown)
+		}
+		for _, change := range changes {
+			differs.Store(true)
+			r.warnings.Addf(willDiffer, "%s: %s", it.name(), change)
+		}
+		return nil
+	})
+	if err == nil && !differs.Load() {
+		r.warnings.Addf(report.Topic{Summary: "No differences between the cluster and the body"},
+			"The apply changes nothing in the existing objects but their ownership marks, whatever the objects attribute shows as added.")
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+const (
+	leftAfterFailure = "it left the body after a create that failed"
+	leftBySuccessor  = "a new instance of this bundle has taken over the rest"
+)
+
+// Delete destroys a bundle. With an error, the state is what remains, or nil if nothing has changed.
+func (e *Engine) Delete(ctx context.Context, prior State, warnings *report.Warnings) (*State, error) {
+	ctx, cancel := within(ctx, "delete", prior.Config.Timeouts.Delete)
+	defer cancel()
+	if prior.Inventory.Fresh != nil {
+		return nil, e.handOver(ctx, prior, warnings)
+	}
+
+	r := e.newRun(prior.Config, prior, nil, warnings)
+	if err := r.look(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.allSeen(r.leftovers); err != nil {
+		return nil, err
+	}
+	if r.vanished() && (prior.Complete || prior.Inventory.Host != e.Cluster.Host()) {
+		r.warnOfWrongCluster()
+	}
+	if e.memory.hasSuccessor(prior.Config.Name, prior.ID) || slices.ContainsFunc(r.leftovers, r.hasGoneToSuccessor) {
+		r.spareAll = leftBySuccessor
+	} else if err := r.findStrays(ctx); err != nil {
+		return nil, err
+	}
+
+	err := parallel.Recover(func() error { return r.remove(ctx) })
+	if err == nil || !slices.ContainsFunc(r.leftovers, func(it *item) bool { return it.settled || it.terminating() }) {
+		return nil, err
+	}
+	return r.state(false), err
+}
+
+// hasGoneToSuccessor recognises the destroy that follows a create under create_before_destroy.
+func (r *run) hasGoneToSuccessor(it *item) bool {
+	return r.standingOf(it) == namesake && it.live.UID == it.entry.UID
+}
+
+// handOver is the delete with which Terraform starts the retry of a failed
+// create. It deletes nothing, and leaves the objects for the create that follows.
+func (e *Engine) handOver(ctx context.Context, prior State, warnings *report.Warnings) error {
+	fresh := prior.Inventory.Fresh
+	if fresh.KeysKnown { // now rather than in the create, which may never come
+		var staying []*bundle.Object
+		for _, key := range fresh.Keys {
+			version, _ := bundle.Recall(prior.Objects[key.String()])
+			staying = append(staying, &bundle.Object{Key: key, Version: version})
+		}
+		r := e.newRun(prior.Config, prior, staying, warnings)
+		r.spareAll = leftAfterFailure
+		if err := r.resolve(ctx, r.leftovers); err != nil {
+			return err
+		}
+		if err := cmp.Or(r.pair(), r.remove(ctx)); err != nil {
+			return err
+		}
+		prior.Objects = maps.Clone(prior.Objects)
+		for _, it := range r.leftovers {
+			delete(prior.Objects, it.entry.Key.String())
+		}
+	}
+	e.memory.handOver(cmp.Or(fresh.Name, prior.Config.Name), prior)
+	return nil
+}
+
+// remove prunes the leftovers: all checks first, then releases, then deletes in waves.
+func (r *run) remove(ctx context.Context) error {
+	if len(r.leftovers) == 0 {
+		return nil
+	}
+	if err := cmp.Or(r.survey(ctx, r.leftovers), r.allSeen(r.leftovers)); err != nil {
+		return err
+	}
+	fates := r.fates()
+	found, err := r.guard(ctx, fates.doomed)
+	if err != nil {
+		return err
+	}
+	fates.spare(func(it *item) string { return found.needed[it] })
+
+	for _, it := range slices.Concat(fates.gone, fates.lost) {
+		it.settled = true
+	}
+	for _, it := range fates.lost {
+		if !r.hasGoneToSuccessor(it) {
+			r.warnings.Addf(notDeleted, "%s: %s", it.name(), describeOwner(it.live))
+		}
+	}
+	err = errors.Join(parallel.Each(r.Cluster.Parallelism(), fates.spared, func(s spared) error {
+		return r.failure(deleteFailed, s.item, r.persist(ctx, s.item, func() error { return r.release(ctx, s.item, s.reason) }))
+	})...)
+	if err != nil {
+		return err
+	}
+
+	// The other objects of a doomed CRD go with the first wave, while the operator can still finalise them.
+	for _, wave := range r.deleteOrder(slices.Concat(fates.doomed, found.instances)) {
+		if err := r.each(wave, func(it *item) error { return r.failure(deleteFailed, it, r.deleteOne(ctx, it)) }); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(wave, func(it *item) bool { return it.keptLate }) {
+			for _, it := range wave {
+				it.keptLate = false
+			}
+			return r.remove(ctx) // what it needs may have to stay too
+		}
+		err := r.awaitGone(ctx, filter(wave, func(it *item) bool { return !it.settled }))
+		for _, it := range wave {
+			it.settled = it.settled || it.destroyed
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteOne judges the object again whenever it has changed since the last look.
+func (r *run) deleteOne(ctx context.Context, it *item) error {
+	uid := it.live.UID
+	return r.persist(ctx, it, func() error {
+		switch {
+		case it.live == nil, it.live.UID != uid && !it.recorded:
+			it.settled = true
+		case it.terminating() && it.live.UID == uid:
+		case !it.recorded: // its CRD is going, and the guard has allowed that
+			return r.Cluster.Delete(ctx, it.ref, it.live)
+		case r.standingOf(it) != ours, r.reasonToSpare(it) != "":
+			it.keptLate = true
+		default:
+			return r.Cluster.Delete(ctx, it.ref, it.live)
+		}
+		return nil
+	})
+}
+
+// release removes the id and leaves the name.
+func (r *run) release(ctx context.Context, it *item, reason string) error {
+	if r.standingOf(it) == ours && marks.Of(it.live).ID != "" {
+		patch := fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel)
+		if _, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, patch); err != nil {
+			return err
+		}
+	}
+	it.settled = true
+	r.warnOnce(released.Errorf("%s: %s", it.name(), reason))
+	return nil
+}

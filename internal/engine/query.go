@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+var (
+	unknownCluster = report.Topic{
+		Summary: "The cluster is not known yet",
+		Advice: "Add depends_on with the resources that create the cluster, and Terraform will read this during the apply. " +
+			"A count or for_each cannot wait that long; for those, create the cluster in an earlier apply.",
+	}
+	missing     = report.Topic{Summary: "Object not found"}
+	otherServed = report.Topic{Summary: "The kind is served under another name or version"}
+	unmet       = report.Topic{Summary: "Object did not reach the awaited state", Advice: "To wait longer, raise timeouts.read."}
+	binaryValue = report.Topic{Summary: "Secret values are not text", Advice: "Terraform's strings cannot hold them, so secret_data has them in base64."}
+)
+
+// Query picks objects to read.
+type Query struct {
+	APIVersion, Kind, Namespace string
+
+	// For one object.
+	Name     string
+	Required bool
+	Goals    []ready.Goal
+	Timeout  time.Duration
+
+	// For several.
+	Filter kube.Filter
+}
+
+// Answer holds what a Query found.
+type Answer struct {
+	// Objects are sorted by namespace and name, and have no managedFields and no Secret's values.
+	Objects []map[string]any
+	// Schema is nil if the cluster has none for the kind.
+	Schema *openapi.Schema
+	// YAML declares the objects, but for Secrets.
+	YAML string
+	// SecretData is nil unless one Secret was asked for.
+	SecretData map[string]string
+}
+
+func (q Query) gvk() schema.GroupVersionKind {
+	group, version := ident.SplitAPIVersion(q.APIVersion)
+	return schema.GroupVersionKind{Group: group, Version: version, Kind: q.Kind}
+}
+
+func (e *Engine) requireCluster() error {
+	if e.Cluster == nil {
+		return unknownCluster.Errorf("The provider's configuration depends on values that are known only after apply.")
+	}
+	return nil
+}
+
+// Get reads one object. Only the cluster's word makes it absent, never an error.
+func (e *Engine) Get(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
+	if err := e.requireCluster(); err != nil {
+		return Answer{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout, fmt.Errorf("timed out after %s", q.Timeout))
+	defer cancel()
+	resource, served, err := e.resourceFor(ctx, q, warnings)
+	if !served {
+		return Answer{}, err
+	}
+
+	ref := resource.In(cmp.Or(q.Namespace, metav1.NamespaceDefault)).Named(q.Name)
+	object, err := e.Cluster.Get(ctx, ref)
+	if err == nil && len(q.Goals) > 0 {
+		object, err = e.await(ctx, ref, q.Goals)
+	}
+	switch {
+	case err != nil:
+		return Answer{}, fmt.Errorf("%s: %w", ref.Identity(), err)
+	case object == nil && q.Required:
+		return Answer{}, missing.Errorf("%s does not exist, and required is true", ref.Identity())
+	case object == nil:
+		return Answer{}, nil
+	}
+	var secretData map[string]string
+	if resource.GroupKind() == ident.Secret {
+		secretData = decodeSecret(object, warnings)
+	}
+	answer, err := e.answer(ctx, resource, []map[string]any{object})
+	answer.SecretData = secretData
+	return answer, err
+}
+
+// List reads the objects of a kind.
+func (e *Engine) List(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
+	if err := e.requireCluster(); err != nil {
+		return Answer{}, err
+	}
+	resource, served, err := e.resourceFor(ctx, q, warnings)
+	var objects []map[string]any
+	if served {
+		if objects, err = e.Cluster.List(ctx, resource.In(q.Namespace), q.Filter); err != nil {
+			err = fmt.Errorf("listing %s: %w", q.Kind, err)
+		}
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	slices.SortFunc(objects, func(a, b map[string]any) int { return ident.Of(a).Compare(ident.Of(b)) })
+	return e.answer(ctx, resource, objects)
+}
+
+// resourceFor looks the kind up. A query with goals waits for its CRD too.
+func (e *Engine) resourceFor(ctx context.Context, q Query, warnings *report.Warnings) (resource kube.Resource, served bool, err error) {
+	if resource, err = e.Cluster.Resource(ctx, q.gvk()); !errors.Is(err, kube.ErrNotServed) {
+		return resource, err == nil, err
+	}
+	reason, hopeless := e.whyNotServed(ctx, q.gvk())
+	var backoff kube.Backoff
+	for len(q.Goals) > 0 && !hopeless {
+		if cause := backoff.Sleep(ctx); cause != nil {
+			return resource, false, unmet.Errorf("%s/%s: %w: %s", q.Kind, q.Name, cause, reason)
+		}
+		if resource, err = e.Cluster.Resource(ctx, q.gvk()); !errors.Is(err, kube.ErrNotServed) && ctx.Err() == nil {
+			return resource, err == nil, err
+		}
+	}
+	if q.Required || len(q.Goals) > 0 {
+		return resource, false, missing.Errorf("%s/%s: %s", q.Kind, q.Name, reason)
+	}
+	if strings.Contains(reason, servedInstead) {
+		warnings.Addf(otherServed, "Nothing was found, because %s.", reason)
+	}
+	return resource, false, nil
+}
+
+func (e *Engine) await(ctx context.Context, ref kube.Ref, goals []ready.Goal) (found map[string]any, err error) {
+	reason := "it does not exist"
+	err = e.Cluster.Follow(kube.Persistently(ctx), ref.Scope, []string{ref.Name}, "", func(_ string, object map[string]any) bool {
+		if found = object; object == nil {
+			reason = "it does not exist"
+			return false
+		}
+		status := ready.CheckAll(goals, object)
+		if reason = status.Reason; !status.Ready() {
+			e.progressf(ctx, "waiting for %s: %s", ref.Identity(), reason)
+		}
+		return status.Ready()
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil, unmet.Errorf("%w: %s", context.Cause(ctx), reason)
+	}
+	return found, err
+}
+
+// Cluster describes the API server.
+type Cluster struct {
+	Version      string
+	Major, Minor int64
+	APIVersions  []string
+}
+
+// Describe reads the cluster's version and the API versions that it serves.
+func (e *Engine) Describe(ctx context.Context) (Cluster, error) {
+	if err := e.requireCluster(); err != nil {
+		return Cluster{}, err
+	}
+	listed, err := e.Cluster.GroupVersions(ctx)
+	if err != nil {
+		return Cluster{}, err
+	}
+	info, err := e.Cluster.Version(ctx)
+	if err != nil {
+		return Cluster{}, err
+	}
+	// Hosted clusters report a minor of "34+", so the numbers come from the version.
+	parsed, err := version.ParseGeneric(info.GitVersion)
+	if err != nil {
+		return Cluster{}, fmt.Errorf("the cluster's version: %w", err)
+	}
+	cluster := Cluster{Version: info.GitVersion, Major: int64(parsed.Major()), Minor: int64(parsed.Minor())}
+	for _, gv := range listed {
+		cluster.APIVersions = append(cluster.APIVersions, gv.String())
+	}
+	slices.Sort(cluster.APIVersions)
+	return cluster, nil
+}

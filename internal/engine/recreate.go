@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+)
+
+// mayRecreate decides on an update that was refused for changing immutable
+// fields, and names them. The live object is given up only for one that the
+// server has just agreed to create.
+func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields string, err error) {
+	fields = r.nameImmutable(it, refusal)
+	content, err := r.contentOver(ctx, it, nil)
+	if err == nil {
+		err = r.Cluster.CouldCreate(ctx, it.ref, content)
+	}
+	switch allowed := r.config.Recreate.Matches(r.patternKey(it)); {
+	case !allowed:
+		return fields, immutable.Errorf("%s: %s cannot change; allow it with recreate = [%q]", it, fields, it.object.Key)
+	case err != nil:
+		return fields, r.failure(invalid, it, err)
+	case r.standingOf(it) != ours:
+		return fields, immutable.Errorf("%s: %s cannot change, and only an object that this bundle has applied is ever deleted; "+
+			"take it over as it is first", it, fields)
+	default:
+		return fields, r.refuseDataLoss([]*item{it})
+	}
+}
+
+// nameImmutable is more exact than the server, which for a StatefulSet or a Job names only "spec" or "spec.template".
+func (r *run) nameImmutable(it *item, refusal error) string {
+	changes := diff.Changes(r.prior.Objects[it.entry.Key.String()], r.planned[it.object.Key.String()])
+	var names []string
+	for _, field := range kube.ImmutableFields(refusal) {
+		var below []string
+		for _, change := range changes {
+			if path, _, _ := strings.Cut(change, ": "); strings.HasPrefix(path, field+".") {
+				below = append(below, path)
+			}
+		}
+		if len(below) > 0 {
+			field += " (changed here: " + strings.Join(below, ", ") + ")"
+		}
+		names = append(names, field)
+	}
+	return strings.Join(names, " and ")
+}
+
+// recreate deletes an object whose update was refused, and asks for the apply to be tried again.
+func (r *run) recreate(ctx context.Context, it *item, refusal error) error {
+	if _, err := r.mayRecreate(ctx, it, refusal); err != nil {
+		return err
+	}
+	if found, err := r.guard(ctx, []*item{it}); err != nil {
+		return err
+	} else if len(found.needed) > 0 {
+		return errors.New("it cannot be recreated, since it holds objects that were kept")
+	}
+	if err := r.Cluster.Delete(ctx, it.ref, it.live); err != nil {
+		return err
+	}
+	it.destroyed = true
+	return errAgain
+}

@@ -1,0 +1,127 @@
+package engine
+
+import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+
+const (
+	resumeAdvice = "Nothing is rolled back. Remove the cause and apply again: that resumes, and every object keeps its UID."
+	storedAdvice = "A destroy sees only stored arguments, so apply the setting first. If the resource is tainted and cannot be applied, " +
+		"run `terraform untaint` on it before that apply."
+)
+
+// Errors.
+var (
+	unreachable = report.Topic{Summary: "Cannot use the cluster"}
+	unreadable  = report.Topic{
+		Summary: "Cannot read objects",
+		Advice:  "Without an answer they may or may not exist, so nothing is assumed. Check the credentials' permissions and the API's health.",
+	}
+	noBody = report.Topic{
+		Summary: "No body",
+		Advice:  `Set yaml_body or yaml_body_wo. Null is never an empty bundle; to say "nothing", write {apiVersion: v1, kind: List, items: []}.`,
+	}
+	cyclic  = report.Topic{Summary: "Dependency cycle", Advice: "Remove one of these from a config.kubernetes.io/depends-on annotation."}
+	invalid = report.Topic{
+		Summary: "The cluster refuses objects",
+		Advice: "This was a dry run, and nothing was written. Correct the documents, or change them with a patch block. " +
+			"If something earlier in the same run makes them valid, such as a CRD's upgrade, set validate = false.",
+	}
+	notOurs = report.Topic{
+		Summary: "Objects exist and are not this bundle's",
+		Advice: `To manage them here, set adopt = "unowned" (or "always", which also takes another bundle's), or import them. ` +
+			"To leave them alone, name them in exclude.",
+	}
+	conflicting = report.Topic{
+		Summary: "Fields belong to other managers",
+		Advice:  "Set force_conflicts = true to take them, or name them in ignore_fields to leave them.",
+	}
+	immutable = report.Topic{
+		Summary: "Immutable fields would change",
+		Advice:  "Undo the change, or name the objects in recreate to have them deleted and created again.",
+	}
+	holdsData = report.Topic{
+		Summary: "Refusing to delete volumes and claims",
+		Advice:  "Their data would be lost. Put them back in the body, name them in keep to leave them in the cluster, or set force_destroy = true.",
+	}
+	blocked = report.Topic{
+		Summary: "Refusing to delete what holds others' objects",
+		Advice:  "Delete or move those objects first, name the holder in keep, or set force_destroy = true to delete them with it. " + storedAdvice,
+	}
+	applyFailed = report.Topic{Summary: "Applying objects failed", Advice: resumeAdvice}
+	notReady    = report.Topic{
+		Summary: "Objects are not ready",
+		Advice:  resumeAdvice + " To wait longer, raise timeouts; to not wait for an object, name it in skip_wait.",
+	}
+	deleteFailed = report.Topic{Summary: "Deleting objects failed", Advice: "They stay in state, and the next run tries again."}
+	stuck        = report.Topic{
+		Summary: "Objects are stuck in deletion",
+		Advice: "A finalizer is removed by the controller that added it; check that it runs. kubeyaml never removes one. " +
+			"The objects stay in state, and the next run waits again.",
+	}
+	notImportable = report.Topic{Summary: "Cannot import objects", Advice: "Correct or remove them in the ID; the apply creates what is missing."}
+)
+
+// Warnings.
+var (
+	willDelete = report.Topic{
+		Summary: "Objects will be deleted",
+		Advice:  `They have left the bundle. Terraform counts this as a change, not under "to destroy". To leave one in the cluster, name it in keep.`,
+	}
+	willRelease = report.Topic{Summary: "Objects will be released", Advice: "They stay in the cluster, and no bundle manages them."}
+	released    = report.Topic{Summary: "Objects were released", Advice: willRelease.Advice}
+	mayDelete   = report.Topic{
+		Summary: "Objects may be deleted",
+		Advice:  "Any that it no longer holds will be deleted, except for volumes and claims, which take force_destroy.",
+	}
+	willRecreate = report.Topic{
+		Summary: "Objects will be deleted and created again",
+		Advice:  `recreate allows this. Terraform counts it as a change, not under "to destroy".`,
+	}
+	willTakeFields = report.Topic{
+		Summary: "Fields will be taken from other managers",
+		Advice:  "To leave a field to its manager, name it in ignore_fields.",
+	}
+	willTakeOver = report.Topic{Summary: "Existing objects will be taken over", Advice: "They keep their UIDs, and are deleted with this bundle from then on."}
+	tookOver     = report.Topic{Summary: "Existing objects were taken over", Advice: willTakeOver.Advice}
+	willResume   = report.Topic{
+		Summary: "This resumes an earlier apply, and nothing will be deleted",
+		Advice: `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs. ` +
+			"If you have renamed the resource, stop and add a moved block; if this is a second bundle, give it another name.",
+	}
+	willReplace = report.Topic{Summary: "Replacing deletes every object"}
+	willDiffer  = report.Topic{Summary: "Differences between the cluster and the body"}
+	willFail    = report.Topic{Summary: "An apply would be refused as things stand"}
+	wouldDelete = report.Topic{
+		Summary: "Objects that were apply_only will be deleted with this bundle",
+		Advice:  "To leave them in the cluster as before, name them in keep.",
+	}
+	unchecked = report.Topic{Summary: "Objects could not be checked", Advice: "The apply will find out."}
+	unserved  = report.Topic{
+		Summary: "Kinds are not served yet",
+		Advice:  "The apply waits for them until its timeout. If nothing in this run installs their CRDs, install those first.",
+	}
+	withheld = report.Topic{
+		Summary: "Write-only objects are left as they are",
+		Advice:  "yaml_body_wo is null, as it also is under ignore_changes. To delete them, apply once with an empty List as yaml_body_wo.",
+	}
+	externalDependency = report.Topic{Summary: "Dependencies are outside the bundle", Advice: "They are not waited for. Use depends_on between resources."}
+	serverWarning      = report.Topic{Summary: "The cluster warns"}
+	estimated          = report.Topic{
+		Summary: "Drift was checked without a dry run",
+		Advice:  "The declared fields were compared with the live ones instead, which can mistake a value that the server rewrites.",
+	}
+	lost = report.Topic{
+		Summary: "Objects are no longer this bundle's",
+		Advice:  "They are neither changed nor deleted. Take them out of the body, or set adopt to take them back.",
+	}
+	notDeleted = report.Topic{Summary: "Objects were not deleted, since they are no longer this bundle's"}
+	copies     = report.Topic{
+		Summary: "Objects carry this bundle's id and were not deleted",
+		Advice:  "They are not in its inventory, and may be copies that a backup or a replicator made. Delete them by hand if they are not.",
+	}
+	leaving      = report.Topic{Summary: "Objects are being deleted", Advice: "The apply waits until they have gone, and creates them again."}
+	wrongCluster = report.Topic{
+		Summary: "IS THIS THE RIGHT CLUSTER? None of the bundle's objects is in it",
+		Advice: "Check the provider's connection arguments before you go on. If the cluster was replaced or the objects were deleted, " +
+			"an apply creates them again. Nothing that this bundle did not make is ever deleted.",
+	}
+)

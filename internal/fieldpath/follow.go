@@ -1,0 +1,119 @@
+package fieldpath
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Found is a value and the path to it alone, made of Field and Index steps.
+type Found struct {
+	Path  Path
+	Value any
+}
+
+// Find returns every value that the path leads to, in a stable order.
+func (p Path) Find(root any) []Found {
+	found := []Found{{Value: root}}
+	for _, step := range p {
+		var next []Found
+		for _, f := range found {
+			next = append(next, step.Children(f)...)
+		}
+		found = next
+	}
+	return found
+}
+
+// Children returns the values directly below parent that the step picks.
+func (s Step) Children(parent Found) []Found {
+	var found []Found
+	switch container := parent.Value.(type) {
+	case map[string]any:
+		if value, ok := container[s.Name]; ok && s.Kind == Field {
+			return []Found{{parent.Path.Field(s.Name), value}}
+		}
+		if s.Kind == Every {
+			for _, name := range slices.Sorted(maps.Keys(container)) {
+				found = append(found, Found{parent.Path.Field(name), container[name]})
+			}
+		}
+	case []any:
+		for i, element := range container {
+			if s.Picks(i, element) {
+				found = append(found, Found{parent.Path.Index(i), element})
+			}
+		}
+	}
+	return found
+}
+
+// Picks reports whether the step picks the element at index i of a list.
+func (s Step) Picks(i int, element any) bool {
+	if s.Kind == Match {
+		value := Get(element, s.Name)
+		return value != nil && fmt.Sprint(value) == s.Value
+	}
+	return s.Kind == Every || s.Kind == Index && s.Index == i
+}
+
+type removal struct{}
+
+// Remove is what a function given to Rewrite returns to take a value out.
+var Remove any = removal{}
+
+// Rewrite returns root with f applied to every value that the path leads to.
+// It copies what it changes and shares the rest; root is left as it was.
+func (p Path) Rewrite(root map[string]any, f func(Found) any) map[string]any {
+	rewritten, _ := p.rewrite(Found{Value: root}, f).(map[string]any)
+	return rewritten
+}
+
+func (p Path) rewrite(at Found, f func(Found) any) any {
+	if len(p) == 0 {
+		return f(at)
+	}
+	children := p[0].Children(at)
+	if len(children) == 0 {
+		return at.Value
+	}
+	if list, ok := at.Value.([]any); ok {
+		list = slices.Clone(list)
+		for _, child := range children {
+			list[child.Path[len(child.Path)-1].Index] = p[1:].rewrite(child, f)
+		}
+		return slices.DeleteFunc(list, isRemoval)
+	}
+	fields := maps.Clone(Map(at.Value))
+	for _, child := range children {
+		name := child.Path[len(child.Path)-1].Name
+		if fields[name] = p[1:].rewrite(child, f); isRemoval(fields[name]) {
+			delete(fields, name)
+		}
+	}
+	return fields
+}
+
+func isRemoval(value any) bool {
+	_, is := value.(removal)
+	return is
+}
+
+// Without returns root less the values that the path leads to.
+func (p Path) Without(root map[string]any) map[string]any {
+	return p.Rewrite(root, func(Found) any { return Remove })
+}
+
+// Leaves returns the scalars at or below a value.
+func Leaves(at Found) []Found {
+	switch at.Value.(type) {
+	case map[string]any, []any:
+		var leaves []Found
+		for _, child := range (Step{Kind: Every}).Children(at) {
+			leaves = append(leaves, Leaves(child)...)
+		}
+		return leaves
+	default:
+		return []Found{at}
+	}
+}

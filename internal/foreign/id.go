@@ -1,0 +1,59 @@
+// Package foreign reads references to objects that no bundle has applied:
+// import IDs, and the states of other providers' resources.
+package foreign
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+)
+
+// ParseID reads an import ID. namespace is the one that it gives for keys that name none, or "".
+func ParseID(id string) (namespace string, entries []inventory.Entry, err error) {
+	id = strings.TrimSpace(id)
+	if parts := strings.Split(id, "//"); len(parts) == 3 || len(parts) == 4 { // kubectl_manifest
+		parts = append(parts, "")
+		return single(parts[0], parts[1], parts[3], parts[2])
+	}
+	if fields := fieldsOf(id); fields["apiVersion"] != "" { // kubernetes_manifest
+		return single(fields["apiVersion"], fields["kind"], fields["namespace"], fields["name"])
+	}
+
+	if rest, found := strings.CutPrefix(id, "namespace="); found {
+		if namespace, id, found = strings.Cut(rest, ";"); !found {
+			return "", nil, errors.New(`"namespace=NS" must be followed by ";" and the keys`)
+		}
+		namespace = strings.TrimSpace(namespace)
+	}
+	var errs []error
+	for text := range strings.SplitSeq(id, ",") {
+		key, err := ident.ParseKey(strings.TrimSpace(text))
+		entries, errs = append(entries, inventory.Entry{Key: key, Namespace: key.In(cmp.Or(namespace, metav1.NamespaceDefault)).Namespace}), append(errs, err)
+	}
+	return namespace, entries, errors.Join(errs...)
+}
+
+func fieldsOf(id string) map[string]string {
+	fields := map[string]string{}
+	for pair := range strings.SplitSeq(id, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		fields[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return fields
+}
+
+func single(apiVersion, kind, namespace, name string) (string, []inventory.Entry, error) {
+	entry, err := entryOf(apiVersion, kind, namespace, name)
+	return "", []inventory.Entry{entry}, err
+}
+
+func entryOf(apiVersion, kind, namespace, name string) (inventory.Entry, error) {
+	group, version := ident.SplitAPIVersion(apiVersion)
+	key, err := ident.ParseKey(ident.Key{Group: group, Kind: kind, Namespace: namespace, Name: name}.String())
+	return inventory.Entry{Key: key, Namespace: cmp.Or(namespace, metav1.NamespaceDefault), Version: version}, err
+}

@@ -1,0 +1,141 @@
+// Package inventory is the format of a bundle's private state. It holds no
+// value from any object. Every later release must read what this one writes.
+package inventory
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// Format is the version that this release writes. Raise it when an older
+// release would misread a change, and migrate in Decode.
+const Format = 1
+
+// Inventory lists what a bundle has made or may have made.
+type Inventory struct {
+	Format  int     `json:"format"`
+	Entries []Entry `json:"entries,omitempty"`
+	// Host is the cluster's address at the last apply, for messages.
+	Host string `json:"host,omitempty"`
+	// Shown is the Digest of the objects attribute at the last complete apply.
+	Shown string `json:"shown,omitempty"`
+	// CreateFailed is true until an apply has finished.
+	CreateFailed bool `json:"create_failed,omitempty"`
+	// Fresh is set only in a plan, never in state.
+	Fresh *Fresh `json:"fresh,omitempty"`
+}
+
+// Fresh marks the plan of a create that had no prior state to go by. A delete
+// that is handed this plan is the first half of a retry, and must delete nothing.
+type Fresh struct {
+	Name string `json:"name,omitempty"`
+	// Keys are the objects that the create will apply, with the bundle's namespace filled in.
+	Keys      []ident.Key `json:"keys,omitempty"`
+	KeysKnown bool        `json:"keys_known,omitempty"`
+}
+
+// Entry records one object.
+type Entry struct {
+	Key ident.Key `json:"key"` // in the objects attribute
+	// Namespace is empty if the kind is known to have none.
+	Namespace string `json:"namespace,omitempty"`
+	Version   string `json:"version,omitempty"`
+	// UID is empty if it is not known whether a write arrived.
+	UID types.UID `json:"uid,omitempty"`
+	// Stamp is the object's Stamp when it was last known to be as declared.
+	Stamp string `json:"stamp,omitempty"`
+	// TakenFrom is the id of an earlier try at this bundle, which the object may still carry.
+	TakenFrom string `json:"taken_from,omitempty"`
+	// FormerManager is the field manager of the resource that the object was moved from.
+	FormerManager string      `json:"former_manager,omitempty"`
+	DependsOn     []ident.Key `json:"depends_on,omitempty"`
+
+	Pending      bool `json:"pending,omitempty"`       // an apply should have written it and did not
+	Imported     bool `json:"imported,omitempty"`      // it has not been applied yet, so it is never deleted
+	ApplyOnly    bool `json:"apply_only,omitempty"`    // the resource that it was moved from would not have deleted it
+	Keep         bool `json:"keep,omitempty"`          // keep matched it when it was last declared
+	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
+	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
+}
+
+// Identity returns the entry's key with its namespace resolved.
+func (e Entry) Identity() ident.Key {
+	e.Key.Namespace = e.Namespace
+	return e.Key
+}
+
+// Owns reports whether the live object belongs to the bundle with the given id:
+// it carries that id, or it has the recorded UID and no other bundle's id.
+func (e Entry) Owns(live metav1.Object, id string) bool {
+	carried := marks.Of(live).ID
+	return carried == id || !e.Imported && e.UID == live.GetUID() && (carried == "" || carried == e.TakenFrom)
+}
+
+// Authorises reports whether an import recorded this very object.
+func (e Entry) Authorises(live metav1.Object) bool {
+	return e.Imported && (e.UID == "" || e.UID == live.GetUID())
+}
+
+// Stamp condenses an object's metadata into a value that changes whenever a
+// declared field may have, and mostly not when only the status has. Whoever
+// edits a field takes it out of the manager's entry, and an edit of the spec
+// raises the generation. Kinds that have no generation go by resourceVersion.
+func Stamp(live metav1.Object, manager string) string {
+	entries := live.GetManagedFields()
+	i := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return fieldset.AppliedBy(e, manager) })
+	if i < 0 || live.GetGeneration() == 0 {
+		return live.GetResourceVersion()
+	}
+	fields, err := fieldset.Of(entries[i]).MarshalJSON()
+	if err != nil {
+		return live.GetResourceVersion()
+	}
+	return Digest(map[string]string{
+		"generation": fmt.Sprint(live.GetGeneration()), "time": cmp.Or(entries[i].Time, &metav1.Time{}).UTC().String(), "fields": string(fields),
+	})
+}
+
+// Digest condenses a map that holds no secret.
+func Digest(values map[string]string) string {
+	hash := sha256.New()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		_, _ = fmt.Fprintf(hash, "%q%q", key, values[key])
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// Encode writes private state.
+func (inv Inventory) Encode() ([]byte, error) {
+	inv.Format = Format
+	return json.Marshal(inv)
+}
+
+// Decode reads private state. Where there is none, the result's Format is 0.
+func Decode(private []byte) (Inventory, error) {
+	var inv Inventory
+	if len(private) == 0 {
+		return inv, nil
+	}
+	err := json.Unmarshal(private, &inv)
+	if inv.Format > Format {
+		return Inventory{}, fmt.Errorf("this state was written by a newer kubeyaml (private format %d; this one reads up to %d); "+
+			"upgrade the provider", inv.Format, Format)
+	}
+	if err != nil {
+		return Inventory{}, fmt.Errorf("the resource's private state is damaged (%w); restore the state from a backup, "+
+			"or remove the resource from it and apply again, which takes the objects over by name", err)
+	}
+	return inv, nil
+}

@@ -1,0 +1,209 @@
+package kube
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// This file holds every place where the server's text is read, because the API
+// gives no code for the case. The engine's tests pin each on a real server.
+var (
+	passingText     = regexp.MustCompile(`etcdserver: (leader changed|no leader|request timed out|too many requests|not capable)|rpc error: code = (Unavailable|DeadlineExceeded)|storage is \(re\)initializing|not yet ready to handle request|resource quota evaluation timed out`)
+	webhookDownText = regexp.MustCompile(`failed calling webhook|conversion webhook for .* failed`)
+	// Controllers supply these moments after a Namespace or a quota is created.
+	notYetText     = regexp.MustCompile(`error looking up service account|status unknown for quota`)
+	missingText    = regexp.MustCompile(`no PriorityClass with name|RuntimeClass ".*" not found|does not support dry run|no params found`)
+	immutableText  = regexp.MustCompile(`(?i)immutable|may not change|cannot change|may not be changed|cannot be changed|can not be changed|updates to .* are forbidden`)
+	undeclaredText = regexp.MustCompile(`\.(\S+): field not declared in schema`)
+	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed patch object|manager for existing fields)[^)]*\): (?:errors:\s*)?`)
+	quotedTypeText = regexp.MustCompile(`(?m)(expected [\w ()]+), got .*$`)
+	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
+	managerText    = regexp.MustCompile(`^conflict with "([^"]*)"`)
+	credentialText = regexp.MustCompile(`getting credentials|remote error: tls|server gave HTTP response to HTTPS client`)
+)
+
+// ConnectionError is a failure to talk to the cluster at all. It is no fault of any one object.
+type ConnectionError struct{ Err error }
+
+func (e *ConnectionError) Error() string { return e.Err.Error() }
+func (e *ConnectionError) Unwrap() error { return e.Err }
+
+// IsConnection reports whether the error is a ConnectionError.
+func IsConnection(err error) bool {
+	_, is := errors.AsType[*ConnectionError](err)
+	return is
+}
+
+// gaveUpError is a passing fault that outlasted the context. It does not
+// unwrap to the fault, since the last attempt may have arrived all the same.
+type gaveUpError struct{ cause, last error }
+
+func (e *gaveUpError) Error() string {
+	return e.cause.Error() + "; the last try said: " + e.last.Error()
+}
+func (e *gaveUpError) Unwrap() error { return e.cause }
+
+func withoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}
+
+func statusOf(err error) metav1.Status {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.Status()
+	}
+	return metav1.Status{}
+}
+
+func causesOf(err error) []metav1.StatusCause {
+	if details := statusOf(err).Details; details != nil {
+		return details.Causes
+	}
+	return nil
+}
+
+// isPassing reports whether trying again may help. Not every 500 qualifies: a misspelled field is one.
+func isPassing(err error, applying bool) bool {
+	if IsConnection(err) {
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		return !untrusted && !credentialText.MatchString(err.Error())
+	}
+	switch status := statusOf(err); {
+	case IsWebhookDown(err), notYetText.MatchString(status.Message):
+		return applying
+	case status.Code == http.StatusInternalServerError:
+		fromProxy := apierrors.IsUnexpectedServerError(err)
+		return fromProxy || status.Reason == metav1.StatusReasonServerTimeout || passingText.MatchString(status.Message)
+	default:
+		return slices.Contains([]int32{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, status.Code) ||
+			status.Code == http.StatusForbidden && passingText.MatchString(status.Message)
+	}
+}
+
+// IsWebhookDown reports whether an admission or conversion webhook could not be called.
+func IsWebhookDown(err error) bool {
+	status := statusOf(err)
+	return status.Code >= http.StatusInternalServerError && webhookDownText.MatchString(status.Message)
+}
+
+// IsRefusal reports whether the server answered, and certainly did not act.
+func IsRefusal(err error) bool {
+	status := statusOf(err)
+	return status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError ||
+		IsWebhookDown(err) || typedPatchText.MatchString(status.Message)
+}
+
+var notAuthorisedText = regexp.MustCompile(`is forbidden: User ".*" cannot |is attempting to grant RBAC permissions`)
+
+// IsNotAuthorised tells a lack of permission from an admission denial; both are Forbidden.
+func IsNotAuthorised(err error) bool {
+	return apierrors.IsForbidden(err) && (notAuthorisedText.MatchString(statusOf(err).Message) || apierrors.IsUnexpectedServerError(err))
+}
+
+// LacksPrerequisite reports whether a write failed for want of another object, which a run may still create.
+func LacksPrerequisite(err error) bool {
+	message := statusOf(err).Message
+	return apierrors.IsNotFound(err) || IsWebhookDown(err) || notYetText.MatchString(message) || missingText.MatchString(message) ||
+		apierrors.HasStatusCause(err, "NamespaceTerminating") || apierrors.IsMethodNotSupported(err) && strings.Contains(message, "terminating")
+}
+
+// IsUnserved reports whether a 404 is about the URL, and not about an object.
+func IsUnserved(err error) bool {
+	details := statusOf(err).Details
+	return apierrors.IsNotFound(err) && (details == nil || details.Name == "" || apierrors.IsUnexpectedServerError(err))
+}
+
+// LacksNamespace reports whether a write failed because its namespace does not exist.
+func LacksNamespace(err error) bool {
+	details := statusOf(err).Details
+	return apierrors.IsNotFound(err) && details != nil && details.Kind == "namespaces"
+}
+
+// IsInvalidField reports whether validation refused a field. Policies say Invalid too, but name none.
+func IsInvalidField(err error) bool {
+	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Field != "" })
+}
+
+// Refuses reports whether validation refused the given field.
+func Refuses(err error, field string) bool {
+	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Field == field })
+}
+
+// ImmutableFields returns the fields that an update was not allowed to change.
+func ImmutableFields(err error) []string {
+	var fields []string
+	for _, cause := range causesOf(err) {
+		if apierrors.IsInvalid(err) && cause.Field != "" && immutableText.MatchString(withoutValue(cause.Message)) {
+			fields = append(fields, cause.Field)
+		}
+	}
+	return slices.Compact(fields)
+}
+
+// Conflict is a field that another manager owns with another value.
+type Conflict struct{ Field, Manager string }
+
+// Conflicts returns why an apply without force was refused.
+func Conflicts(err error) []Conflict {
+	var conflicts []Conflict
+	for _, cause := range causesOf(err) {
+		if manager := managerText.FindStringSubmatch(cause.Message); manager != nil && cause.Type == metav1.CauseTypeFieldManagerConflict {
+			conflicts = append(conflicts, Conflict{fieldName(cause.Field), manager[1]})
+		}
+	}
+	return conflicts
+}
+
+// IsStale reports whether a write lost a race, and should be tried again on a fresh look at the object.
+func IsStale(err error) bool {
+	return apierrors.IsConflict(err) && len(Conflicts(err)) == 0 || apierrors.IsAlreadyExists(err)
+}
+
+var quotedSelector = regexp.MustCompile(`="([^"\]]*)"`)
+
+// fieldName writes the server's .a[name="b"] as the a[name=b] that arguments use.
+func fieldName(path string) string {
+	return quotedSelector.ReplaceAllString(strings.TrimPrefix(path, "."), "=$1")
+}
+
+func withoutValue(message string) string {
+	return strings.TrimSuffix(quotedText.ReplaceAllString(message, "$1$3"), ": ")
+}
+
+// Explain says why the server refused an object of the given kind. With
+// discreet, it leaves out the values that the server's own messages quote.
+func Explain(err error, kind string, discreet bool) string {
+	const longValue = 400 // the server prints a whole Pod template to say that it is immutable
+	if typedPatchText.MatchString(statusOf(err).Message) {
+		text := typedPatchText.ReplaceAllString(statusOf(err).Message, "")
+		text = undeclaredText.ReplaceAllString(text, "$1 is not a field of "+kind+"; check its spelling and indentation")
+		text = quotedTypeText.ReplaceAllString(text, "$1; check the value's type and quoting")
+		var lines []string
+		for line := range strings.Lines(text) {
+			lines = append(lines, fieldName(strings.TrimSpace(line)))
+		}
+		return strings.Join(lines, "; ")
+	}
+	if !IsInvalidField(err) {
+		return err.Error()
+	}
+	var lines []string
+	for _, cause := range causesOf(err) {
+		if discreet || len(cause.Message) > longValue {
+			cause.Message = withoutValue(cause.Message)
+		}
+		message, _, _ := strings.Cut(cause.Message, "\n") // a Pod's is followed by a diff of its values
+		lines = append(lines, strings.TrimPrefix(cause.Field+": "+message, "<nil>: "))
+	}
+	return strings.Join(lines, "; ")
+}

@@ -1,0 +1,131 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+)
+
+// A watch is renewed this often, in case something on the way has stalled it.
+const watchSpan = 30 * time.Second
+
+// follower holds the objects that Follow is still waiting for.
+type follower struct {
+	*Client
+	scope   Scope
+	filter  Filter
+	pending map[string]bool
+	see     func(name string, object map[string]any) (done bool)
+}
+
+// Follow shows see each named object (nil if absent), now and whenever it
+// changes, until see is done with them all. It watches where that is allowed,
+// and polls elsewhere. labels narrows the watch; it need not match every name.
+func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels string, see func(name string, object map[string]any) (done bool)) error {
+	f := follower{c, scope, Filter{Labels: labels}, map[string]bool{}, see}
+	for _, name := range names {
+		f.pending[name] = true
+	}
+	if len(names) == 1 {
+		f.filter = Filter{Fields: fields.OneTermEqualSelector("metadata.name", names[0]).String()}
+	}
+
+	mayList, mayWatch := scope.Listable, scope.Listable
+	var backoff Backoff
+	for {
+		var listed page[map[string]any]
+		if mayList {
+			var err error
+			listed, err = c.listObjects(ctx, scope, f.filter)
+			if apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+				mayList, mayWatch = false, false
+			} else if err != nil {
+				return err
+			}
+		}
+		allListed, err := f.look(ctx, listed.Items)
+		if err != nil {
+			return err
+		}
+		if len(f.pending) > 0 && mayWatch && (allListed || len(names) == 1) {
+			err := f.watch(ctx, listed.Metadata.ResourceVersion)
+			mayWatch = !apierrors.IsForbidden(err) && !apierrors.IsMethodNotSupported(err)
+		}
+		if len(f.pending) == 0 {
+			return nil
+		}
+		if err := backoff.Sleep(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *follower) show(name string, object map[string]any) {
+	if f.pending[name] && f.see(name, object) {
+		delete(f.pending, name)
+	}
+}
+
+// look shows the listed objects, and gets the others. It reports whether a watch will cover all that are pending.
+func (f *follower) look(ctx context.Context, listed []map[string]any) (covered bool, err error) {
+	unlisted := maps.Clone(f.pending)
+	for _, object := range listed {
+		name := fieldpath.Text(object, "metadata", "name")
+		delete(unlisted, name)
+		f.show(name, object)
+	}
+	covered = true
+	for _, name := range slices.Sorted(maps.Keys(unlisted)) {
+		object, err := f.Get(ctx, f.scope.Named(name))
+		if err != nil {
+			return false, err
+		}
+		f.show(name, object)
+		covered = covered && !f.pending[name]
+	}
+	return covered, nil
+}
+
+// watch returns when nothing is pending or the list must be made again. It holds no request slot, since it is idle.
+func (f *follower) watch(ctx context.Context, since string) error {
+	conn, err := f.connect()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, watchSpan)
+	defer cancel()
+	stream, err := f.filter.narrow(f.scope.address(conn.Get())).Param("watch", "true").Param("resourceVersion", since).MaxRetries(0).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stream.Close() }()
+
+	for events := json.NewDecoder(stream); len(f.pending) > 0; {
+		var event struct {
+			Type   watch.EventType
+			Object json.RawMessage
+		}
+		var object map[string]any
+		if err := events.Decode(&event); err != nil || event.Type == watch.Error {
+			return err
+		}
+		if err := kjson.Unmarshal(event.Object, &object); err != nil {
+			return err
+		}
+		// A deletion carries the last state, which is the only word of how a self-deleting Job ended.
+		name := fieldpath.Text(object, "metadata", "name")
+		if f.show(name, object); event.Type == watch.Deleted && f.pending[name] {
+			return nil
+		}
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+// Package ready tells from an object's status whether it is ready. It needs no cluster.
+package ready
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+)
+
+// Status is an object's readiness. The zero Status is ready.
+type Status struct {
+	// Reason says why the object is not ready.
+	Reason string
+	// Failed means that waiting will not help.
+	Failed bool
+}
+
+// Ready reports whether there is nothing left to wait for.
+func (s Status) Ready() bool { return s.Reason == "" }
+
+func waiting(format string, args ...any) Status { return Status{Reason: fmt.Sprintf(format, args...)} }
+
+// checks lists the built-in kinds that take time. All others are ready once stored.
+var checks = map[schema.GroupKind]func(map[string]any) Status{
+	ident.Deployment:  generic,
+	ident.StatefulSet: generic,
+	ident.DaemonSet:   generic,
+	ident.ReplicaSet:  generic,
+	ident.CRD:         generic,
+	ident.Claim:       generic,    // the caller excepts claims that bind on first use, which takes their class
+	ident.Job:         job,        // kstatus calls a running Job ready
+	ident.Pod:         pod,        // kstatus calls a failed Pod ready, and gives up on one that may yet be scheduled
+	ident.Service:     service,    // kstatus does not wait for a load balancer's address
+	ident.APIService:  apiService, // kstatus does not read Available
+}
+
+// TakesTime reports whether a declared object can be stored and yet not ready.
+func TakesTime(object map[string]any) bool {
+	kind := ident.Of(object).GroupKind()
+	if kind == ident.Service {
+		return !service(object).Ready()
+	}
+	return checks[kind] != nil || !ident.BuiltIn(kind.Group)
+}
+
+// Check judges a live object.
+func Check(object map[string]any) Status {
+	kind := ident.Of(object).GroupKind()
+	if check := checks[kind]; check != nil {
+		return check(object)
+	}
+	if ident.BuiltIn(kind.Group) {
+		return Status{}
+	}
+	return custom(object)
+}
+
+func generic(object map[string]any) Status {
+	result, err := status.Compute(&unstructured.Unstructured{Object: object})
+	switch {
+	case err != nil:
+		return waiting("its status cannot be read: %v", err)
+	case result.Status == status.CurrentStatus:
+		return Status{}
+	default:
+		return Status{Reason: cmp.Or(result.Message, result.Status.String()), Failed: result.Status == status.FailedStatus}
+	}
+}
+
+func job(object map[string]any) Status {
+	switch {
+	case conditionOf(object, "Failed").is("True"):
+		return Status{Reason: conditionOf(object, "Failed").String(), Failed: true}
+	case conditionOf(object, "Complete").is("True"), fieldpath.Get(object, "spec", "suspend") == true:
+		return Status{}
+	default:
+		return waiting("has not completed")
+	}
+}
+
+func pod(object map[string]any) Status {
+	switch phase := fieldpath.Text(object, "status", "phase"); {
+	case phase == "Succeeded", conditionOf(object, "Ready").is("True"):
+		return Status{}
+	default:
+		return Status{Reason: podTrouble(object), Failed: phase == "Failed"}
+	}
+}
+
+func podTrouble(pod map[string]any) string {
+	if scheduled := conditionOf(pod, "PodScheduled"); scheduled.is("False") {
+		return joinText(scheduled.reason, scheduled.message)
+	}
+	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
+		for _, container := range fieldpath.List(pod, "status", list) {
+			state := fieldpath.Map(container, "state", "waiting")
+			if code := fieldpath.Get(container, "state", "terminated", "exitCode"); code != nil && code != int64(0) {
+				state = fieldpath.Map(container, "state", "terminated")
+			}
+			if reason := fieldpath.Text(state, "reason"); reason != "" && reason != "PodInitializing" {
+				return joinText("container "+fieldpath.Text(container, "name"), reason, fieldpath.Text(state, "message"))
+			}
+		}
+	}
+	return joinText(cmp.Or(fieldpath.Text(pod, "status", "phase"), "Pending")+" and not ready",
+		fieldpath.Text(pod, "status", "reason"), conditionOf(pod, "Ready").message)
+}
+
+func service(object map[string]any) Status {
+	if fieldpath.Text(object, "spec", "type") == "LoadBalancer" && len(fieldpath.List(object, "status", "loadBalancer", "ingress")) == 0 {
+		return waiting("its load balancer has no address")
+	}
+	return Status{}
+}
+
+func apiService(object map[string]any) Status {
+	return Goal{Condition: "Available", Status: "True"}.Check(object)
+}
+
+// custom follows the conventions that controllers share. An object with no
+// status is ready, since many kinds never get one.
+func custom(object map[string]any) Status {
+	if lagging := lags(object, fieldpath.Get(object, "status", "observedGeneration")); !lagging.Ready() {
+		return lagging
+	}
+	if stalled := conditionOf(object, "Stalled"); stalled.is("True") && lags(object, stalled.generation).Ready() {
+		return Status{Reason: stalled.String(), Failed: true}
+	}
+	if reconciling := conditionOf(object, "Reconciling"); reconciling.is("True") {
+		return Status{Reason: reconciling.String()}
+	}
+	for _, name := range []string{"Ready", "Available"} {
+		if conditionOf(object, name).status != "" {
+			return Goal{Condition: name, Status: "True"}.Check(object)
+		}
+	}
+	return Status{}
+}
+
+// lags reports a status that describes an older spec. Some controllers write the generation as text, or as a hash.
+func lags(object map[string]any, observed any) Status {
+	seen, isNumber := observed.(int64)
+	if generation, _ := fieldpath.Get(object, "metadata", "generation").(int64); isNumber && seen < generation {
+		return waiting("its controller has seen generation %d, not yet %d", seen, generation)
+	}
+	return Status{}
+}
+
+type condition struct {
+	name, status, reason, message string
+	generation                    any
+}
+
+func conditionOf(object map[string]any, name string) condition {
+	for _, c := range fieldpath.List(object, "status", "conditions") {
+		if strings.EqualFold(fieldpath.Text(c, "type"), name) {
+			return condition{fieldpath.Text(c, "type"), fmt.Sprint(fieldpath.Get(c, "status")), fieldpath.Text(c, "reason"),
+				fieldpath.Text(c, "message"), fieldpath.Get(c, "observedGeneration")}
+		}
+	}
+	return condition{name: name}
+}
+
+func (c condition) is(status string) bool { return strings.EqualFold(c.status, status) }
+
+func (c condition) String() string {
+	if c.status == "" {
+		return "it has no " + c.name + " condition yet"
+	}
+	return joinText(c.name+"="+c.status, c.reason, c.message)
+}
+
+func joinText(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}

@@ -1,0 +1,82 @@
+package rawprovider
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// source is a data source or an ephemeral resource.
+type source struct {
+	block block
+	// prepare checks the arguments, some of which may be unknown. The function that it returns reads the results.
+	prepare func(*arguments) reader
+}
+
+type reader func(*call, *engine.Engine) (values, error)
+
+const objectType = "kubeyaml_object"
+
+var dataSources = map[string]source{objectType: objectSource, "kubeyaml_objects": objectsSource, "kubeyaml_cluster": clusterSource}
+
+func (s *server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: handle(ctx, func(*call) error {
+		_, _, err := prepare(dataSources, req.TypeName, req.Config)
+		return err
+	})}, nil
+}
+
+func (s *server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	resp := &tfprotov6.ReadDataSourceResponse{}
+	resp.Diagnostics = handle(ctx, func(c *call) (err error) {
+		resp.State, err = s.readSource(c, dataSources, req.TypeName, req.Config)
+		return err
+	})
+	return resp, nil
+}
+
+func prepare(sources map[string]source, typeName string, encoded *tfprotov6.DynamicValue) (values, reader, error) {
+	src, ok := sources[typeName]
+	if !ok {
+		return nil, nil, unknownType(typeName)
+	}
+	config, err := src.block.decode(encoded)
+	if err != nil {
+		return nil, nil, err
+	}
+	a := &arguments{values: src.block.withDefaults(config)}
+	read := src.prepare(a)
+	return a.values, read, a.err()
+}
+
+func (s *server) readSource(c *call, sources map[string]source, typeName string, encoded *tfprotov6.DynamicValue) (*tfprotov6.DynamicValue, error) {
+	config, read, err := prepare(sources, typeName, encoded)
+	if err != nil {
+		return nil, err
+	}
+	results, err := read(c, s.engine)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(config, results)
+	return sources[typeName].block.encode(config)
+}
+
+var kindAttributes = []attribute{
+	{"api_version", tftypes.String, required, nil, "The API version, such as `v1` or `apps/v1`."},
+	{"kind", tftypes.String, required, nil, "The kind, such as `Deployment`."},
+}
+
+func (a *arguments) query() engine.Query {
+	q := engine.Query{APIVersion: a.text("api_version"), Kind: a.nonEmpty("kind"), Namespace: a.namespace()}
+	if a.isSet("api_version") {
+		a.check(report.Argument{Name: "api_version"}, ident.CheckAPIVersion(q.APIVersion))
+	}
+	return q
+}

@@ -1,0 +1,34 @@
+package rawprovider
+
+import (
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+)
+
+var clusterSource = source{
+	block: block{
+		doc: "Reads the cluster's version and the API versions that it serves.",
+		attributes: []attribute{
+			{"version", tftypes.String, computed, nil, "The API server's version, such as `v1.34.3`."},
+			{"major", tftypes.Number, computed, nil, "Its major version."},
+			{"minor", tftypes.Number, computed, nil, "Its minor version."},
+			{"api_versions", stringList, computed, nil, "The API versions, such as `v1` and `apps/v1`, sorted."},
+		},
+	},
+	prepare: func(*arguments) reader {
+		return func(c *call, e *engine.Engine) (values, error) {
+			cluster, err := e.Describe(c.ctx)
+			apiVersions := make([]tftypes.Value, len(cluster.APIVersions))
+			for i, apiVersion := range cluster.APIVersions {
+				apiVersions[i] = textValue(apiVersion)
+			}
+			return values{
+				"version":      textValue(cluster.Version),
+				"major":        tftypes.NewValue(tftypes.Number, cluster.Major),
+				"minor":        tftypes.NewValue(tftypes.Number, cluster.Minor),
+				"api_versions": tftypes.NewValue(stringList, apiVersions),
+			}, err
+		}
+	},
+}

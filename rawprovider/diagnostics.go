@@ -1,0 +1,103 @@
+package rawprovider
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// maxLines keeps one cause that hits every object of a large bundle from burying the rest of the output.
+const maxLines = 500
+
+var (
+	generalError = report.Topic{Summary: "kubeyaml could not finish"}
+	badArgument  = report.Topic{Summary: "Invalid argument"}
+)
+
+// call is one request in progress.
+type call struct {
+	ctx      context.Context
+	warnings report.Warnings
+	// bundle goes into summaries. Terraform shows only one of the warnings that share a summary.
+	bundle string
+}
+
+type interrupted struct{}
+
+func (interrupted) Error() string { return "interrupted" }
+
+// handle runs a handler, and turns its error, its warnings and any panic into diagnostics.
+func handle(ctx context.Context, handler func(*call) error) []*tfprotov6.Diagnostic {
+	inner, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { cancel(interrupted{}) })()
+
+	c := &call{ctx: inner}
+	err := parallel.Recover(func() error { return handler(c) })
+	return append(
+		c.diagnostics(tfprotov6.DiagnosticSeverityWarning, c.warnings.All()),
+		c.diagnostics(tfprotov6.DiagnosticSeverityError, report.Problems(err, generalError))...)
+}
+
+// diagnostics makes one of all the problems that share a topic and an argument.
+func (c *call) diagnostics(severity tfprotov6.DiagnosticSeverity, problems []*report.Problem) []*tfprotov6.Diagnostic {
+	type group struct {
+		report.Topic
+		report.Argument
+	}
+	var order []group
+	lines := map[group][]string{}
+	for _, problem := range problems {
+		g := group{problem.Topic, problem.Argument}
+		if lines[g] == nil {
+			order = append(order, g)
+		}
+		lines[g] = append(lines[g], problem.Error())
+	}
+
+	var diagnostics []*tfprotov6.Diagnostic
+	for _, g := range order {
+		summary := g.Summary
+		if c.bundle != "" {
+			summary += fmt.Sprintf(" (bundle %q)", c.bundle)
+		}
+		diagnostics = append(diagnostics, &tfprotov6.Diagnostic{
+			Severity: severity, Summary: summary, Detail: detail(lines[g], g.Advice), Attribute: pathTo(g.Argument),
+		})
+	}
+	return diagnostics
+}
+
+func detail(lines []string, advice string) string {
+	slices.Sort(lines) // they were found in parallel
+	if lines = slices.Compact(lines); len(lines) > maxLines {
+		lines = append(lines[:maxLines], fmt.Sprintf("and %d more", len(lines)-maxLines))
+	}
+	// Terraform does not wrap an indented line, so each object stays on one.
+	text := "  " + strings.Join(lines, "\n  ")
+	if len(lines) == 1 && strings.HasSuffix(text, ".") && !strings.Contains(text, "\n") {
+		text = lines[0]
+	}
+	return strings.ToValidUTF8(strings.TrimRight(text+"\n\n"+advice, "\n"), "?")
+}
+
+func pathTo(argument report.Argument) *tftypes.AttributePath {
+	if argument.Name == "" {
+		return nil
+	}
+	path := tftypes.NewAttributePath().WithAttributeName(argument.Name)
+	if argument.Field == "" {
+		return path
+	}
+	if argument.Block >= 0 {
+		path = path.WithElementKeyInt(argument.Block)
+	}
+	return path.WithAttributeName(argument.Field)
+}

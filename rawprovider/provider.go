@@ -1,0 +1,145 @@
+package rawprovider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+)
+
+const defaultParallelism = 20
+
+// connectionText lists the text arguments that hashicorp/kubernetes has, with its variables.
+var connectionText = []struct {
+	name, variable string
+	flags          flags
+	field          func(*kube.Settings) *string
+	doc            string
+}{
+	{"host", "KUBE_HOST", optional, func(s *kube.Settings) *string { return &s.Host }, "The API server's URL."},
+	{"token", "KUBE_TOKEN", sensitive, func(s *kube.Settings) *string { return &s.Token }, "A bearer token."},
+	{"username", "KUBE_USER", optional, func(s *kube.Settings) *string { return &s.Username }, "The user for basic authentication."},
+	{"password", "KUBE_PASSWORD", sensitive, func(s *kube.Settings) *string { return &s.Password }, "The password for basic authentication."},
+	{"tls_server_name", "KUBE_TLS_SERVER_NAME", optional, func(s *kube.Settings) *string { return &s.TLSServerName }, "The name to expect in the server's certificate."},
+	{"client_certificate", "KUBE_CLIENT_CERT_DATA", optional, func(s *kube.Settings) *string { return &s.ClientCertificate }, "A client certificate, in PEM."},
+	{"client_key", "KUBE_CLIENT_KEY_DATA", sensitive, func(s *kube.Settings) *string { return &s.ClientKey }, "The client certificate's key, in PEM."},
+	{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional, func(s *kube.Settings) *string { return &s.CACertificate }, "The certificates to trust, in PEM."},
+	{"proxy_url", "KUBE_PROXY_URL", optional, func(s *kube.Settings) *string { return &s.ProxyURL }, "An http, https or socks5 proxy."},
+	{"config_context", "KUBE_CTX", optional, func(s *kube.Settings) *string { return &s.Context }, "The kubeconfig's context to use, in place of its current one."},
+	{"config_context_auth_info", "KUBE_CTX_AUTH_INFO", optional, func(s *kube.Settings) *string { return &s.ContextAuthInfo }, "The kubeconfig's user to use, in place of the context's."},
+	{"config_context_cluster", "KUBE_CTX_CLUSTER", optional, func(s *kube.Settings) *string { return &s.ContextCluster }, "The kubeconfig's cluster to use, in place of the context's."},
+}
+
+var providerBlock = block{
+	doc: "Manages Kubernetes YAML, as vendors publish it, as one resource.",
+	attributes: append(connectionAttributes(),
+		attribute{"insecure", tftypes.Bool, optional, nil, "Do not verify the server's certificate. Also `KUBE_INSECURE`."},
+		attribute{"config_path", tftypes.String, optional, nil, "A kubeconfig file. Also `KUBE_CONFIG_PATH`."},
+		attribute{"config_paths", stringList, optional, nil, "Kubeconfig files, merged as kubectl merges them. Also `KUBE_CONFIG_PATHS`."},
+		attribute{"config_raw", tftypes.String, sensitive, nil, "A kubeconfig's text."},
+		attribute{"parallelism", tftypes.Number, optional, nil, fmt.Sprintf("How many requests may be in flight, across all resources. Defaults to `%d`.", defaultParallelism)},
+	),
+	blocks: []block{{
+		name: "exec", repeated: true, doc: "A program that prints credentials. It runs again when they expire. At most one.",
+		attributes: []attribute{
+			{"api_version", tftypes.String, required, nil, "The version of its output, such as `client.authentication.k8s.io/v1beta1`."},
+			{"command", tftypes.String, required, nil, "The program."},
+			{"args", stringList, optional, nil, "Its arguments."},
+			{"env", stringMap, optional, nil, "Variables to add to its environment."},
+		},
+	}},
+}
+
+func connectionAttributes() []attribute {
+	var attributes []attribute
+	for _, c := range connectionText {
+		attributes = append(attributes, attribute{c.name, tftypes.String, c.flags, nil, c.doc + " Also `" + c.variable + "`."})
+	}
+	return attributes
+}
+
+func (s *server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
+	return &tfprotov6.ValidateProviderConfigResponse{PreparedConfig: req.Config, Diagnostics: handle(ctx, func(*call) error {
+		config, err := providerBlock.decode(req.Config)
+		if err == nil {
+			_, _, err = readProvider(config)
+		}
+		return err
+	})}, nil
+}
+
+// ConfigureProvider does not connect. While any argument is unknown there is no
+// cluster at all, so that the known ones cannot add up to a different cluster.
+func (s *server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
+	return &tfprotov6.ConfigureProviderResponse{Diagnostics: handle(ctx, func(*call) error {
+		config, err := providerBlock.decode(req.Config)
+		if err != nil {
+			return err
+		}
+		settings, parallelism, err := readProvider(config)
+		s.engine = &engine.Engine{Progress: s.engine.Progress}
+		if err == nil && config.known(providerBlock.arguments()...) {
+			s.engine.Cluster = kube.New(settings, parallelism, "terraform-provider-kubeyaml/"+s.version)
+		}
+		return err
+	})}, nil
+}
+
+func readProvider(config values) (settings kube.Settings, parallelism int, err error) {
+	a := &arguments{values: config}
+	for _, c := range connectionText {
+		*c.field(&settings) = os.Getenv(c.variable)
+		if a.isSet(c.name) {
+			*c.field(&settings) = a.text(c.name)
+		}
+	}
+	settings.Insecure = a.flag("insecure")
+	if text := os.Getenv("KUBE_INSECURE"); text != "" && !a.isSet("insecure") {
+		if settings.Insecure, err = strconv.ParseBool(text); err != nil {
+			a.errs = append(a.errs, badArgument.Errorf("KUBE_INSECURE must be true or false, not %q.", text))
+		}
+	}
+	readKubeconfig(a, &settings)
+	for i, exec := range a.blocks("exec") {
+		if i > 0 {
+			a.errs = append(a.errs, badArgument.Errorf("There can be only one exec block."))
+		}
+		settings.Exec = &api.ExecConfig{APIVersion: exec.text("api_version"), Command: exec.text("command"), Args: exec.texts("args")}
+		for name, value := range exec.textMap("env") {
+			settings.Exec.Env = append(settings.Exec.Env, api.ExecEnvVar{Name: name, Value: value})
+		}
+	}
+	// An argument that came out empty is still a sign that some other cluster than the surrounding one was meant.
+	settings.Explicit = slices.ContainsFunc(providerBlock.arguments(), func(name string) bool {
+		return name != "parallelism" && name != "exec" && a.isSet(name)
+	})
+	return settings, cmp.Or(a.count("parallelism"), defaultParallelism), a.err()
+}
+
+// readKubeconfig lets any of the three arguments overrule both variables.
+func readKubeconfig(a *arguments, settings *kube.Settings) {
+	path, paths := a.text("config_path"), a.texts("config_paths")
+	settings.ConfigRaw = a.text("config_raw")
+	if settings.ConfigRaw != "" && (path != "" || len(paths) > 0) || path != "" && len(paths) > 0 {
+		a.errs = append(a.errs, badArgument.Errorf("Set only one of config_path, config_paths and config_raw."))
+	}
+	if !slices.ContainsFunc([]string{"config_path", "config_paths", "config_raw"}, a.isSet) {
+		path, paths = os.Getenv("KUBE_CONFIG_PATH"), filepath.SplitList(os.Getenv("KUBE_CONFIG_PATHS"))
+	}
+	if path != "" {
+		paths = []string{path}
+	}
+	if len(paths) > 0 {
+		settings.ConfigPaths = paths
+	}
+}

@@ -1,0 +1,137 @@
+package rawprovider
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// block declares a provider, a resource or a nested block. Its schema, its
+// type, its defaults and its reference page all come from here.
+type block struct {
+	name       string // if nested
+	repeated   bool   // if nested
+	version    int64
+	doc        string
+	attributes []attribute
+	blocks     []block
+}
+
+type attribute struct {
+	name  string
+	typ   tftypes.Type
+	flags flags
+	// fallback is the default, or nil.
+	fallback any
+	doc      string
+}
+
+type flags int
+
+const (
+	optional flags = 0
+	required flags = 1 << iota
+	computed
+	sensitive
+	writeOnly
+)
+
+var (
+	stringList    = tftypes.List{ElementType: tftypes.String}
+	stringMap     = tftypes.Map{ElementType: tftypes.String}
+	stringListMap = tftypes.Map{ElementType: stringList}
+)
+
+func (b block) schema() *tfprotov6.Schema {
+	return &tfprotov6.Schema{Version: b.version, Block: b.schemaBlock()}
+}
+
+func (b block) schemaBlock() *tfprotov6.SchemaBlock {
+	out := &tfprotov6.SchemaBlock{Version: b.version, Description: b.doc, DescriptionKind: tfprotov6.StringKindMarkdown}
+	for _, a := range b.attributes {
+		if a.fallback != nil {
+			a.doc += fmt.Sprintf(" Defaults to `%v`.", a.fallback)
+		}
+		out.Attributes = append(out.Attributes, &tfprotov6.SchemaAttribute{
+			Name: a.name, Type: a.typ, Description: a.doc, DescriptionKind: tfprotov6.StringKindMarkdown,
+			Required:  a.flags&required != 0,
+			Optional:  a.flags&(required|computed) == 0,
+			Computed:  a.flags&computed != 0 || a.fallback != nil,
+			Sensitive: a.flags&sensitive != 0,
+			WriteOnly: a.flags&writeOnly != 0,
+		})
+	}
+	for _, nested := range b.blocks {
+		nesting := tfprotov6.SchemaNestedBlockNestingModeSingle
+		if nested.repeated {
+			nesting = tfprotov6.SchemaNestedBlockNestingModeList
+		}
+		out.BlockTypes = append(out.BlockTypes, &tfprotov6.SchemaNestedBlock{TypeName: nested.name, Nesting: nesting, Block: nested.schemaBlock()})
+	}
+	return out
+}
+
+func (b block) typ() tftypes.Type { return b.schemaBlock().ValueType() }
+
+// decode returns nil for a null value.
+func (b block) decode(encoded *tfprotov6.DynamicValue) (values, error) {
+	if encoded == nil {
+		return nil, nil
+	}
+	value, err := encoded.Unmarshal(b.typ())
+	if err != nil {
+		return nil, fmt.Errorf("decoding the request: %w", err)
+	}
+	return valuesOf(value), nil
+}
+
+// encode leaves write-only values out, and takes nil for null.
+func (b block) encode(v values) (*tfprotov6.DynamicValue, error) {
+	value := tftypes.NewValue(b.typ(), nil)
+	if v != nil {
+		v = maps.Clone(v)
+		for _, a := range b.attributes {
+			if a.flags&writeOnly != 0 {
+				v[a.name] = tftypes.NewValue(a.typ, nil)
+			}
+		}
+		value = tftypes.NewValue(b.typ(), map[string]tftypes.Value(v))
+	}
+	encoded, err := tfprotov6.NewDynamicValue(b.typ(), value)
+	return &encoded, err
+}
+
+// withDefaults returns the values with all that are null or missing filled in.
+func (b block) withDefaults(given values) values {
+	v := values{}
+	maps.Copy(v, given)
+	for _, a := range b.attributes {
+		if v[a.name].IsNull() {
+			v[a.name] = tftypes.NewValue(a.typ, a.fallback)
+		}
+	}
+	for _, nested := range b.blocks {
+		if _, given := v[nested.name]; !given && nested.repeated {
+			v[nested.name] = tftypes.NewValue(tftypes.List{ElementType: nested.typ()}, []tftypes.Value{})
+		} else if !given {
+			v[nested.name] = tftypes.NewValue(nested.typ(), nil)
+		}
+	}
+	return v
+}
+
+// arguments returns the names of all that a user can set.
+func (b block) arguments() []string {
+	var names []string
+	for _, a := range b.attributes {
+		if a.flags&computed == 0 {
+			names = append(names, a.name)
+		}
+	}
+	for _, nested := range b.blocks {
+		names = append(names, nested.name)
+	}
+	return names
+}

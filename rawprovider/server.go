@@ -1,0 +1,85 @@
+// Package rawprovider serves kubeyaml over Terraform's plugin protocol 6. Each
+// handler decodes its request, calls the engine with plain Go values, and
+// encodes the result.
+package rawprovider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+)
+
+// New returns the provider. version appears in its requests' User-Agent.
+func New(version string) tfprotov6.ProviderServer {
+	return &server{version: version, engine: &engine.Engine{Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) }}}
+}
+
+type server struct {
+	version string
+	engine  *engine.Engine
+}
+
+// GetProviderSchemaOptional is left out: the schema is small, and older CLIs do not know the capability.
+var capabilities = &tfprotov6.ServerCapabilities{MoveResourceState: true}
+
+func (s *server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
+	resp := &tfprotov6.GetMetadataResponse{
+		ServerCapabilities: capabilities,
+		Resources:          []tfprotov6.ResourceMetadata{{TypeName: bundleType}},
+		EphemeralResources: []tfprotov6.EphemeralResourceMetadata{{TypeName: objectType}},
+	}
+	for _, name := range slices.Sorted(maps.Keys(dataSources)) {
+		resp.DataSources = append(resp.DataSources, tfprotov6.DataSourceMetadata{TypeName: name})
+	}
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		resp.Functions = append(resp.Functions, tfprotov6.FunctionMetadata{Name: name})
+	}
+	return resp, nil
+}
+
+func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+	resp := &tfprotov6.GetProviderSchemaResponse{
+		ServerCapabilities:       capabilities,
+		Provider:                 providerBlock.schema(),
+		ResourceSchemas:          map[string]*tfprotov6.Schema{bundleType: bundleBlock.schema()},
+		DataSourceSchemas:        map[string]*tfprotov6.Schema{},
+		EphemeralResourceSchemas: map[string]*tfprotov6.Schema{objectType: ephemeralObject.block.schema()},
+		Functions:                functionSignatures(),
+	}
+	for name, source := range dataSources {
+		resp.DataSourceSchemas[name] = source.block.schema()
+	}
+	return resp, nil
+}
+
+// StopProvider has nothing to do: tf6server cancels every request's context.
+func (s *server) StopProvider(context.Context, *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+	return &tfprotov6.StopProviderResponse{}, nil
+}
+
+// A bundle is many objects, so it has no resource identity.
+
+func (s *server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResourceIdentitySchemasRequest) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
+	return &tfprotov6.GetResourceIdentitySchemasResponse{}, nil
+}
+
+func (s *server) UpgradeResourceIdentity(ctx context.Context, req *tfprotov6.UpgradeResourceIdentityRequest) (*tfprotov6.UpgradeResourceIdentityResponse, error) {
+	return &tfprotov6.UpgradeResourceIdentityResponse{Diagnostics: handle(ctx, func(*call) error {
+		return fmt.Errorf("%s has no resource identity", req.TypeName)
+	})}, nil
+}
+
+func (s *server) GenerateResourceConfig(ctx context.Context, _ *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
+	return &tfprotov6.GenerateResourceConfigResponse{Diagnostics: handle(ctx, func(*call) error {
+		return errors.New("a bundle's body cannot be generated; save the yaml of a kubeyaml_objects data source to a file instead")
+	})}, nil
+}
+
+func unknownType(name string) error { return fmt.Errorf("kubeyaml has no type %q", name) }

@@ -1,0 +1,161 @@
+// Package yamlsplit reads Kubernetes objects from YAML or JSON text as vendors
+// publish it, and writes them back as YAML.
+//
+// Values read as kubectl reads them. Unlike kubectl, the package reports the
+// line of every object and refuses input that would silently lose one. Its
+// messages never quote a value, because any value may be a secret.
+package yamlsplit
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+)
+
+// The limits keep a mistaken or hostile input from exhausting the machine.
+const (
+	maxBytes      = 32 << 20
+	maxObjects    = 20_000
+	maxDepth      = 256
+	maxAliasBytes = 32 << 20
+	maxErrors     = 20
+)
+
+// Document is one Kubernetes object. It has an apiVersion, a kind and a
+// metadata.name, and holds only maps, slices, strings, bools, int64s, float64s
+// and nils.
+type Document struct {
+	Object map[string]any
+	// Line is where the object starts, counted from 1.
+	Line int
+}
+
+// Problem is something wrong or doubtful in the text.
+type Problem struct {
+	// Object is "Kind/name", or empty where that cannot be told.
+	Object string
+	// Line counts from 1. It is 0 for a problem with the whole text.
+	Line int
+	// Message gives the cause and the way out.
+	Message string
+}
+
+func (p *Problem) Error() string {
+	switch {
+	case p.Line == 0:
+		return p.Message
+	case p.Object == "":
+		return fmt.Sprintf("line %d: %s", p.Line, p.Message)
+	default:
+		return fmt.Sprintf("%s (line %d): %s", p.Object, p.Line, p.Message)
+	}
+}
+
+func problemf(line int, format string, args ...any) *Problem {
+	return &Problem{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Split returns the objects in text, in order and with Lists expanded, and any
+// warnings. The error joins one *Problem for each document that is refused.
+//
+// Text without objects is refused unless it holds an empty List. So is text
+// of over 32 MiB, 20,000 objects or 256 levels, or whose aliases expand to
+// over 32 MiB.
+func Split(text string) (docs []Document, warnings []Problem, err error) {
+	text, err = clean(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	var (
+		limits  budget
+		readers []*reader
+	)
+	for _, c := range chunks(text) {
+		readers = append(readers, &reader{chunk: c, budget: &limits})
+	}
+	errs := parallel.Each(runtime.GOMAXPROCS(0), readers, func(r *reader) error {
+		if limits.spent() {
+			return nil
+		}
+		err := r.readObjects()
+		if err != nil {
+			limits.errors.Add(1)
+		}
+		return err
+	})
+	if limits.objects.Load() > maxObjects {
+		return nil, nil, problemf(0, "there are more than 20,000 objects, which is the limit; divide them among several bundles")
+	}
+	if len(errs) > 0 {
+		return nil, nil, errors.Join(errs[:min(len(errs), maxErrors)]...)
+	}
+
+	sawList := false
+	for _, r := range readers {
+		docs = append(docs, r.docs...)
+		warnings = append(warnings, r.warnings...)
+		sawList = sawList || r.sawList
+	}
+	if len(docs) == 0 && !sawList {
+		return nil, nil, problemf(0, "there are no objects; check the file or the expression that it came from. "+
+			`To say "nothing" on purpose, write {apiVersion: v1, kind: List, items: []}`)
+	}
+	return docs, warnings, nil
+}
+
+// Value reads text that holds exactly one YAML or JSON value of any shape, such
+// as a patch, by the same rules as Split.
+func Value(text string) (any, error) {
+	text, err := clean(text)
+	if err != nil {
+		return nil, err
+	}
+	var found any
+	for _, c := range chunks(text) {
+		r := &reader{chunk: c, budget: &budget{}}
+		roots, err := r.parse()
+		if err != nil {
+			return nil, err
+		}
+		for _, root := range roots {
+			if found != nil {
+				return nil, problemf(r.line(root), "a second document starts here, and only one is allowed")
+			}
+			if found, err = r.value(root, 0); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// budget counts what the documents of one text have used between them.
+type budget struct {
+	objects, aliasBytes, errors atomic.Int64
+}
+
+func (b *budget) spent() bool {
+	return b.objects.Load() > maxObjects || b.aliasBytes.Load() > maxAliasBytes || b.errors.Load() >= maxErrors
+}
+
+// reader reads one chunk.
+type reader struct {
+	chunk
+	budget *budget
+
+	docs     []Document
+	warnings []Problem
+	sawList  bool
+
+	aliasDepth int            // how many aliases are being expanded
+	scalars    map[string]any // plain scalars already resolved
+}
+
+func (r *reader) warnf(line int, format string, args ...any) {
+	if r.aliasDepth == 0 { // the anchor has been warned about
+		r.warnings = append(r.warnings, *problemf(line, format, args...))
+	}
+}
