@@ -146,9 +146,10 @@ func (c *Client) attempt(ctx context.Context, mode retryMode, conn *connection, 
 	defer cancel()
 
 	sent = time.Now()
-	var code int
-	result = request.Do(ctx).StatusCode(&code)
-	if err = result.Error(); code == 0 && err != nil {
+	result = request.Do(ctx)
+	err = result.Error()
+	code := statusOf(err).Code
+	if err != nil && code == 0 {
 		return result, sent, &ConnectionError{fmt.Errorf("cannot reach the cluster at %s: %w", conn.host, withoutURL(err))}
 	}
 	if code < http.StatusInternalServerError {
