@@ -21,7 +21,7 @@ func (r *run) check(ctx context.Context, p Proposal) error {
 	stored, unfinished := r.prior, !r.prior.Complete && !slices.ContainsFunc(r.items(), func(it *item) bool { return it.entry.Imported })
 	if p.Prior == nil {
 		if stored, unfinished = r.memory.failedCreate(func(s State) bool { return s.Config.Name == r.config.Name }); unfinished {
-			r.warnings.Addf(willResume, "The last create of this bundle did not finish.")
+			r.warnings.Addf(willResume, lastCreateFailed)
 		}
 	}
 	if r.Cluster == nil || !p.Known {
@@ -92,7 +92,10 @@ func (r *run) previewTakeovers(ctx context.Context) error {
 	for _, it := range r.declared {
 		switch r.standingOf(it) {
 		case namesake:
-			if marks.Of(it.live).ID != "" && r.prior.ID == plannedID {
+			if id := marks.Of(it.live).ID; r.memory.isFailedCreate(id) {
+				r.warnings.Addf(willResume, lastCreateFailed)
+				continue
+			} else if id != "" && r.prior.ID == plannedID {
 				r.warnings.Addf(willResume, "%s: %s", it.name(), describeOwner(it.live))
 				continue
 			}

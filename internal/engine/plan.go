@@ -79,8 +79,6 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	case settled && maps.Equal(r.planned, prior.Objects):
 		return plan, nil
 	case p.Replacing: // Terraform has just had the same configuration checked as an update
-		warnings.Addf(willReplace, "The bundle's objects will be deleted and created again, with the data that they hold, "+
-			"unless the resource has create_before_destroy, which keeps them.")
 		return plan, nil
 	case p.Prior == nil && e.memory.hasHandover(p.Config.Name):
 		// The failed create has just left Terraform's state. An error now would leave its objects in none.
@@ -152,7 +150,7 @@ func (e *Engine) warnOfUnknownBody(p Proposal, warnings *report.Warnings) {
 		warnings.Addf(mayDelete, "The bundle's content is not known until apply, so this plan cannot list what changes. It has %d objects now.", len(p.Prior.Objects))
 	}
 	if _, failed := e.memory.failedCreate(func(s State) bool { return s.Config.Name == p.Config.Name }); failed && p.Prior == nil {
-		warnings.Addf(willResume, "The last create of this bundle did not finish.")
+		warnings.Addf(willResume, lastCreateFailed)
 	}
 }
 

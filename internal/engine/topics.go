@@ -3,8 +3,9 @@ package engine
 import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 
 const (
-	resumeAdvice = "Nothing is rolled back. Remove the cause and apply again: that resumes, and every object keeps its UID."
-	storedAdvice = "A destroy sees only stored arguments, so apply the setting first. If the resource is tainted and cannot be applied, " +
+	lastCreateFailed = "The last create of this bundle did not finish."
+	resumeAdvice     = "Nothing is rolled back. Remove the cause and apply again: that resumes, and every object keeps its UID."
+	storedAdvice     = "A destroy sees only stored arguments, so apply the setting first. If the resource is tainted and cannot be applied, " +
 		"run `terraform untaint` on it before that apply."
 )
 
@@ -87,7 +88,6 @@ var (
 		Advice: `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs. ` +
 			"If you have renamed the resource, stop and add a moved block; if this is a second bundle, give it another name.",
 	}
-	willReplace = report.Topic{Summary: "Replacing deletes every object"}
 	willDiffer  = report.Topic{Summary: "Differences between the cluster and the body"}
 	willFail    = report.Topic{Summary: "An apply would be refused as things stand"}
 	wouldDelete = report.Topic{

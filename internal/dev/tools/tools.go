@@ -55,24 +55,30 @@ func Version(name string) string {
 	return cmp.Or(os.Getenv(pinned[name].versionVariable), pinned[name].version)
 }
 
+func variableOf(name string) string { return "KUBEYAML_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
+
 var fetching sync.Mutex
 
 // Path returns a program's path, fetching it into .tools if need be.
 // KUBEYAML_<NAME>, as in KUBEYAML_KUBE_APISERVER, points to a binary to use instead.
 func Path(name string) (string, error) {
-	variable := "KUBEYAML_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	if own := os.Getenv(variable); own != "" {
+	if own := os.Getenv(variableOf(name)); own != "" {
 		path, err := exec.LookPath(own)
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", variable, err)
+			return "", fmt.Errorf("%s: %w", variableOf(name), err)
 		}
 		return filepath.Abs(path)
 	}
+	return PathOf(name, Version(name))
+}
+
+// PathOf is Path for one particular version.
+func PathOf(name, version string) (string, error) {
 	t, ok := pinned[name]
 	if !ok {
 		return "", fmt.Errorf("%s is not a pinned tool", name)
 	}
-	t.version = Version(name)
+	t.version = version
 	dir := filepath.Join(Root(), ".tools", filepath.Base(t.source)+"-"+t.version)
 
 	fetching.Lock()
@@ -80,7 +86,7 @@ func Path(name string) (string, error) {
 	if _, err := os.Stat(dir); err != nil {
 		fmt.Fprintf(os.Stderr, "Fetching %s %s into .tools\n", filepath.Base(t.source), t.version)
 		if err := t.fetch(dir); err != nil {
-			return "", fmt.Errorf("%s is missing and could not be fetched: %w\nTo use a binary of your own, set %s to its path", name, err, variable)
+			return "", fmt.Errorf("%s is missing and could not be fetched: %w\nTo use a binary of your own, set %s to its path", name, err, variableOf(name))
 		}
 	}
 	for _, pattern := range []string{"bin/" + name, "plugins/*/*/*/*/*/" + name + "_v*"} {

@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestEveryWayToConnect(t *testing.T) {
+	t.Parallel()
+	const ca = `cluster_ca_certificate = file("ca.pem")`
+	host, token := fmt.Sprintf("host = %q", shared.Host), fmt.Sprintf("token = %q", shared.Token)
+	for name, c := range map[string]struct{ arguments, env []string }{
+		"token":              {arguments: []string{host, token, ca}},
+		"host without https": {arguments: []string{strings.Replace(host, "https://", "", 1), token, ca, `tls_server_name = "cluster.test"`}},
+		"insecure":           {arguments: []string{host, token, "insecure = true"}},
+		"client certificate": {arguments: []string{host, ca, `client_certificate = file("ca.pem")`, `client_key = file("key.pem")`}},
+		"config_raw":         {arguments: []string{`config_raw = file("kubeconfig")`}, env: []string{"KUBE_CONFIG_PATH=absent"}},
+		"home folder":        {arguments: []string{`config_path = "~/config"`}},
+		"merged contexts":    {arguments: []string{`config_paths = ["other", "kubeconfig"]`, `config_context = "test"`}},
+		"cluster and user":   {arguments: []string{`config_paths = ["other", "kubeconfig"]`, `config_context_cluster = "test"`, `config_context_auth_info = "test"`}},
+		"token over a file":  {arguments: []string{`config_path = "stale"`, token}},
+		"variables":          {env: []string{"KUBE_HOST=" + shared.Host, "KUBE_TOKEN=" + shared.Token, "KUBE_CLUSTER_CA_CERT_DATA=" + string(shared.Certificate)}},
+		"path variables":     {env: []string{"KUBE_CONFIG_PATHS=other:kubeconfig", "KUBE_CTX=test"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.write("ca.pem", string(shared.Certificate))
+			s.write("key.pem", string(shared.Key))
+			s.write(".home/config", readFile(t, s.Dir, "kubeconfig"))
+			s.write("stale", shared.KubeconfigFor(shared.Host, "expired"))
+			s.write("other", strings.ReplaceAll(shared.KubeconfigFor(shared.Host, "expired"), " test", " other"))
+			s.Env = append(s.Env, c.env...)
+			s.provider(c.arguments...)
+			s.bundle(configMap("conf", "1"))
+			s.apply()
+			s.exist("cm/conf")
+		})
+	}
+}
+
+func TestProxyAndBasicAuthentication(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if user, password, _ := r.BasicAuth(); user == "user" && password == "word" {
+			r.Header.Set("Authorization", "Bearer "+shared.Token)
+		}
+		next.ServeHTTP(w, r)
+	})
+	var tunnels atomic.Int64
+	tunnel := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		tunnels.Add(1)
+		server, dialErr := net.Dial("tcp", p.Listener.Addr().String())
+		client, _, err := http.NewResponseController(w).Hijack()
+		if errors.Join(dialErr, err) != nil {
+			return
+		}
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(client, server) }()
+		_, _ = io.Copy(server, client)
+	}))
+	defer tunnel.Close()
+	s.provider(`config_path = "kubeconfig"`, `username = "user"`, `password = "word"`, fmt.Sprintf("proxy_url = %q", tunnel.URL))
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	s.equal("whether the proxy was used", tunnels.Load() > 0, true)
+}
+
+func TestClusterIsNeverGuessed(t *testing.T) {
+	s := newScene(t)
+	s.write(".home/.kube/config", readFile(t, s.Dir, "kubeconfig"))
+	s.Env = append(s.Env, "KUBECONFIG="+filepath.Join(s.Dir, "kubeconfig"))
+	s.bundle(configMap("conf", "1"))
+	s.write("stale", shared.KubeconfigFor(shared.Host, "canary"))
+	for arguments, want := range map[string]string{
+		"":                              "no cluster is configured",
+		`host = ""`:                     "no cluster is configured",
+		`token = "canary"`:              "name no server",
+		`config_path = "absent"`:        "absent does not exist",
+		`config_raw = "token: [canary"`: "config_raw is not a kubeconfig",
+		`config_path = "stale"`:         "refused the credentials",
+		"config_path = \"kubeconfig\"\nconfig_context = \"prod\"": `has no context "prod"; it has ["test"]`,
+		"config_path = \"kubeconfig\"\nconfig_raw = \"x\"":        "Set only one of",
+		fmt.Sprintf("host = %q", shared.Host):                     "certificate",
+		"parallelism = 0":                                         "at least 1",
+	} {
+		s.provider(arguments)
+		start := time.Now()
+		s.fails("plan").says(want).lacks("canary")
+		if took := time.Since(start); took > 10*time.Second {
+			t.Errorf("%s was retried for %s", arguments, took)
+		}
+	}
+}
+
+func TestExecTokenIsRefreshedMidRun(t *testing.T) {
+	s := newScene(t)
+	s.write("token", "canary-first")
+	var valid atomic.Value
+	valid.Store("Bearer canary-first")
+	p := s.proxy()
+	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if writeOf("web")(r) { // the token expires between two stages
+			s.write("token", "canary-second")
+			valid.Store("Bearer canary-second")
+		}
+		if r.Header.Get("Authorization") == valid.Load() {
+			r.Header.Set("Authorization", "Bearer "+shared.Token)
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.write("login.sh", `printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s"}}' "$(cat "$TOKEN_FILE")"`)
+	s.provider(fmt.Sprintf("host = %q", p.URL), "insecure = true",
+		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "sh"`, `args = ["login.sh"]`, `env = { TOKEN_FILE = "token" }`))
+	s.Env = append(s.Env, "TF_LOG=TRACE")
+	s.bundle(docs(configMap("conf", "1"), deployment("web", "web")))
+	s.leaks("the log", s.apply().text)
+	s.leaks("the state", s.stateText()+s.private())
+	s.exist("deploy/web")
+}

@@ -1,0 +1,137 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+func TestScalingShowsAsDriftAndApplyHealsIt(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.bundle(deployment("web", "web", "replicas: 2"))
+		s.apply()
+		s.kubectl("", "scale", "-n", s.name, "deployment/web", "--replicas=5")
+		s.plan().says("replicas = 5 -> 2", "Fields will be taken", "spec.replicas, from kubectl")
+		s.apply()
+		s.expect("deploy/web", "spec.replicas", 2)
+		s.settled()
+	})
+}
+
+func TestDriftOfEveryShapeIsFoundWithAndWithoutADryRun(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(
+		deployment("web, labels: {tier: front}", "web, env: [{name: A, value: a}, {name: B, value: b}], args: [one], resources: {limits: {cpu: 0.5}}"),
+		service("web", "selector: {app: web}"), secret("login", "canary-declared"), configMap("gone", "1"),
+	), "wait = false")
+	s.apply()
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p", `{"metadata": {"labels": {"tier": null}}, "spec": {"template": {"spec": {"containers": [
+		{"name": "app", "env": [{"name": "A", "$patch": "delete"}], "args": ["one", "two"], "resources": {"limits": {"cpu": "2"}}}]}}}}`)
+	s.patch("svc/web", `{"spec": {"selector": {"extra": "label"}}}`)
+	s.patch("secret/login", `{"stringData": {"password": "canary-live"}}`)
+	s.remove("cm/gone")
+
+	check := func(out output) {
+		out.says(`+ tier = "front"`, `"A"`, `- "two"`, `cpu = "2" -> 0.5`, `- extra = "label"`, `+ "ConfigMap/gone"`,
+			`password = "(sensitive value 1, changed in the cluster)" -> "(sensitive value 1)"`).lacks("canary", "Y2FuYXJ5")
+	}
+	check(s.plan())
+	s.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
+	check(s.plan().says("without a dry run"))
+
+	s.connect(s.cluster.Host, s.cluster.Token)
+	s.apply()
+	s.expect("secret/login", "data.password", encoded("canary-declared"))
+	s.expect("svc/web", "spec.selector", map[string]string{"app": "web"})
+	s.settled()
+}
+
+func TestOtherManagersAndWebhooksAreNoDrift(t *testing.T) {
+	s := newScene(t)
+	s.webhook("mutating", "deployments", func(object map[string]any, _ bool) verdict {
+		patch := fmt.Sprintf(`{"op": "add", "path": "/metadata/annotations/seen", "value": "%d"},
+			{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "mirror/web"}`, time.Now().UnixNano())
+		if at(object, "spec.template.spec.containers[name=sidecar]") == nil {
+			patch += `, {"op": "add", "path": "/spec/template/spec/containers/-", "value": {"name": "sidecar", "image": "sidecar"}}`
+		}
+		return verdict{jsonPatch: "[" + patch + "]"}
+	})
+	s.bundle(deployment("web", "web, env: [{name: A, value: a}]"), "wait = false")
+	s.apply()
+	s.expect("deploy/web", "spec.template.spec.containers[0].image", "mirror/web")
+	s.settled()
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p", `{"metadata": {"labels": {"theirs": "x"}}, "spec": {"replicas": 3,
+		"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "B", "value": "b"}]}]}}}}`)
+	s.settled()
+	s.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
+	s.settled()
+}
+
+func TestDriftThatIsUndoneLeavesNoTrace(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(configMap("conf", "1"), secret("login", "first")))
+	s.apply()
+	s.patch("cm/conf", `{"data": {"k": "2"}}`)
+	s.patch("secret/login", `{"stringData": {"password": "second"}}`)
+	s.apply("-refresh-only")
+	s.patch("cm/conf", `{"data": {"k": "1"}}`)
+	s.patch("secret/login", `{"stringData": {"password": "first"}}`)
+	s.settled()
+}
+
+func TestForceConflictsFalseMakesAConflictAnError(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"), "force_conflicts = false")
+	s.apply()
+	s.patch("cm/conf", `{"data": {"k": "2"}}`)
+	s.fails("plan").says("ConfigMap/conf (yaml_body line 1): data.k belongs to outsider", "force_conflicts")
+	s.bundle(configMap("conf", "1"), "force_conflicts = false", "validate = false")
+	s.fails("apply").says("data.k belongs to outsider")
+	s.expect("cm/conf", "data.k", "2")
+}
+
+func TestRemovedMarksAreRestored(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	s.patch("cm/conf", `{"metadata": {"labels": null, "annotations": null}}`)
+	s.apply().says(`"incomplete" -> "applied"`)
+	s.expect("cm/conf", idLabel, s.attribute("id"))
+}
+
+func TestWebhookThatIsDownStopsNeitherPlanNorDestroy(t *testing.T) {
+	s := newScene(t)
+	hook := s.webhook("validating", "configmaps", func(map[string]any, bool) verdict { return verdict{} })
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	s.patch("cm/conf", `{"data": {"k": "2"}}`)
+	hook.down.Store(true)
+	s.plan().says(`"2" -> "1"`, "without a dry run", "failed calling webhook")
+	s.destroy()
+	s.absent("cm/conf")
+}
+
+// Read skips an object whose metadata shows no edit. These edits leave the least trace in it.
+func TestShortcutsMissNoDrift(t *testing.T) {
+	s := newScene(t)
+	web := func(env string) string { return deployment("web", "web, env: ["+env+"]", "replicas: 0") }
+	s.bundle(docs(web("{name: A, value: a}, {name: B, value: b}"), configMap("conf", "1")))
+	s.apply()
+
+	t.Log("an edit under the bundle's own manager name")
+	s.kubectl(configMap(s.marked("conf"), "2"),
+		"apply", "-n", s.name, "--server-side", "--field-manager=kubeyaml", "-f", "-")
+	s.apply().says(`"2" -> "1"`)
+
+	t.Log("a new order, which changes nobody's fields")
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "--type=json", "-p",
+		`[{"op": "move", "from": "/spec/template/spec/containers/0/env/1", "path": "/spec/template/spec/containers/0/env/0"}]`)
+	s.apply().says("1 to change")
+	s.expect("deploy/web", "spec.template.spec.containers[0].env[0].name", "A")
+
+	t.Log("an edit that also wipes managedFields")
+	s.patch("deploy/web", `{"metadata": {"managedFields": [{}]}, "spec": {"replicas": 1}}`)
+	s.apply().says("replicas = 1 -> 0")
+	s.settled()
+}

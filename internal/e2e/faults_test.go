@@ -1,0 +1,202 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
+)
+
+func TestPassingFaultsAreRetried(t *testing.T) {
+	t.Parallel()
+	for name, handler := range map[string]http.HandlerFunc{
+		"429":           answer(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, "slow down"),
+		"503":           answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "restarting"),
+		"bad gateway":   func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no upstream", http.StatusBadGateway) },
+		"leader change": answer(http.StatusInternalServerError, "", "etcdserver: leader changed"),
+		"dropped":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"cut off":       nil,
+		"conflict":      answer(http.StatusConflict, metav1.StatusReasonConflict, "the object has been modified"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			var seen sync.Map
+			s.proxy().inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+				count, _ := seen.LoadOrStore(r.Method+r.URL.String(), new(atomic.Int64))
+				switch {
+				case count.(*atomic.Int64).Add(1)%2 == 0, name == "conflict" && !isWrite(r): // every other try gets through
+					next.ServeHTTP(w, r)
+				case handler == nil:
+					cutOff(r, next)
+				default:
+					handler(w, r)
+				}
+			})
+			s.bundle(docs(configMap("conf", "1"), deployment("web", "web")))
+			s.apply()
+			s.settled()
+			s.destroy()
+			s.absent("cm/conf", "deploy/web")
+		})
+	}
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	s := newScene(t)
+	times := make(chan time.Time, 10)
+	s.proxy().inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if isWrite(r) {
+			if times <- time.Now(); len(times) == 1 {
+				w.Header().Set("Retry-After", "2")
+				http.Error(w, "Too many requests, please try again later.", http.StatusTooManyRequests)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	if first, second := <-times, <-times; second.Sub(first) < 2*time.Second {
+		t.Errorf("the retry came after %s", second.Sub(first))
+	}
+}
+
+func TestWebhookThatIsDownIsRetriedAndADenialIsNot(t *testing.T) {
+	s := newScene(t)
+	hook := s.webhook("validating", "configmaps", func(object map[string]any, _ bool) verdict {
+		if at(object, "data.k") == "bad" {
+			return verdict{deny: "not on my watch"}
+		}
+		return verdict{}
+	})
+	hook.down.Store(true)
+	s.bundle(configMap("conf", "good"))
+	finish := s.start()
+	eventually(t, "the write has been retried", func() bool { return hook.calls.Load() > 5 })
+	hook.down.Store(false)
+	_, err := finish(nil)
+	must(t, err)
+
+	hook.calls.Store(0)
+	s.bundle(configMap("conf", "bad"), "validate = false")
+	s.fails("apply").says("not on my watch")
+	s.equal("the webhook's calls", hook.calls.Load(), 1)
+}
+
+func TestKindThatIsNotServedYetIsAwaited(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(configMap("conf", "1"), widget("w", "{}")), timeouts("3s"))
+	s.fails("apply").says("waiting for the cluster to serve Widget", "CRD")
+	s.bundle(docs(configMap("conf", "2"), widget("w", "{}")))
+	finish := s.start()
+	eventually(t, "the apply is under way", func() bool { return at(s.get("cm/conf"), "data.k") == "2" })
+	s.create("crd", widgetCRD)
+	_, err := finish(nil)
+	must(t, err)
+	s.exist("widget/w")
+}
+
+func TestUnreachableClusterFailsAPlanByNameWithin30Seconds(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"refuses", "hangs"} {
+		t.Run(how, func(t *testing.T) {
+			s := newScene(t)
+			p := s.proxy()
+			s.bundle(docs(configMap("conf", "1"), deployment("web", "web")), "count = 25", `name = "SCENE-${count.index}"`)
+			if p.inject(when(pathHas("/"), func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })); how == "refuses" {
+				p.Close()
+			}
+			start := time.Now()
+			s.fails("plan").says("cannot reach the cluster at " + p.URL)
+			if took := time.Since(start); took > 30*time.Second {
+				t.Errorf("it took %s", took)
+			}
+		})
+	}
+}
+
+func TestErrorsNeverReadAsDeleted(t *testing.T) {
+	t.Parallel()
+	isDiscovery := func(r *http.Request) bool { return r.URL.Path == "/apis/apps/v1" }
+	for name, f := range map[string]fault{
+		"forbidden":             when(pathHas("/deployments"), answer(http.StatusForbidden, metav1.StatusReasonForbidden, "no")),
+		"timeout":               when(pathHas("/deployments"), answer(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "too slow")),
+		"failed discovery":      when(isDiscovery, answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "down")),
+		"404 for discovery":     when(isDiscovery, http.NotFound),
+		"404 page for objects":  when(pathHas("/deployments"), http.NotFound),
+		"404 page for anything": when(pathHas("/"), http.NotFound),
+		"a web site":            when(pathHas("/"), func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") }),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			p := s.proxy()
+			s.bundle(deployment("web", "web", "replicas: 0"), timeouts("4s"), "wait = false")
+			s.apply()
+			p.inject(f)
+			s.fails("plan").lacks(`+ "Deployment`, "RIGHT CLUSTER")
+			s.fails("destroy", "-refresh=false")
+			p.inject(nil)
+			s.settled()
+		})
+	}
+}
+
+func TestBrokenAggregatedAPIDisturbsNothingElse(t *testing.T) {
+	t.Parallel()
+	s := sceneOn(t, defaultCLI, ownCluster(t, testcluster.APIOnly))
+	api := s.neighbour()
+	api.bundle(doc("apiregistration.k8s.io/v1", "APIService", "v1.broken.example.com",
+		"spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {name: none, namespace: default}}"),
+		`name = "api"`, timeouts("3s"))
+	api.fails("apply").says("Available=False: ServiceNotFound")
+
+	s.bundle(docs(widgetCRD, widget("w", "{}"), configMap("conf", "1")))
+	s.apply()
+	s.settled()
+	s.destroy()
+	s.absent(crdRef, "cm/conf")
+
+	s.write("main.tf", hcl(`data "kubeyaml_objects" "all"`, `api_version = "broken.example.com/v1"`, `kind = "Thing"`))
+	s.fails("plan").says("broken.example.com/v1")
+}
+
+func TestUserOfOneNamespaceCanDoEverything(t *testing.T) {
+	s := newScene(t)
+	s.actAs(false, `[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
+	body := docs(configMap("a", "1"), configMap("b", "1"), configMap("c", "1"), secret("login", "x"))
+	s.bundle(docs(body, configMap("old", "1"), deployment("web", "slow:1")))
+	s.apply().lacks("Warning")
+	s.patch("cm/a", `{"data": {"k": "2"}}`)
+	s.bundle(docs(body, deployment("web", "web:2")), `field_manager = "second"`)
+	s.apply().says(`"2" -> "1"`)
+	s.absent("cm/old")
+	s.settled()
+
+	s.bundle(docs(body, deployment("web", "web:3")))
+	reader := *s
+	reader.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
+	reader.plan().says(`"web:2" -> "web:3"`, "could not be checked")
+
+	s.actAs(false, `[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
+	s.destroy()
+	s.absent("cm/a", "secret/login", "deploy/web")
+}
+
+func TestInputPastTheLimitsIsRefused(t *testing.T) {
+	s := newScene(t)
+	for want, body := range map[string]string{
+		"larger than 32 MiB":       configMap("big", strings.Repeat("x", 32<<20)),
+		"more than 20,000 objects": strings.Repeat(configMap("many", "1")+"\n---\n", 20_001),
+		"more than 256 deep":       widget("deep", strings.Repeat("[", 300)+strings.Repeat("]", 300)),
+	} {
+		s.bundle(body)
+		s.fails("plan").says(want)
+	}
+}

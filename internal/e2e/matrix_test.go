@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+)
+
+// TestEveryRequestMayFail breaks the Nth request of a create, an upgrade and a
+// destroy, and all after it. Then one more run must finish the job.
+// It tries a seeded sample of N; FAULTS=all tries every one.
+func TestEveryRequestMayFail(t *testing.T) {
+	t.Parallel()
+	cluster := ownCluster(t, testcluster.Controllers)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, operation := range []string{"create", "upgrade", "destroy"} {
+		rehearsal := newFaultScene(t, cluster, operation)
+		rehearsal.proxy.inject(nil)
+		rehearsal.apply("saved")
+		requests := rehearsal.proxy.seen("")
+		rehearsal.destroy()
+
+		for _, acted := range []bool{false, true} {
+			for _, i := range sample(random, requests) {
+				t.Run(fmt.Sprintf("%s/%d/acted=%t", operation, i+1, acted), func(t *testing.T) {
+					t.Parallel()
+					newFaultScene(t, cluster, operation).breakAt(i+1, acted)
+				})
+			}
+		}
+	}
+}
+
+// sample returns the indexes of two writes and one other request, or of all.
+func sample(random *rand.Rand, requests []string) []int {
+	var picked []int
+	left := map[bool]int{true: 2, false: 1}
+	for _, i := range random.Perm(len(requests)) {
+		write := !strings.HasPrefix(requests[i], "GET") && !strings.Contains(requests[i], "dryRun")
+		if left[write]--; left[write] >= 0 || os.Getenv("FAULTS") == "all" {
+			picked = append(picked, i)
+		}
+	}
+	return picked
+}
+
+type faultScene struct {
+	*scene
+	proxy     *proxy
+	operation string
+}
+
+var faultObjects = []string{crdRef, "ns/SCENE-own", "widget/SCENE-own/w", "secret/SCENE-own/login"}
+
+// newFaultScene saves the plan of the operation.
+func newFaultScene(t *testing.T, cluster *testcluster.Cluster, operation string) faultScene {
+	s := faultScene{scene: sceneOn(t, defaultCLI, cluster), operation: operation}
+	s.proxy = s.scene.proxy()
+	release := func(version string) {
+		s.bundle(docs(widgetCRD, namespace("SCENE-own"), widget("SCENE-own/w", "{size: "+version+"}"),
+			secret("SCENE-own/login", "canary-"+version), configMap("only-in-"+version, "1")))
+	}
+	release("1")
+	arguments := []string{"plan", "-out=saved"}
+	if operation != "create" {
+		s.apply()
+	}
+	if operation == "upgrade" {
+		release("2")
+	} else if operation == "destroy" {
+		arguments = append(arguments, "-destroy")
+	}
+	s.run(arguments...)
+	return s
+}
+
+func (s faultScene) breakAt(at int, acted bool) {
+	before := s.uids(faultObjects...)
+	s.proxy.inject(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		switch {
+		case n < at:
+			next.ServeHTTP(w, r)
+		case n == at && acted:
+			cutOff(r, next)
+		default:
+			broken(w, r)
+		}
+	})
+	out, _ := s.try("apply", "saved") // it may get by, if it needs fewer requests this time
+	s.leaks("the output", out.text)
+	s.proxy.inject(nil)
+
+	if s.operation != "destroy" {
+		made := s.uids(faultObjects...)
+		s.leaks("the output", s.apply().text)
+		before()
+		made()
+		s.settled()
+		s.leaks("private state", s.private())
+		version := map[string]string{"create": "1", "upgrade": "2"}[s.operation]
+		s.expect("secret/SCENE-own/login", "data.password", encoded("canary-"+version))
+		s.expect("widget/SCENE-own/w", "spec.size", json.Number(version))
+		s.equal("the ConfigMaps", len(fieldpath.List(s.get("cm/?labelSelector=kubeyaml%2Fid"), "items")), 1)
+	}
+	s.destroy()
+	s.absent(append(faultObjects, "cm/only-in-1", "cm/only-in-2")...)
+}

@@ -1,0 +1,94 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// The benchmark measures time. These tests hold the request counts that its figures depend on.
+
+func configMaps(count int) string {
+	documents := make([]string, count)
+	for i := range documents {
+		documents[i] = configMap(fmt.Sprint("conf-", i), fmt.Sprint("value-", i, "."))
+	}
+	return docs(documents...)
+}
+
+func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	body := docs(configMaps(100), deployment("web", "web"))
+	s.bundle(body)
+	s.apply()
+	dryRuns := 101
+	if runtime.GOOS != "linux" { // see package checked
+		dryRuns *= 2
+	}
+	s.equal("the first apply's dry runs", len(p.seen("dryRun")), dryRuns)
+	s.equal("its writes", len(p.writes()), 101)
+
+	// The Deployment's status has changed since, which must not cost a comparison.
+	p.inject(nil)
+	s.settled()
+	s.equal("an empty plan's requests (two for discovery, a list and a get)", len(p.seen("")), 4)
+
+	p.inject(nil)
+	s.bundle(strings.Replace(body, "value-7.", "changed", 1))
+	s.apply()
+	s.equal("the writes", p.writes(), []string{"PATCH conf-7"})
+	if requests := p.seen(""); len(requests) > 14 {
+		t.Errorf("one change took %d requests: %q", len(requests), requests)
+	}
+}
+
+func TestSkippingTheSecondDryRunIsOnlyForTheSameCommand(t *testing.T) {
+	s := newScene(t)
+	var deny atomic.Bool
+	s.webhook("validating", "services", echo(&deny))
+	s.bundle(docs(configMap("innocent", "1"), service("front", "type: ClusterIP")))
+	s.run("plan", "-out=saved")
+	deny.Store(true)
+	s.fails("plan").says("denied the request")
+	s.fails("apply", "saved").says("This was a dry run")
+	s.absent("cm/innocent")
+}
+
+func TestObjectBeyondAPartialListIsStillFound(t *testing.T) {
+	s := newScene(t)
+	crowd := s.neighbour()
+	crowd.bundle(configMaps(250), `name = "SCENE-crowd"`)
+	crowd.apply()
+	s.bundle(docs(configMap("x", "1"), configMap("y", "1"), configMap("z", "1")))
+	s.apply()
+	s.settled()
+	s.patch("cm/z", `{"data": {"k": "2"}}`)
+	s.plan().says(`"2" -> "1"`)
+}
+
+func TestBundlesShareDiscoveryConnectionsAndTheRequestLimit(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	s.provider(`config_path = "kubeconfig"`, "parallelism = 3")
+	s.bundle(configMap("conf-INDEX", "1"), "count = 100", `name = "SCENE-${count.index}"`, `yaml_body = replace(file("body.yaml"), "INDEX", count.index)`)
+	s.apply()
+
+	var inFlight atomic.Int64
+	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if inFlight.Add(1) > 3 {
+			t.Error("more requests are in flight than parallelism allows")
+		}
+		time.Sleep(5 * time.Millisecond)
+		inFlight.Add(-1)
+		next.ServeHTTP(w, r)
+	})
+	s.settled()
+	s.equal("the discovery requests", len(p.seen("^GET /api/v1$")), 1)
+	s.equal("all requests", len(p.seen("")), 101)
+	s.equal("the connections", len(p.connections), 1)
+}

@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"regexp"
+	"testing"
+	"time"
+)
+
+func TestWaitFollowsRolloutsAndLogsProgress(t *testing.T) {
+	s := newScene(t)
+	s.Env = append(s.Env, "TF_LOG_PROVIDER=INFO")
+	body := func(image string) string {
+		return docs(deployment("web", image, "replicas: 2"), workload("StatefulSet", "db", image), workload("DaemonSet", "agent", image), configMap("conf", "1"),
+			job("once", "slow"), doc("v1", "Pod", "single", "spec: {containers: [{name: app, image: slow}]}"),
+			doc("storage.k8s.io/v1", "StorageClass", "SCENE", "provisioner: example.com/none\nvolumeBindingMode: WaitForFirstConsumer"), claim("lazy", "SCENE"))
+	}
+	for _, image := range []string{"slow:1", "slow:2"} {
+		s.bundle(body(image))
+		s.apply().says("of 8 ready; waiting for", "8 of 8 ready")
+		s.expect("deploy/web", "status.updatedReplicas", 2)
+		s.expect("deploy/web", "status.replicas", 2)
+		s.expect("sts/db", "status.updatedReplicas", 1)
+		s.expect("sts/db", "status.readyReplicas", 1)
+		s.expect("ds/agent", "status.updatedNumberScheduled", 2)
+		s.expect("ds/agent", "status.numberAvailable", 2)
+	}
+	s.expect("job/once", "status.succeeded", 1)
+	s.expect("pod/single", "status.phase", "Running")
+	s.expect("pvc/lazy", "status.phase", "Pending")
+}
+
+func TestTimeoutNamesEachBlockerAndWhy(t *testing.T) {
+	s := newScene(t)
+	body := docs(deployment("no-image", "missing"), deployment("no-room", `web, resources: {requests: {cpu: "5000"}}`), deployment("fine", "web"),
+		job("endless", "endless"), claim("unbound", "none"), service("front", "type: LoadBalancer"))
+	s.bundle(body, timeouts("12s"))
+	s.fails("apply").says(
+		"Deployment.apps/no-image (yaml_body line 1): timed out after 12s (timeouts.create)", "container app: ImagePullBackOff",
+		"Unschedulable", "its last warning: FailedScheduling", "Job.batch/endless", "has not completed",
+		"PersistentVolumeClaim/unbound", "last warning: ProvisioningFailed", "its load balancer has no address",
+	).lacks("Deployment.apps/fine (")
+
+	s.bundle(body, `skip_wait = ["*/no-*", "Job/*", "Service/front", "PersistentVolumeClaim/*"]`)
+	s.apply()
+}
+
+func TestFailedJobOrPodFailsAtOnce(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(job("migrate", "failing"), deployment("never", "missing")))
+	s.fails("apply").says("Job.batch/migrate (yaml_body line 1): failed: Failed=True: BackoffLimitExceeded", "container app: Error").lacks("timed out")
+	s.bundle(doc("v1", "Pod", "single", "spec: {restartPolicy: Never, containers: [{name: app, image: failing}]}"), hcl("wait_for", `target = "*"`, `field = "status.never"`))
+	s.fails("apply").says("Pod/single (yaml_body line 1): failed")
+}
+
+func TestCustomResourcesAreReadyByTheirConditions(t *testing.T) {
+	s := newScene(t)
+	s.installWidgets()
+	s.bundle(widget("w", "{size: 1}"))
+	s.apply()
+	s.setStatus("widget/w", `{"observedGeneration": 1, "conditions": [{"type": "Ready", "status": "True"}]}`)
+	s.bundle(widget("w", "{size: 2}"), timeouts("3s"))
+	s.fails("apply").says("has seen generation 1, not yet 2")
+	s.setStatus("widget/w", `{"observedGeneration": 2, "conditions": [{"type": "Ready", "status": "False", "reason": "Warming", "message": "nearly"}]}`)
+	s.fails("apply").says("Ready=False: Warming: nearly")
+	s.bundle(widget("w", "{size: 2}"), hcl("wait_for", `target = "Widget/w"`, `condition = "Ready=False"`))
+	s.apply()
+}
+
+func TestWaitForHoldsWithoutWaitByWatchOrByPolling(t *testing.T) {
+	t.Parallel()
+	for verbs, watches := range map[string]bool{"get, create, patch, list, watch": true, "get, create, patch, list": false, "get, create, patch": false} {
+		t.Run(verbs, func(t *testing.T) {
+			s := newScene(t)
+			s.installWidgets()
+			s.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [`+verbs+`]}]`)
+			token := regexp.MustCompile(`token: "(.*)"`).FindStringSubmatch(readFile(t, s.Dir, "kubeconfig"))[1]
+			p := s.proxy()
+			s.connect(p.URL, token)
+			s.bundle(docs(widget("a", "{}"), widget("b", "{}")), "wait = false",
+				hcl("wait_for", `target = "Widget/*"`, `condition = "Synced"`), hcl("wait_for", `target = "Widget/b"`, `field = "status.port"`, `value = 80`))
+			finish := s.start()
+			s.await("widget/a")
+			s.await("widget/b")
+			for _, name := range []string{"a", "b"} {
+				s.setStatus("widget/"+name, `{"port": 79, "conditions": [{"type": "Synced", "status": "True"}]}`)
+			}
+			time.Sleep(time.Second)
+			p.inject(nil)
+			time.Sleep(2500 * time.Millisecond)
+			s.equal("whether it polls", len(p.seen("^GET")) > 0, !watches)
+			s.equal("status", s.attribute("status"), nil)
+			s.setStatus("widget/b", `{"port": 80}`)
+			out, err := finish(nil)
+			if err != nil {
+				t.Fatal(out.text)
+			}
+		})
+	}
+}
+
+func TestSelfDeletingJobRunsOnlyWhenItsDocumentChanges(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	gone := func() { eventually(t, "the Job has gone", func() bool { return s.get("job/hook") == nil }) }
+	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "1")))
+	s.apply()
+	gone()
+	s.settled().lacks("Warning")
+
+	p.inject(nil)
+	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`)
+	s.apply()
+	s.equal("the writes", p.writes(), []string{"PATCH conf"})
+
+	t.Log("one that failed does not count as done")
+	s.bundle(docs(job("hook", "slow-failing", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`)
+	s.fails("apply").says("failed")
+	gone()
+	s.plan().says(`+ "Job.batch/hook"`)
+}
