@@ -109,7 +109,7 @@ func TestRecreateReplacesOnlyWhatCannotChange(t *testing.T) {
 
 	s.bundle(body("2"))
 	s.fails("plan").says("Immutable fields would change", `recreate = ["Job.batch/migrate"]`, "spec.template.spec.containers[name=app].image",
-		"spec.serviceName", "roleRef cannot change", "provisioner cannot change", "Secret/sealed").lacks("canary")
+		"spec.serviceName", "roleRef.name", "provisioner cannot change", "Secret/sealed").lacks("canary")
 
 	for _, validate := range []string{"validate = true", "validate = false"} {
 		s.bundle(docs(job("migrate", "migrate:2", "parallelism: -1"), workload("StatefulSet", "db", "db", "serviceName: db-1"), configMap("conf", "1")), `recreate = ["*"]`, validate)

@@ -64,7 +64,7 @@ func TestObjectBeyondAPartialListIsStillFound(t *testing.T) {
 	crowd := s.neighbour()
 	crowd.bundle(configMaps(250), `name = "SCENE-crowd"`)
 	crowd.apply()
-	s.bundle(docs(configMap("x", "1"), configMap("y", "1"), configMap("z", "1")))
+	s.bundle(docs(configMap("x", "1"), configMap("xy", "1"), configMap("z", "1")))
 	s.apply()
 	s.settled()
 	s.patch("cm/z", `{"data": {"k": "2"}}`)

@@ -74,8 +74,24 @@ func (w *Workspace) Offer(source string) error {
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(w.mirror(), source, tools.Version(name), runtime.GOOS+"_"+runtime.GOARCH)
-	return cmp.Or(os.MkdirAll(dir, 0o755), os.Symlink(binary, filepath.Join(dir, name)))
+	return w.link(source, tools.Version(name), binary)
+}
+
+// Init installs the offered providers. The CLIs want to find even an overridden provider, so kubeyaml is offered too.
+func (w *Workspace) Init(ctx context.Context, providerDir string) error {
+	const name = "terraform-provider-kubeyaml"
+	if err := w.link("terraform.local/kubeyaml/kubeyaml", "0.0.1", filepath.Join(providerDir, name)); err != nil {
+		return err
+	}
+	if output, err := w.Run(ctx, "init"); err != nil {
+		return fmt.Errorf("init: %w\n%s", err, output)
+	}
+	return nil
+}
+
+func (w *Workspace) link(source, version, binary string) error {
+	dir := filepath.Join(w.mirror(), source, version, runtime.GOOS+"_"+runtime.GOARCH)
+	return cmp.Or(os.MkdirAll(dir, 0o755), os.Symlink(binary, filepath.Join(dir, "terraform-provider-"+filepath.Base(source))))
 }
 
 // Write puts a file into the workspace.

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    kubeyaml = { source = "terraform.local/kubeyaml/kubeyaml" }
+  }
+}

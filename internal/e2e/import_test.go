@@ -1,0 +1,178 @@
+package e2e
+
+import (
+	"net/http"
+	"os/exec"
+	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+)
+
+func importBlock(id string) string { return hcl("import", "to = kubeyaml_bundle.b", "id = "+id) }
+
+// runningBody is an install with defaults, allocated ports and a Secret. With upgraded, it has lost some fields and an object.
+func runningBody(upgraded bool) string {
+	if upgraded {
+		return docs(deployment("web", "web"), service("web", "type: NodePort"), secret("login", "canary"))
+	}
+	return docs(deployment("web, labels: {old: label}", "web, env: [{name: OLD, value: x}], readinessProbe: {httpGet: {port: 80}}}, {name: sidecar, image: sidecar"),
+		service("web", "type: NodePort"), secret("login", "canary"), configMap("old", "1"))
+}
+
+// takeOver applies the configuration, which must change nothing but the marks.
+func (s *scene) takeOver(references ...string) output {
+	s.t.Helper()
+	snapshot := func() (all []any) {
+		for _, reference := range references {
+			object := s.get(reference)
+			all = append(all, []any{at(object, "metadata.uid"), object["spec"], object["data"], object["rules"]})
+		}
+		return all
+	}
+	before := snapshot()
+	out := s.apply().says("Existing objects will be taken over", "No differences between the cluster and the body")
+	s.equal("the objects", snapshot(), before)
+	for _, reference := range references {
+		s.expect(reference, idLabel, s.attribute("id"))
+		s.expect(reference, `metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`, nil)
+	}
+	s.settled()
+	return out
+}
+
+func (s *scene) helmInstall(body string) {
+	s.t.Helper()
+	helm, err := tools.Path("helm")
+	must(s.t, err)
+	s.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0")
+	s.write("chart/templates/all.yaml", body)
+	command := exec.CommandContext(s.t.Context(), helm, "install", "release", "./chart", "--namespace", s.name, "--kubeconfig", s.cluster.Kubeconfig)
+	command.Dir, command.Env = s.Dir, s.Env
+	if text, err := command.CombinedOutput(); err != nil {
+		s.t.Fatalf("helm: %v\n%s", err, text)
+	}
+}
+
+func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
+	t.Parallel()
+	for installer, install := range map[string]func(*scene, string){
+		"kubectl apply":       func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "-f", "-") },
+		"kubectl server-side": func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "--server-side", "-f", "-") },
+		"kubectl create":      func(s *scene, body string) { s.kubectl(body, "create", "-n", s.name, "-f", "-") },
+		"helm":                (*scene).helmInstall,
+	} {
+		for _, way := range []string{"import", "adopt"} {
+			t.Run(installer+"/"+way, func(t *testing.T) {
+				s := newScene(t)
+				install(s, runningBody(false))
+				s.await("rs/")
+				s.bundle(runningBody(false), `adopt = "unowned"`, "force_conflicts = false")
+				if way == "import" {
+					s.bundle(runningBody(false), "force_conflicts = false")
+					s.write("import.tf", importBlock(`"namespace=SCENE;Deployment.apps/web, Service/web,Secret/SCENE/login,ConfigMap/old"`))
+				}
+				s.leaks("the output", s.takeOver("deploy/web", "svc/web", "secret/login", "cm/old").text)
+				s.equal("the ReplicaSets", len(fieldpath.List(s.get("rs/"), "items")), 1)
+
+				port := at(s.get("svc/web"), "spec.ports[0].nodePort")
+				s.bundle(runningBody(true), "force_conflicts = false")
+				s.apply()
+				s.absent("cm/old")
+				for _, path := range []string{"metadata.labels.old", "spec.template.spec.containers[1]", "spec.template.spec.containers[0].env", "spec.template.spec.containers[0].readinessProbe"} {
+					s.expect("deploy/web", path, nil)
+				}
+				s.expect("svc/web", "spec.ports[0].nodePort", port)
+				s.settled()
+			})
+		}
+	}
+}
+
+func TestImportWritesNothingAndThePlanListsRealDifferences(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.kubectl(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-live}]", "replicas: 3", "minReadySeconds: 1"), secret("login", "canary-live"), configMap("unlisted", "1")),
+			"apply", "-n", s.name, "-f", "-")
+		p := s.proxy()
+		s.bundle(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-new}]", "replicas: 2"), secret("login", "canary-new")),
+			`sensitive_fields = { "Deployment/*" = ["spec.template.spec.containers[*].env[*].value"] }`)
+
+		s.fails("import", "kubeyaml_bundle.b", "namespace=SCENE;ConfigMap/no,Secret/nor,Secret/login,Deployment/web").
+			says("ConfigMap/SCENE/no does not exist", "Secret/SCENE/nor does not exist", "it serves Deployment in apps/v1")
+		s.fails("import", "kubeyaml_bundle.b", "web").says("Invalid import ID", "Kind[.group]")
+		s.run("import", "kubeyaml_bundle.b", "namespace=SCENE;Deployment.apps/web,Secret/login,ConfigMap/unlisted")
+		s.leaks("the state", s.stateText()+s.private())
+
+		out := s.plan().says("Deployment.apps/SCENE/web: spec.replicas: 3 -> 2", "env[name=TOKEN].value:", "Secret/SCENE/login: data.password:",
+			"ConfigMap/SCENE/unlisted: it was imported and never applied").lacks("minReadySeconds", "will be deleted")
+		s.leaks("the plan", out.text)
+		s.equal("the writes", p.writes(), nil)
+
+		s.apply()
+		s.expect("deploy/web", "spec.minReadySeconds", 1) // the plan did not show its removal
+		s.expect("cm/unlisted", idLabel, nil)
+		s.settled()
+	})
+}
+
+func TestImportedObjectIsNeverDeletedBeforeItsFirstApply(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	s.create("cm", configMap("conf", "1"))
+	s.create("clusterrole", "metadata: {name: SCENE}")
+	s.bundle(configMap("conf", "1"))
+	for _, id := range []string{"v1//ConfigMap//conf//SCENE", "apiVersion=v1,kind=ConfigMap,namespace=SCENE,name=conf", "ConfigMap/SCENE/conf,ClusterRole.rbac.authorization.k8s.io/SCENE"} {
+		s.run("import", "kubeyaml_bundle.b", id)
+		p.inject(when(func(r *http.Request) bool { return isWrite(r) && r.URL.Query().Has("force") }, broken))
+		s.fails("apply").says("injected fault")
+		p.inject(nil)
+		s.destroy().says("imported and never applied")
+		s.exist("cm/conf", "clusterrole/SCENE")
+	}
+
+	t.Log("an import authorises only the object that it saw")
+	s.run("import", "kubeyaml_bundle.b", "ConfigMap/SCENE/conf")
+	s.remove("cm/conf")
+	s.create("cm", configMap("conf", "theirs"))
+	s.fails("plan").says("not this bundle's")
+}
+
+func TestObjectMovesBetweenBundles(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(configMap("stays", "1"), doc("v1", "ConfigMap", "moves", "data: {k: v, later: removed}")))
+	s.apply()
+	unchanged := s.uids("cm/moves")
+	next := s.neighbour()
+	arguments := []string{`name = "SCENE-next"`, `adopt = "unowned"`, `field_manager = "next"`}
+	next.bundle(doc("v1", "ConfigMap", "moves", "data: {k: v, later: removed}"), arguments...)
+	next.fails("plan").says(`belongs to bundle "SCENE"`)
+
+	s.bundle(configMap("stays", "1"), `keep = ["ConfigMap/moves"]`)
+	s.apply()
+	next.takeOver("cm/moves").says(`ConfigMap/SCENE/moves: was released by bundle "SCENE"`)
+	next.bundle(configMap("moves", "v"), arguments...)
+	next.apply()
+	s.destroy()
+	unchanged()
+	s.expect("cm/moves", "data", map[string]string{"k": "v"})
+}
+
+func TestExportedYAMLIsAdopted(t *testing.T) {
+	s := newScene(t)
+	s.kubectl(runningBody(false), "apply", "-n", s.name, "-f", "-")
+	s.write("import.tf", importBlock(`"Service/SCENE/web"`))
+	s.fails("plan", "-generate-config-out=generated.tf").says("kubeyaml_objects")
+
+	export := s.neighbour()
+	export.write("main.tf", listSource("deployments", "apps/v1", "Deployment", `namespace = "SCENE"`)+listSource("services", "v1", "Service", `namespace = "SCENE"`)+
+		outputOf("yaml", `join("---\n", [data.kubeyaml_objects.deployments.yaml, data.kubeyaml_objects.services.yaml])`))
+	export.apply()
+	body := export.run("output", "-raw", "yaml").lacks("status", "uid", "resourceVersion", "last-applied", "clusterIP:", "nodePort", "revision:")
+
+	owner := s.neighbour()
+	owner.bundle(body.text, `adopt = "unowned"`)
+	owner.takeOver("deploy/web", "svc/web")
+	export.apply()
+	export.run("output", "-raw", "yaml").lacks("kubeyaml")
+}

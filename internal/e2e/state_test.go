@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
+)
+
+func (s *scene) editPrivate(edit func(string) string) {
+	s.t.Helper()
+	must(s.t, s.Write("terraform.tfstate", strings.Replace(s.stateText(), encoded(s.private()), encoded(edit(s.private())), 1)))
+}
+
+// fixture declares what the states in testdata/state were saved from.
+func (s *scene) fixture() {
+	s.bundle(readFile(s.t, "testdata", "state", "body.yaml"), `name = "fixture"`, `namespace = "fixture"`, "wait = false", `keep = ["ConfigMap/kept"]`,
+		`ignore_fields = { "Deployment/web" = ["spec.replicas"] }`, patchBlock("Deployment/web", "spec: {minReadySeconds: 1}"), timeouts("5m"))
+}
+
+// TestReleasedStatesOpen opens each saved state beside its objects, marks and all. When the format
+// changes, run it with SAVE_STATE=format-N to add a fixture; never change one that has been released.
+func TestReleasedStatesOpen(t *testing.T) {
+	t.Parallel()
+	cluster := ownCluster(t, testcluster.APIOnly)
+	sceneOn(t, defaultCLI, cluster).create("ns", "metadata: {name: fixture}")
+	if name := os.Getenv("SAVE_STATE"); name != "" {
+		s := sceneOn(t, defaultCLI, cluster)
+		s.fixture()
+		s.apply()
+		s.remove("job/fixture/hook")
+		objects := s.kubectl("", "get", "-n", "fixture", "cm,secret,deploy", "-l", "kubeyaml/id", "-o", "yaml")
+		must(t, os.WriteFile(filepath.Join("testdata", "state", name+".tfstate"), []byte(s.stateText()), 0o600))
+		must(t, os.WriteFile(filepath.Join("testdata", "state", name+".objects.yaml"), []byte(objects), 0o600))
+		s.kubectl(objects, "delete", "-f", "-")
+	}
+
+	states, err := filepath.Glob(filepath.Join("testdata", "state", "*.tfstate"))
+	if must(t, err); len(states) == 0 {
+		t.Fatal("there are no fixtures")
+	}
+	for _, state := range states {
+		s := sceneOn(t, defaultCLI, cluster)
+		s.fixture()
+		s.write("terraform.tfstate", readFile(t, state))
+		s.kubectl(readFile(t, strings.TrimSuffix(state, ".tfstate")+".objects.yaml"), "create", "-f", "-")
+		s.apply().lacks(`+ "`, `- "`, `~ "`)
+		s.settled()
+		s.absent("job/fixture/hook")
+		s.destroy()
+		s.absent("deploy/fixture/web", "secret/fixture/login")
+		s.remove("cm/fixture/kept")
+	}
+}
+
+func TestNewerStateIsRefused(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	current := s.stateText()
+	s.editPrivate(func(private string) string { return strings.Replace(private, `"format":1`, `"format":2`, 1) })
+	s.fails("plan").says("written by a newer kubeyaml", "upgrade the provider")
+	s.fails("destroy", "-refresh=false").says("written by a newer kubeyaml")
+	s.write("terraform.tfstate", regexp.MustCompile(`"schema_version": ?1`).ReplaceAllString(current, `"schema_version": 2`))
+	s.fails("plan").says("newer")
+	s.exist("cm/conf")
+}
+
+func TestStateWithoutItsPrivatePartStillWorks(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(configMap("conf", "1"), doc("rbac.authorization.k8s.io/v1", "ClusterRole", "SCENE", "")))
+	s.apply()
+	s.editPrivate(func(string) string { return "" })
+	s.settled()
+	s.destroy()
+	s.absent("cm/conf", "clusterrole/SCENE")
+}

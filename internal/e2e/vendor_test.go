@@ -1,0 +1,252 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// vendorBundles returns the folder of real vendors' files. They are not part of this project, so a plain run has none.
+func vendorBundles(t *testing.T) string {
+	folder := os.Getenv("KUBEYAML_BUNDLES")
+	if folder == "" {
+		t.Skip("set KUBEYAML_BUNDLES to a folder of vendor bundles")
+	}
+	return folder
+}
+
+// vendor declares a vendor's file, byte for byte.
+func (s *scene) vendor(file string, arguments ...string) {
+	s.bundle("", append(arguments, fmt.Sprintf("yaml_body = file(%q)", filepath.Join(vendorBundles(s.t), file)))...)
+}
+
+// paths returns where the objects of a body are, or would be.
+func (s *scene) paths(body string) []string {
+	s.t.Helper()
+	documents, _, err := yamlsplit.Split(body)
+	must(s.t, err)
+	var paths []string
+	for _, document := range documents {
+		key, prefix := ident.Of(document.Object).In(s.name), "/apis/"+fieldpath.Text(document.Object, "apiVersion")
+		if key.Group == "" {
+			prefix = "/api/v1"
+		}
+		for _, resource := range fieldpath.List(s.get(prefix), "resources") {
+			if plural := fieldpath.Text(resource, "name"); at(resource, "kind") == key.Kind && !strings.Contains(plural, "/") {
+				if at(resource, "namespaced") == true {
+					prefix += "/namespaces/" + key.Namespace
+				}
+				paths = append(paths, prefix+"/"+plural+"/"+key.Name)
+			}
+		}
+	}
+	s.equal("the number of objects that are served", len(paths), len(documents))
+	return paths
+}
+
+func TestKubegresInstallsUpgradesAndIsRemoved(t *testing.T) {
+	folder := vendorBundles(t)
+	t.Parallel()
+	cluster := ownCluster(t, testcluster.Nodes)
+	for _, cli := range bothCLIs {
+		s := sceneOn(t, cli, cluster)
+		s.vendor("kubegres-1.13.yaml")
+		if lines := s.apply().lines(); lines >= 2000 {
+			t.Errorf("the first apply printed %d lines", lines)
+		} else {
+			t.Logf("the first apply with %s printed %d lines", cli, lines)
+		}
+		s.expect("deploy/kubegres-system/kubegres-controller-manager", "status.readyReplicas", 1)
+		s.settled()
+		old := s.paths(readFile(t, folder, "kubegres-1.13.yaml"))
+		unchanged := s.uids("crd/kubegres.kubegres.reactive-tech.io")
+
+		s.vendor("kubegres-1.19.yaml")
+		current := s.paths(readFile(t, folder, "kubegres-1.19.yaml"))
+		pruned := slices.DeleteFunc(old, func(path string) bool { return slices.Contains(current, path) })
+		s.equal("the number of old objects", len(pruned), 3)
+		_, warning, _ := strings.Cut(s.plan().text, "Objects will be deleted")
+		for _, path := range pruned {
+			output{s, warning}.says("/" + filepath.Base(path))
+		}
+		s.apply()
+		s.absent(pruned...)
+		unchanged()
+		s.settled()
+		s.destroy()
+		s.absent(current...)
+	}
+}
+
+func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(vendorBundles(t), "*.yaml"))
+	if must(t, err); len(files) == 0 {
+		t.Fatal("KUBEYAML_BUNDLES holds no .yaml file")
+	}
+	t.Parallel()
+	cluster := ownCluster(t, testcluster.Controllers)
+	read := map[string]bool{}
+	for _, file := range files { // one at a time, since several declare the same objects
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			s := sceneOn(t, defaultCLI, cluster)
+			s.vendor(filepath.Base(file), "wait = false")
+			s.apply()
+			paths := s.paths(readFile(t, file))
+			s.exist(paths...)
+			s.settled()
+
+			// Forgetting the stamps has every object compared, as after a change by someone else.
+			s.editPrivate(func(private string) string {
+				return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
+			})
+			s.settled()
+
+			s.neighbour().readEveryKind(read, paths)
+			s.destroy()
+			s.absent(paths...)
+		})
+	}
+}
+
+// readEveryKind compares the data source with the API, for the kinds that have not been read with objects yet or that hold one of the paths.
+func (s *scene) readEveryKind(read map[string]bool, paths []string) {
+	prefixes := []string{"/api/v1"}
+	for _, version := range fieldpath.MustParse("groups[*].preferredVersion.groupVersion").Find(s.get("/apis")) {
+		if service := s.get("apiservice/" + apiServiceName(fieldpath.Text(version.Value))); at(service, "spec.service") == nil {
+			prefixes = append(prefixes, "/apis/"+fieldpath.Text(version.Value))
+		}
+	}
+	var config strings.Builder
+	collections := map[string]string{}
+	for _, prefix := range prefixes {
+		list := s.get(prefix)
+		for _, resource := range fieldpath.List(list, "resources") {
+			plural := fieldpath.Text(resource, "name")
+			// Listing componentstatuses has the server dial ports that are not this cluster's.
+			listable := slices.Contains(fieldpath.List(resource, "verbs"), "list") && !strings.Contains(plural, "/") && plural != "componentstatuses"
+			holdsOne := slices.ContainsFunc(paths, func(path string) bool {
+				return strings.HasPrefix(path, prefix) && strings.Contains(path, "/"+plural+"/")
+			})
+			if listable && (!read[prefix+plural] || holdsOne) {
+				label := fmt.Sprint("k", len(collections))
+				collections[label], read[prefix+plural] = prefix+"/"+plural, true
+				config.WriteString(listSource(label, fieldpath.Text(list, "groupVersion"), fieldpath.Text(resource, "kind")))
+			}
+		}
+	}
+	s.write("main.tf", config.String())
+	s.apply()
+
+	state, compared := s.state(), 0
+	for label, collection := range collections {
+		live := map[any]any{}
+		for _, object := range fieldpath.List(s.get(collection), "items") {
+			live[at(object, "metadata.resourceVersion")] = object
+		}
+		for _, object := range fieldpath.List(at(state, "resources[name="+label+"].instances[0].attributes.objects.value")) {
+			want := fieldpath.Map(live[at(object, "metadata.resourceVersion")])
+			if want == nil { // a controller has changed it since
+				continue
+			}
+			want["apiVersion"], want["kind"] = at(object, "apiVersion"), at(object, "kind")
+			if delete(fieldpath.Map(want, "metadata"), "managedFields"); want["kind"] == "Secret" {
+				delete(want, "data")
+			}
+			s.equal(fmt.Sprint(collection, " ", at(object, "metadata.name")), withoutNulls(object), withoutNulls(want))
+			compared++
+		}
+	}
+	if compared < len(paths) {
+		s.t.Errorf("only %d objects were compared", compared)
+	}
+}
+
+func apiServiceName(groupVersion string) string {
+	group, version := ident.SplitAPIVersion(groupVersion)
+	return version + "." + group
+}
+
+func withoutNulls(value any) any {
+	maps.DeleteFunc(fieldpath.Map(value), func(_ string, field any) bool { return withoutNulls(field) == nil })
+	for _, element := range fieldpath.List(value) {
+		withoutNulls(element)
+	}
+	return value
+}
+
+func TestIngressNginxAppliesWithWaiting(t *testing.T) {
+	vendorBundles(t)
+	t.Parallel()
+	s := sceneOn(t, defaultCLI, ownCluster(t, testcluster.Nodes))
+	s.vendor("ingress-nginx.yaml")
+	finish := s.start()
+	s.await("svc/ingress-nginx/ingress-nginx-controller")
+	s.setStatus("svc/ingress-nginx/ingress-nginx-controller", `{"loadBalancer": {"ingress": [{"ip": "127.79.0.3"}]}}`)
+	if out, err := finish(nil); err != nil {
+		t.Fatal(out.text)
+	}
+	eventually(t, "the Jobs have gone", func() bool { return at(s.get("job/ingress-nginx/"), "items[0]") == nil })
+	s.settled()
+	s.destroy()
+}
+
+func TestVendorInstallsAreTakenOver(t *testing.T) {
+	folder := vendorBundles(t)
+	t.Parallel()
+	cluster := ownCluster(t, testcluster.Controllers)
+	for _, c := range []struct{ file, how, upgrade string }{
+		{"kubegres-1.13.yaml", "--server-side=false", "kubegres-1.19.yaml"},
+		{"kubegres-1.13.yaml", "--server-side", "kubegres-1.19.yaml"},
+		{"argo-cd.yaml", "--server-side", ""}, // one of its CRDs is too large for the client-side annotation
+	} {
+		for _, way := range []string{"import", "adopt"} {
+			t.Run(c.file+c.how+"/"+way, func(t *testing.T) {
+				s := sceneOn(t, defaultCLI, cluster)
+				s.needs("1.8")
+				body, place := readFile(t, folder, c.file), "--namespace=kubegres-system"
+				if c.upgrade == "" {
+					place = "--namespace=" + s.name
+				}
+				s.kubectl(body, "apply", c.how, place, "-f", "-")
+				paths := s.paths(body)
+				deployments := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !strings.Contains(path, "/deployments/") })
+				replicaSets := func() int {
+					return len(fieldpath.List(s.get("rs/"+strings.TrimPrefix(place, "--namespace=")+"/"), "items"))
+				}
+				eventually(t, "each Deployment has a ReplicaSet", func() bool { return replicaSets() == len(deployments) })
+
+				if s.vendor(c.file, "wait = false", `adopt = "unowned"`); way == "import" {
+					s.vendor(c.file, "wait = false")
+					s.write("import.tf", importBlock(fmt.Sprintf(`"namespace=SCENE;${join(",", keys(provider::kubeyaml::split(file(%q))))}"`, filepath.Join(folder, c.file))))
+				}
+				s.takeOver(paths...)
+				s.equal("the ReplicaSets", replicaSets(), len(deployments))
+
+				s.write("import.tf", "")
+				if c.upgrade != "" {
+					s.vendor(c.upgrade, "wait = false")
+					s.apply()
+					s.absent("cm/kubegres-system/kubegres-manager-config")
+					s.expect(deployments[0], "spec.template.spec.containers[name=kube-rbac-proxy]", nil)
+				} else {
+					s.vendor(c.file, "wait = false", `exclude = ["NetworkPolicy/*"]`, patchBlock("Deployment/argocd-server", "[{op: remove, path: /spec/template/spec/containers/0/livenessProbe}]"))
+					s.apply()
+					s.absent("/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/argocd-server-network-policy")
+					s.expect("deploy/argocd-server", "spec.template.spec.containers[0].livenessProbe", nil)
+				}
+				s.settled()
+				s.destroy()
+			})
+		}
+	}
+}
