@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,8 +47,9 @@ const (
 )
 
 var (
-	secretData = paths("data", "stringData")
-	crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
+	// All else in a Secret is masked, so that values under a misspelled or misplaced key are too.
+	openInSecret = regexp.MustCompile(`^(type|immutable|metadata\.(labels|annotations|finalizers|ownerReferences)\b.*)$`)
+	crdSchemas   = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
 	// What names an object is in its key already, and is needed to find it again.
 	identity = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}
 )
@@ -87,14 +89,21 @@ func holds(object map[string]any, field fieldpath.Found) bool {
 	return len(found) == 1 && reflect.DeepEqual(found[0].Value, field.Value)
 }
 
+// looksLikeSecret allows for typing errors, since a plan may be shown before any cluster has refused them.
+func looksLikeSecret(object map[string]any) bool {
+	key := ident.Of(object)
+	return !strings.Contains(key.Group, ".") && (strings.HasPrefix(strings.ToLower(key.Kind), "secret") || object["stringData"] != nil)
+}
+
 // secrets returns the scalars to mask.
 func (v View) secrets(object map[string]any) []fieldpath.Found {
-	sensitive := v.sensitive
-	if ident.Of(object).GroupKind() == ident.Secret {
-		sensitive = slices.Concat(secretData, sensitive)
-	}
 	var secrets []fieldpath.Found
-	for _, path := range sensitive {
+	if looksLikeSecret(object) {
+		secrets = slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: object}), func(f fieldpath.Found) bool {
+			return openInSecret.MatchString(f.Path.String())
+		})
+	}
+	for _, path := range v.sensitive {
 		for _, found := range path.Find(object) {
 			secrets = append(secrets, fieldpath.Leaves(found)...)
 		}

@@ -26,7 +26,8 @@ var mistakes = []struct {
 	{regexp.MustCompile(`^(<<<<<<<|=======|>>>>>>>)`), "this is the marker of a merge conflict; resolve the conflict"},
 	{regexp.MustCompile(`^[^#"']*(\{\{|\{%)`), templateHint},
 	{regexp.MustCompile(`^[ -]*\t`), "this line is indented with a tab, which YAML forbids; indent with spaces"},
-	{regexp.MustCompile(`^ *\x{A0}`), "this line is indented with no-break spaces, as text copied from a web page can be; indent with plain spaces"},
+	{regexp.MustCompile(`^[^#"']*\x{A0}`), "this line has a no-break space, as text copied from a web page can; use a plain space"},
+	{regexp.MustCompile(`^\s*(//|/\*)`), `neither YAML nor JSON has this sort of comment; remove it, or start it with "#"`},
 	{regexp.MustCompile("^```"), "this is a Markdown code fence; remove it"},
 }
 
@@ -89,9 +90,11 @@ var fileName = regexp.MustCompile(`^\s*(https?://\S+|\S+\.(ya?ml|json))\s*$`)
 
 // explainText guesses why a document is plain text.
 func (r *reader) explainText() string {
-	switch {
+	switch _, hint := r.mistakeNear(1); {
 	case webPage.MatchString(r.text):
 		return webPageHint
+	case hint != "":
+		return hint
 	case fileName.MatchString(r.text):
 		return "this is a path or a URL, not what it holds; read it with file() or the http data source"
 	default:

@@ -106,7 +106,7 @@ func (r *reader) secondObjectLine(n *yaml.Node) int {
 
 // child returns the value of a mapping's key, or nil.
 func child(n *yaml.Node, key string) *yaml.Node {
-	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+	for i := 0; n != nil && n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
 		if n.Content[i].Value == key {
 			return n.Content[i+1]
 		}

@@ -11,17 +11,49 @@ import (
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
 
-var errTooDeep = errors.New("values are nested more than 256 deep, which is the limit")
+var (
+	errTooDeep = errors.New("values are nested more than 256 deep, which is the limit")
+	errTooMany = errors.New("there are more than 20,000 objects, which is the limit; divide them among several bundles")
+)
+
+// tooMany stops the other readers too.
+func (r *reader) tooMany() error {
+	r.budget.objects.Add(maxObjects + 1)
+	return problemf(0, "%v", errTooMany)
+}
+
+// blockListItems counts the items of a List without parsing it, which would take 40 times its size in memory.
+func (r *reader) blockListItems() (count int) {
+	_, items, found := strings.Cut(r.text, "\nitems:\n")
+	if !found || !strings.HasPrefix(r.text, "kind: List\n") && !strings.Contains(r.text, "\nkind: List\n") {
+		return 0
+	}
+	dash := items[:strings.IndexByte(items, '-')+1] + " "
+	for line := range strings.Lines(items) {
+		if strings.HasPrefix(line, dash) {
+			count++
+		} else if isContent(line) && line[0] != ' ' {
+			break
+		}
+	}
+	return count
+}
 
 // parse returns the chunk's top-level values. Only JSON can have several.
 func (r *reader) parse() ([]*yaml.Node, error) {
 	r.chunk = r.content()
+	if r.blockListItems() > maxObjects {
+		return nil, r.tooMany()
+	}
 	var jsonErr error
 	if first := strings.TrimLeft(r.text, " \t"); first[0] == '{' || first[0] == '[' {
 		// JSON is not quite YAML: tabs, surrogate pairs and values in a row all fail there.
 		roots, err := parseJSON(r.text)
 		if err == nil {
 			return roots, nil
+		}
+		if errors.Is(err, errTooMany) {
+			return nil, r.tooMany()
 		}
 		if len(roots) > 0 {
 			jsonErr = err
@@ -69,6 +101,7 @@ type jsonParser struct {
 	*json.Decoder
 	text         string
 	offset, line int
+	objects      int // at the top, in an array or in a List
 }
 
 // parseJSON returns the values that it could read, even with an error.
@@ -78,7 +111,9 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
 	for strings.TrimLeft(text[p.offset:], " \t\n") != "" {
 		root, err := p.node(0)
-		if err != nil {
+		if p.objects > maxObjects {
+			return nil, errTooMany
+		} else if err != nil {
 			// The decoder's own message would quote the text.
 			return roots, &yaml.LoadError{Message: "the JSON is malformed or cut short", Mark: yaml.Mark{Line: p.line}}
 		}
@@ -117,11 +152,16 @@ func (p *jsonParser) node(depth int) (*yaml.Node, error) {
 			n.Kind = yaml.MappingNode
 		}
 		for p.More() {
-			child, err := p.node(depth + 1)
+			element, err := p.node(depth + 1)
 			if err != nil {
 				return nil, err
 			}
-			n.Content = append(n.Content, child)
+			n.Content = append(n.Content, element)
+		}
+		if depth <= 2 && child(n, "kind") != nil && child(child(n, "metadata"), "name") != nil {
+			if p.objects++; p.objects > maxObjects {
+				return nil, errTooMany
+			}
 		}
 		_, err = p.next()
 	}

@@ -87,7 +87,7 @@ func Split(text string) (docs []Document, warnings []Problem, err error) {
 		return err
 	})
 	if limits.objects.Load() > maxObjects {
-		return nil, nil, problemf(0, "there are more than 20,000 objects, which is the limit; divide them among several bundles")
+		return nil, nil, problemf(0, "%v", errTooMany)
 	}
 	if len(errs) > 0 {
 		return nil, nil, errors.Join(errs[:min(len(errs), maxErrors)]...)

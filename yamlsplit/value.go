@@ -61,7 +61,7 @@ func (r *reader) mapping(n *yaml.Node, depth int) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if key := n.Content[i]; key.Value == "<<" && isPlain(key) {
+		if key := n.Content[i]; key.Value == "<<" && (isPlain(key) || key.Tag == "!!merge") {
 			if several, ok := value.([]any); ok {
 				inherited = append(inherited, several...)
 			} else {

@@ -31,7 +31,7 @@ func TestReleasedStatesOpen(t *testing.T) {
 		s := sceneOn(t, defaultCLI, cluster)
 		s.fixture()
 		s.apply()
-		s.remove("job/fixture/hook")
+		s.remove("job/fixture/hook?propagationPolicy=Background")
 		objects := s.kubectl("", "get", "-n", "fixture", "cm,secret,deploy", "-l", "kubeyaml/id", "-o", "yaml")
 		must(t, os.WriteFile(filepath.Join("testdata", "state", name+".tfstate"), []byte(s.stateText()), 0o600))
 		must(t, os.WriteFile(filepath.Join("testdata", "state", name+".objects.yaml"), []byte(objects), 0o600))

@@ -131,8 +131,8 @@ func custom(object map[string]any) Status {
 	if lagging := lags(object, fieldpath.Get(object, "status", "observedGeneration")); !lagging.Ready() {
 		return lagging
 	}
-	if stalled := conditionOf(object, "Stalled"); stalled.is("True") && lags(object, stalled.generation).Ready() {
-		return Status{Reason: stalled.String(), Failed: true}
+	if stalled := conditionOf(object, "Stalled"); stalled.is("True") {
+		return Status{Reason: stalled.String(), Failed: lags(object, stalled.generation).Ready()}
 	}
 	if reconciling := conditionOf(object, "Reconciling"); reconciling.is("True") {
 		return Status{Reason: reconciling.String()}

@@ -186,9 +186,10 @@ func (c *Cluster) Do(ctx context.Context, method, path, body string) ([]byte, er
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token+"-system")
 	request.Header.Set("User-Agent", "outsider")
-	request.Header.Set("Content-Type", "application/yaml")
 	if method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
+	} else if body != "" {
+		request.Header.Set("Content-Type", "application/yaml")
 	}
 	response, err := c.client.Do(request)
 	if err != nil {

@@ -18,10 +18,12 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
 )
 
+const address = "terraform.local/kubeyaml/kubeyaml"
+
 // Requirement is the block that a configuration needs to find the provider.
 const Requirement = `terraform {
   required_providers {
-    kubeyaml = { source = "terraform.local/kubeyaml/kubeyaml" }
+    kubeyaml = { source = "` + address + `" }
   }
 }
 `
@@ -55,14 +57,14 @@ func New(cli, providerDir, dir string) (*Workspace, error) {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, ".home"), "TF_CLI_CONFIG_FILE=" + filepath.Join(dir, ".home", "cli.tfrc"),
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 	}}
-	// Other providers come from the mirror alone, so that nothing is looked up in a registry.
-	return w, errors.Join(
-		os.MkdirAll(w.mirror(), 0o755),
-		w.Write(".home/cli.tfrc", fmt.Sprintf(`provider_installation {
-  dev_overrides { "terraform.local/kubeyaml/kubeyaml" = %q }
-  filesystem_mirror { path = %q }
+	return w, w.configure(fmt.Sprintf("dev_overrides { %q = %q }", address, providerDir))
 }
-`, providerDir, w.mirror())))
+
+// configure has providers come from the mirror alone, so that nothing is looked up in a registry.
+func (w *Workspace) configure(overrides string) error {
+	return errors.Join(
+		os.MkdirAll(w.mirror(), 0o755),
+		w.Write(".home/cli.tfrc", fmt.Sprintf("provider_installation {\n%s\nfilesystem_mirror { path = %q }\n}\n", overrides, w.mirror())))
 }
 
 func (w *Workspace) mirror() string { return filepath.Join(w.Dir, ".home", "mirror") }
@@ -77,10 +79,10 @@ func (w *Workspace) Offer(source string) error {
 	return w.link(source, tools.Version(name), binary)
 }
 
-// Init installs the offered providers. The CLIs want to find even an overridden provider, so kubeyaml is offered too.
+// Init installs the offered providers and kubeyaml, which from then on runs as a user's installed copy does.
 func (w *Workspace) Init(ctx context.Context, providerDir string) error {
 	const name = "terraform-provider-kubeyaml"
-	if err := w.link("terraform.local/kubeyaml/kubeyaml", "0.0.1", filepath.Join(providerDir, name)); err != nil {
+	if err := errors.Join(w.configure(""), w.link(address, "0.0.1", filepath.Join(providerDir, name))); err != nil {
 		return err
 	}
 	if output, err := w.Run(ctx, "init"); err != nil {

@@ -35,7 +35,7 @@ var pinned = map[string]tool{
 	"goreleaser":                    {"goreleaser", "2.11.2", ""},
 	"terraform-provider-kubernetes": {"terraform-provider-kubernetes", "3.1.0", ""},
 	"terraform-provider-kubectl":    {"terraform-provider-kubectl", "2.1.3", ""},
-	"jq": {"jq", "1.8.2", ""},
+	"jq":                            {"jq", "1.8.2", ""},
 	"kwok":                          {"sigs.k8s.io/kwok/cmd/kwok", "v0.8.0", ""},
 	"tfplugindocs":                  {"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0", ""},
 }
@@ -56,7 +56,9 @@ func Version(name string) string {
 	return cmp.Or(os.Getenv(pinned[name].versionVariable), pinned[name].version)
 }
 
-func variableOf(name string) string { return "KUBEYAML_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
+func variableOf(name string) string {
+	return "KUBEYAML_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
 
 var fetching sync.Mutex
 

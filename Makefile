@@ -1,0 +1,71 @@
+# `make` lists the targets. Tools are fetched into .tools on first use.
+
+# The latest v* tag, or the version to come.
+VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v*' 2>/dev/null)),0.1.0)
+# Terraform and OpenTofu both look here without being told.
+PLUGINS ?= $(if $(filter windows,$(shell go env GOOS)),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
+INSTALLED = $(PLUGINS)/terraform.local/kubeyaml/kubeyaml/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+WAIT ?= true
+
+TOOL = go run ./internal/dev/tool
+# The tests wait more than they compute, so more run at a time than there are cores.
+GO_TEST = go test -count=1 -parallel 8
+
+ifdef KUBEYAML_BUNDLES
+override KUBEYAML_BUNDLES := $(abspath $(KUBEYAML_BUNDLES))
+export KUBEYAML_BUNDLES
+endif
+
+.PHONY: help build install demo test test-faults test-versions test-dist fuzz lint docs check-docs bench dist clean
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
+
+build: ## Build ./terraform-provider-kubeyaml
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o terraform-provider-kubeyaml .
+
+install: ## Install the provider for Terraform and OpenTofu
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o '$(INSTALLED)/terraform-provider-kubeyaml_v$(VERSION)$(shell go env GOEXE)' .
+	@echo 'Installed terraform.local/kubeyaml/kubeyaml $(VERSION) in $(PLUGINS)'
+
+# The demo is built and then run, because `go run` would not pass a SIGTERM on.
+demo: ## Walk a bundle through its life on a throw-away cluster (BUNDLE=file.yaml, WAIT=false)
+	go build -o .tools/demo ./internal/dev/demo
+	@.tools/demo -bundle='$(BUNDLE)' -wait=$(WAIT)
+
+test: ## Run all tests (KUBEYAML_BUNDLES=folder adds vendor bundles)
+	@$(TOOL) terraform tofu etcd kube-apiserver kubectl kwok helm jq terraform-provider-kubernetes terraform-provider-kubectl >/dev/null
+	$(GO_TEST) -timeout 45m ./...
+
+test-faults: ## Fail every request in turn, and run more seeds of the model test
+	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel' ./internal/e2e
+
+test-versions: ## Run the end-to-end tests across the supported CLI and Kubernetes versions
+	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m ./internal/e2e
+	CLI=tofu KUBERNETES_VERSION=1.29.4 $(GO_TEST) -timeout 45m ./internal/e2e
+	TERRAFORM_VERSION=1.15.5 KUBERNETES_VERSION=1.34.3 $(GO_TEST) -timeout 45m ./internal/e2e
+
+test-dist: dist ## Build the release, check its layout and install from its zip
+	go test -count=1 -tags dist -run TestRelease ./internal/e2e
+
+fuzz: ## Fuzz the YAML reader for two minutes
+	go test -run '^$$' -fuzz FuzzSplit -fuzztime 2m ./yamlsplit
+
+lint: check-docs ## Run golangci-lint, and check that the reference pages are current
+	tool=$$($(TOOL) golangci-lint) && "$$tool" run ./...
+
+docs: ## Generate the reference pages
+	go run ./internal/dev/gendocs
+
+check-docs:
+	go run ./internal/dev/gendocs -check
+
+bench: ## Compare with kubectl and two other providers (KUBEYAML_BUNDLES=folder, BENCH='-runs 5')
+	go run ./internal/dev/bench $(BENCH)
+
+dist: ## Build the registry's release layout in dist/
+	tool=$$($(TOOL) goreleaser) && VERSION=$(VERSION) "$$tool" release --snapshot --clean
+	cp terraform-registry-manifest.json dist/terraform-provider-kubeyaml_$(VERSION)_manifest.json
+
+clean: ## Remove what was built and fetched
+	rm -rf dist .tools terraform-provider-kubeyaml

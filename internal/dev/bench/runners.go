@@ -1,0 +1,148 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tfrun"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+)
+
+type runner struct {
+	name string
+	peer bool
+	run  func(*trial) error
+}
+
+const (
+	kubernetesSource = "registry.terraform.io/hashicorp/kubernetes"
+	kubectlSource    = "registry.terraform.io/alekc/kubectl"
+	// As many objects at a time as kubeyaml has requests in flight.
+	peerParallelism = "-parallelism=20"
+)
+
+var kubectl = runner{"kubectl", false, func(t *trial) error {
+	body := filepath.Join(t.Dir, "body.yaml")
+	return inTurn(
+		func() error { return t.Write("body.yaml", t.workload.body) },
+		func() error { return t.kubectl("first apply", "apply", "--server-side", "-f", body) },
+		func() error { return t.kubectl("empty plan", "diff", "--server-side", "-f", body) },
+	)
+}}
+
+var kubeyaml = runner{"kubeyaml", false, func(t *trial) error {
+	changed, err := withOneChange(t.workload.body)
+	return inTurn(
+		func() error { return errors.Join(err, t.Write("body.yaml", t.workload.body)) },
+		func() error {
+			return t.init("", tfrun.Requirement+`resource "kubeyaml_bundle" "b" {
+  name      = "b"
+  yaml_body = file("body.yaml")
+  wait      = false
+}`)
+		},
+		func() error { return t.applyAndPlan() },
+		func() error { return t.Write("body.yaml", changed) },
+		func() error { return t.terraform("plan of one change", "plan") },
+		func() error { return t.terraform("apply of one change", "apply", "-auto-approve") },
+	)
+}}
+
+var kubernetesProvider = runner{"hashicorp/kubernetes", true, func(t *trial) error {
+	return t.peer(kubernetesSource, `resource "kubernetes_manifest" "all" {
+  for_each = fileset("objects", "*")
+  manifest = jsondecode(file("objects/${each.key}"))
+}`)
+}}
+
+var kubectlProvider = runner{"kubectl provider", true, func(t *trial) error {
+	return t.peer(kubectlSource, `resource "kubectl_manifest" "all" {
+  for_each          = fileset("objects", "*")
+  yaml_body         = file("objects/${each.key}")
+  server_side_apply = true
+  wait_for_rollout  = false
+}`)
+}}
+
+var kubeyamlReader = runner{"kubeyaml", false, func(t *trial) error { return t.read("", tfrun.Requirement, "kubeyaml_objects") }}
+
+var kubernetesReader = runner{"hashicorp/kubernetes", true, func(t *trial) error {
+	return t.read(kubernetesSource, requirement(kubernetesSource), "kubernetes_resources")
+}}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requirement(source string) string {
+	return fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n", filepath.Base(source), source)
+}
+
+func (t *trial) init(source, config string) error {
+	if source != "" {
+		if err := t.Offer(source); err != nil {
+			return err
+		}
+	}
+	return inTurn(func() error { return t.Write("main.tf", config+"\n") }, func() error { return t.Init(t.ctx, t.providerDir) })
+}
+
+func (t *trial) applyAndPlan(flags ...string) error {
+	if err := t.terraform("first apply", append([]string{"apply", "-auto-approve"}, flags...)...); err != nil {
+		return err
+	}
+	return t.terraform("empty plan", append([]string{"plan"}, flags...)...)
+}
+
+func (t *trial) peer(source, resource string) error {
+	objects, err := splitForPeers(t.workload.body)
+	for key, object := range objects {
+		text, marshalErr := json.Marshal(object)
+		err = errors.Join(err, marshalErr, t.Write(filepath.Join("objects", strings.ReplaceAll(key, "/", "_")), string(text)))
+	}
+	return inTurn(
+		func() error { return err },
+		func() error { return t.init(source, requirement(source)+resource) },
+		func() error { return t.applyAndPlan(peerParallelism) },
+	)
+}
+
+// read creates the workload's Pods and times a plan that lists them.
+func (t *trial) read(source, requirement, dataSource string) error {
+	post := func(collection string) func(string) error {
+		return func(body string) error {
+			_, err := t.cluster.Do(t.ctx, http.MethodPost, "/api/v1/namespaces/default/"+collection, body)
+			return err
+		}
+	}
+	pods := strings.Split(t.workload.body, "---\n")
+	return inTurn(
+		func() error { return post("serviceaccounts")("metadata: {name: default}") },
+		func() error { return errors.Join(parallel.Each(8, pods, post("pods"))...) },
+		func() error {
+			return t.init(source, requirement+fmt.Sprintf(`data %q "pods" {
+  api_version = "v1"
+  kind        = "Pod"
+  namespace   = "default"
+  limit       = 10000
+}
+output "count" {
+  value = length(data.%[1]s.pods.objects)
+  precondition {
+    condition     = length(data.%[1]s.pods.objects) == %[2]d
+    error_message = "Pods are missing."
+  }
+}`, dataSource, len(pods)))
+		},
+		func() error { return t.terraform("read", "plan") },
+	)
+}

@@ -1,0 +1,173 @@
+package yamlsplit
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func object(name string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n"
+}
+
+func jsonObject(name string) string {
+	return `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "` + name + `"}}`
+}
+
+// summary gives "name@line" for each object.
+func summary(docs []Document) string {
+	var parts []string
+	for _, doc := range docs {
+		parts = append(parts, fmt.Sprint(text(metadata(doc.Object), "name"), "@", doc.Line))
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestSplitFindsEveryObjectAndItsLine(t *testing.T) {
+	a, b := object("a"), object("b")
+	for name, c := range map[string]struct{ text, want string }{
+		"documents":              {a + "---\n" + b, "a@1 b@6"},
+		"comments and blanks":    {"# one\n\n---\n# two\n--- # three\n" + a + "---#four\n\t\n" + b + "---", "a@6 b@12"},
+		"end markers":            {a + "...\n" + b + "... # done\n", "a@1 b@6"},
+		"a directive":            {"%YAML 1.2\n---\n" + a, "a@3"},
+		"CRLF":                   {strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"), "a@1 b@6"},
+		"CR":                     {strings.ReplaceAll(a+"---\n"+b, "\n", "\r"), "a@1 b@6"},
+		"joined files with BOMs": {"\uFEFF" + a + "\uFEFF---\n\uFEFF" + b, "a@1 b@6"},
+		"UTF-16":                 {"\xff\xfe" + strings.Join(strings.Split(a, ""), "\x00") + "\x00", "a@1"},
+		"empty documents":        {"null\n---\n~\n---\n{}\n---\n" + a, "a@7"},
+		"all of it indented":     {"  " + strings.ReplaceAll(a, "\n", "\n  "), "a@1"},
+		"on the marker's line":   {"--- " + jsonObject("a") + "\n--- {apiVersion: v1, kind: X, metadata: {name: b}}", "a@1 b@2"},
+		"a marker in a block":    {a + "data:\n  k: |\n    ---\n    ...\n", "a@1"},
+		"JSON in a row":          {jsonObject("a") + jsonObject("b") + "\n\n" + jsonObject("c"), "a@1 b@1 c@3"},
+		"JSON with a comment":    {"# note\n" + jsonObject("a") + " # note\n", "a@2"},
+		"a JSON array with tabs": {"[\n\t" + jsonObject("a") + ",\n\t" + jsonObject(`\ud83d\ude00`) + "\n]", "a@2 \U0001F600@3"},
+		"a YAML sequence":        {"- " + jsonObject("a") + "\n- " + jsonObject("b"), "a@1 b@2"},
+		"nested Lists":           {"kind: List\nitems:\n- kind: List\n  items:\n  - " + jsonObject("a") + "\n- " + jsonObject("b"), "a@5 b@6"},
+		"a List with a name":     {"kind: List\nmetadata: {name: all}\nitems: [" + jsonObject("a") + "]", "a@3"},
+		"a typed List":           {"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}", "a@4"},
+		"a kind ending in List":  {"apiVersion: x.y/v1\nkind: AllowList\nmetadata: {name: a}\nitems: [{cidr: x}]", "a@1"},
+		"an empty List":          {"apiVersion: v1\nkind: List\nitems: []", ""},
+		"a merge as yq writes it": {"base: &base " + jsonObject("a") + "\n!!merge <<: *base", "a@1"},
+		"an aliased item":        {"kind: List\nitems:\n- &a " + jsonObject("a") + "\n- <<: *a\n  metadata: {name: b}", "a@3 b@4"},
+	} {
+		docs, _, err := Split(c.text)
+		if got := summary(docs); err != nil || got != c.want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestSplitRefusesWithLineAndCauseAndNoValue(t *testing.T) {
+	a := object("a")
+	for _, c := range []struct{ text, want string }{
+		{"", "there are no objects"},
+		{"# canary\n---\n[]", "there are no objects"},
+		{a + object("b"), `ConfigMap/a (line 5): a second object starts here`},
+		{a + "kind: Secret\ndata: {k: canary}", "line 5): a second object"},
+		{"kind: List\nitems:\n- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n  apiVersion: v1\n  kind: X\n  metadata: {name: b}", "line 6): a second object"},
+		{"kind: List\nitmes: [" + jsonObject("a") + "]", `"itmes" is not a field of a List`},
+		{"kind: List\nitems: {k: canary}", "must be a sequence"},
+		{"  " + strings.ReplaceAll(a+"---\n"+a, "\n", "\n  "), `line 5: this "---" is indented`},
+		{a + "data:\n\tk: canary", "ConfigMap/a (line 6): this line is indented with a tab"},
+		{a + "data:\n  k: {{ .Values.canary }}", "line 6): this looks like a template"},
+		{"{{- if .Values.canary }}\n" + a, "line 1): this looks like a template"},
+		{object("${canary_name}-x"), "template that was not rendered"},
+		{a + "<<<<<<< HEAD\nk: canary\n=======\n", "line 5): this is the marker of a merge conflict"},
+		{a + "data:\n  k: *canary", "line 6): a value that starts with"},
+		{a + "data:\n  k: !canary!x", "line 6)"},
+		{a + "data:\n  k: \"canary\\q\"", "line 6): this is not valid YAML"},
+		{a + "data:\n  k: !!int canary", "line 6): this value cannot be written as JSON"},
+		{a + "data:\n  k: .inf", "cannot be written as JSON"},
+		{a + "data:\n  k: canary\xff", "line 6: the text is not UTF-8"},
+		{a + "data: &a\n  k: *a", "line "},
+		{jsonObject("a") + "\n" + `{"k": "canary`, "line 2: this is not valid YAML: the JSON is malformed"},
+		{"<!DOCTYPE html>\n<html><body style=\"a: b\">canary</body></html>", "this is a web page"},
+		{"apiVersion: v1\nkind:\u00a0X\nmetadata: {name: a}", "line 2: this line has a no-break space"},
+		{"// note\n" + jsonObject("a"), "line 1: neither YAML nor JSON has this sort of comment"},
+		{"404: Not Found", "this is a web page"},
+		{`{"message": "Not Found"}`, "this is a web page"},
+		{"./manifests/all.yaml", "this is a path or a URL"},
+		{a + "---\ncanary", "line 6: this is plain text"},
+		{a + "---\ndata: {k: canary}", "line 6: this document has no apiVersion and no kind"},
+		{"resources:\n- a.yaml", "this is a Kustomization"},
+		{"apiVersion: v1\nKind: X\nmetadata: {name: a}", "kind is missing"},
+		{"kind: X\nmetadata: {name: a}", "X/a (line 1): apiVersion is missing"},
+		{object("123"), "metadata.name must be text; quote it"},
+		{a + "  namespace: 123", "metadata.namespace must be text"},
+	} {
+		docs, _, err := Split(c.text)
+		problem, _ := errors.AsType[*Problem](err)
+		if problem == nil || docs != nil || !strings.Contains(err.Error(), c.want) || strings.Contains(problem.Message, "canary") {
+			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestSplitReportsEveryBadDocument(t *testing.T) {
+	_, _, err := Split("a: b: c\n---\n" + object("fine") + "---\ntext")
+	if err == nil || !strings.Contains(err.Error(), "line 1:") || !strings.Contains(err.Error(), "line 8:") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSplitWarnsOfWhatItDropsOrRespells(t *testing.T) {
+	docs, warnings, err := Split("kind: List\napiVersin: v1\nitems:\n- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n  data:\n    k: 1\n    k: 2\n    on: 3\n    <<: {k: 4}\n")
+	if err != nil || !reflect.DeepEqual(docs[0].Object["data"], map[string]any{"k": int64(2), "true": int64(3)}) {
+		t.Fatalf("got %v, %v", docs, err)
+	}
+	wants := []string{`X/a (line 9): the key "k" is repeated`, "X/a (line 10): YAML reads the key on as true", `line 1: "apiVersin" is not a field`}
+	if !slices.EqualFunc(warnings, wants, func(p Problem, want string) bool { return strings.HasPrefix(p.Error(), want) }) {
+		t.Errorf("got %v", warnings)
+	}
+}
+
+func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
+	bomb := object("a") + "l0: &l0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		bomb += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*l%d,", i-1), 9))
+	}
+	for _, c := range []struct{ text, want string }{
+		{strings.Repeat("#", maxBytes+1), "32 MiB"},
+		{strings.Repeat(object("a")+"---\n", 500_000), "20,000 objects"},
+		{"kind: List\nitems:\n" + strings.Repeat("- "+jsonObject("a")+"\n", 400_000), "20,000 objects"},
+		{"[" + strings.Repeat(jsonObject("a")+",", 400_000) + "null]", "20,000 objects"},
+		{strings.Repeat("[", 1<<20), "256 deep"},
+		{strings.Repeat("- ", 1<<20), "256 deep"},
+		{bomb, "aliases expand"},
+		{strings.Repeat(bomb+"---\n", 1000), "aliases expand"},
+		{object("a") + "big: &big " + strings.Repeat("x", 1<<20) + "\nmany: [" + strings.Repeat("*big,", 10_000) + "]", "aliases expand"},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		start := time.Now()
+		_, _, err := Split(c.text)
+		took := time.Since(start)
+		runtime.ReadMemStats(&after)
+		if grown := (after.HeapSys - min(before.HeapSys, after.HeapSys)) >> 20; err == nil || !strings.Contains(err.Error(), c.want) || took > 20*time.Second || grown > 250 {
+			t.Errorf("%.40q: got %.200v after %s and %d MiB, want %q", c.text, err, took, grown, c.want)
+		}
+	}
+}
+
+func TestInputAtTheLimitsIsRead(t *testing.T) {
+	if docs, _, err := Split(strings.Repeat(object("a")+"---\n", maxObjects)); len(docs) != maxObjects {
+		t.Errorf("got %d objects, %v", len(docs), err)
+	}
+	if _, _, err := Split(object("a") + "spec: " + strings.Repeat("[", maxDepth-1) + strings.Repeat("]", maxDepth-1)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestValueTakesExactlyOneDocument(t *testing.T) {
+	if value, err := Value("---\n- a\n"); err != nil || !reflect.DeepEqual(value, []any{"a"}) {
+		t.Errorf("got %v, %v", value, err)
+	}
+	if _, err := Value("a: b\n---\nc: d"); err == nil || !strings.Contains(err.Error(), "line 3: a second document") {
+		t.Errorf("got %v", err)
+	}
+}
