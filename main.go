@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -23,6 +24,12 @@ func main() {
 	debug := flag.Bool("debug", false, "stay in the foreground for a debugger, and print the TF_REATTACH_PROVIDERS value that attaches Terraform")
 	flag.Usage = usage
 	flag.Parse()
+
+	// The process lives for seconds and copies large bodies about, so it collects garbage only when that adds up.
+	if os.Getenv("GOGC") == "" {
+		ballast := make([]byte, 32<<20) // never touched, so never resident
+		defer runtime.KeepAlive(ballast)
+	}
 
 	var options []tf6server.ServeOpt
 	switch {

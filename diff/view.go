@@ -69,10 +69,15 @@ func (v View) Show(object, before map[string]any, shown string) string {
 // ShowLive renders what Project returned for declared, which was last rendered
 // as shown. Without drift, that is the same as Show(declared, declared, shown).
 func (v View) ShowLive(projected, declared map[string]any, shown string) string {
-	// An edit can move a secret to where no path leads, by renaming its list entry for one.
-	for _, secret := range v.secrets(declared) {
-		if holds(projected, secret) {
-			v.sensitive = append(slices.Clip(v.sensitive), secret.Path)
+	// An edit can move a secret to where no path leads, by renaming its list entry or by shifting its list.
+	if len(v.sensitive) > 0 {
+		secrets := v.secrets(declared)
+		for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: projected}) {
+			if slices.ContainsFunc(secrets, func(secret fieldpath.Found) bool {
+				return secret.Value == leaf.Value && (slices.Equal(secret.Path, leaf.Path) || !holds(declared, leaf))
+			}) {
+				v.sensitive = append(slices.Clip(v.sensitive), leaf.Path)
+			}
 		}
 	}
 	return v.render(projected, shown, func(secret fieldpath.Found, revision int) string {

@@ -61,6 +61,14 @@ func TestSecretStaysMaskedWhenItsEntryIsRenamedInTheCluster(t *testing.T) {
 	}
 }
 
+func TestSecretStaysMaskedWhenItsListShiftsInTheCluster(t *testing.T) {
+	v := view(t, []string{"args[1]"}, nil)
+	declared := parse(t, "args: [--password, canary]")
+	if got := v.ShowLive(parse(t, "args: [--verbose, --password, canary]"), declared, v.Show(declared, nil, "")); strings.Contains(got, "canary") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRenderingIsASCIIStableAndTellsEveryChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v := view(t, rapid.SampledFrom([][]string{nil, {"spec"}, {"spec.a", "spec[*][*]"}}).Draw(t, "sensitive"), nil)

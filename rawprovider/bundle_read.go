@@ -2,6 +2,7 @@ package rawprovider
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -38,12 +39,37 @@ func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 		if req.Version > bundleBlock.version {
 			return fmt.Errorf("this state was written by a newer kubeyaml (format %d; this one reads up to %d); upgrade the provider", req.Version, bundleBlock.version)
 		}
-		stored, err := req.RawState.Unmarshal(bundleBlock.typ())
+		stored, err := decodeStored(req.RawState.JSON)
 		if err != nil {
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
-		resp.UpgradedState, err = bundleBlock.encode(valuesOf(stored))
+		resp.UpgradedState, err = bundleBlock.encode(stored)
 		return err
 	})
 	return resp, nil
+}
+
+// decodeStored reads the body apart from the rest, because tftypes scans a value anew at each level, which for a large body is a tenth of a plan's time.
+func decodeStored(state []byte) (values, error) {
+	var attributes map[string]any
+	if err := json.Unmarshal(state, &attributes); err != nil {
+		return nil, err
+	}
+	body, hasBody := attributes["yaml_body"].(string)
+	if hasBody {
+		delete(attributes, "yaml_body")
+	}
+	rest, err := json.Marshal(attributes)
+	if err != nil {
+		return nil, err
+	}
+	value, err := (&tfprotov6.RawState{JSON: rest}).Unmarshal(bundleBlock.typ())
+	if err != nil {
+		return nil, err
+	}
+	stored := valuesOf(value)
+	if hasBody {
+		stored["yaml_body"] = textValue(body)
+	}
+	return stored, nil
 }

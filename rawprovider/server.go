@@ -26,8 +26,7 @@ type server struct {
 	engine  *engine.Engine
 }
 
-// GetProviderSchemaOptional is left out: the schema is small, and older CLIs do not know the capability.
-var capabilities = &tfprotov6.ServerCapabilities{MoveResourceState: true}
+var capabilities = &tfprotov6.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true}
 
 func (s *server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
 	resp := &tfprotov6.GetMetadataResponse{

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -122,7 +123,13 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 	if d.WriteOnly {
 		sensitive = []string{"*"}
 	}
-	d.View, err = diff.NewView(sensitive, source.Ignored.Of(key))
+	ignored := source.Ignored.Of(key)
+	for i, path := range ignored {
+		if rest, found := strings.CutPrefix(path, "stringData"); found && key.GroupKind() == ident.Secret {
+			ignored[i] = "data" + rest // where Normalize has put it
+		}
+	}
+	d.View, err = diff.NewView(sensitive, ignored)
 	return err
 }
 

@@ -6,11 +6,9 @@ import (
 	"regexp"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -60,8 +58,7 @@ func (p parsedPatch) applyTo(d *draft) (err error) {
 		d.Content, err = viaJSON(d.Content, p.applyOperations)
 		return err
 	}
-	typed, unknownKind := scheme.Scheme.New((&unstructured.Unstructured{Object: d.Content}).GroupVersionKind())
-	if unknownKind != nil {
+	if !ident.BuiltIn(d.Key.Group) {
 		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
 			patch, err := json.Marshal(p.merge)
 			if err != nil {
@@ -76,7 +73,7 @@ func (p parsedPatch) applyTo(d *draft) (err error) {
 	if content, warnings, err := diff.Normalize(d.Content); err == nil && len(warnings) > 0 {
 		d.Content, d.warnings = content, append(d.warnings, warnings...)
 	}
-	patched, err := strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(d.Content), runtime.DeepCopyJSON(p.merge), typed)
+	patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(runtime.DeepCopyJSON(d.Content), runtime.DeepCopyJSON(p.merge), mergeKeysOf(d.Content))
 	if err != nil {
 		return explainMerge(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -33,6 +34,7 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		check(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
 		check(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
 	)
+	warnings = append(warnings, b.checkSensitivePaths()...)
 	var faults []*report.Problem
 	for i, patch := range config.Patches {
 		faults = append(faults, check(report.Argument{Name: "patch", Block: i, Field: "target"}, slices.Concat(b.patched, declared), patch.Target)...)
@@ -44,6 +46,28 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		err = errors.Join(err, fault)
 	}
 	return warnings, err
+}
+
+var unmasked = report.Topic{
+	Summary: "Field path masks nothing",
+	Advice:  `If it is mistyped, the value is shown in this plan. A key with a dot in it is written data["a.b"].`,
+}
+
+func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
+	for _, rule := range b.source.Sensitive {
+		for _, text := range rule.Paths {
+			path, matched, found := fieldpath.MustParse(text), false, false
+			for _, o := range b.Objects {
+				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
+					matched, found = true, found || o.Key.GroupKind() == ident.Secret || len(path.Find(o.Content)) > 0
+				}
+			}
+			if matched && !found {
+				warnings = append(warnings, unmasked.Errorf("no object that %q picks has %s", rule.Target, text).At(report.Argument{Name: "sensitive_fields"}))
+			}
+		}
+	}
+	return warnings
 }
 
 func (f Fields) targets() []ident.Pattern {

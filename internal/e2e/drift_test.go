@@ -91,6 +91,16 @@ func TestForceConflictsFalseMakesAConflictAnError(t *testing.T) {
 	s.expect("cm/conf", "data.k", "2")
 }
 
+func TestDriftThatCannotBeHealedDoesNotStopADestroy(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	s.patch("cm/conf", `{"immutable": true, "data": {"k": "2"}}`)
+	s.fails("apply").says(`"2" -> "1"`, "Error: Immutable fields would change")
+	s.destroy()
+	s.absent("cm/conf")
+}
+
 func TestRemovedMarksAreRestored(t *testing.T) {
 	s := newScene(t)
 	s.bundle(configMap("conf", "1"))

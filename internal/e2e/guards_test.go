@@ -198,29 +198,6 @@ func TestNamespaceAndCRDThatTheBodyNeedsAreReleased(t *testing.T) {
 	s.settled()
 }
 
-func TestUpdateNeverPrunesAClaimOrAVolume(t *testing.T) {
-	s := newScene(t)
-	volume := doc("v1", "PersistentVolume", "SCENE", "spec: {storageClassName: SCENE, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
-	s.bundle(docs(claim("data", "SCENE"), volume, configMap("conf", "1")))
-	s.apply()
-	s.expect("pvc/data", "status.phase", "Bound")
-	unchanged := s.uids("pvc/data", "pv/SCENE")
-
-	s.bundle(configMap("conf", "2"))
-	s.fails("plan").says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/data", "PersistentVolume/SCENE", "force_destroy")
-	s.bundle(docs(claim("data", "SCENE"), volume), `namespace = "default"`)
-	s.fails("plan").says("PersistentVolumeClaim/SCENE/data")
-	s.write("more.tf", hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`))
-	s.bundle(configMap("conf", "2"), "yaml_body = terraform_data.body.output")
-	s.fails("apply").says("Refusing to delete volumes and claims")
-	unchanged()
-	s.expect("cm/conf", "data.k", "1")
-
-	s.bundle(configMap("conf", "2"), "force_destroy = true")
-	s.apply()
-	s.absent("pvc/data", "pv/SCENE")
-}
-
 func TestStuckDeletionNamesTheFinalizersAndStaysInState(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(configMap("held", "1"), deployment("web", "web")), timeouts("8s"), "wait = false")
@@ -257,6 +234,7 @@ func TestCopyOfAnObjectIsNotDestroyedWithTheOriginal(t *testing.T) {
 	s.apply()
 	s.create("ns", "metadata: {name: SCENE-restored}")
 	s.kubectl(configMap(s.marked("conf"), "1"), "apply", "-n", s.name+"-restored", "--server-side", "--field-manager=kubeyaml", "-f", "-")
-	s.destroy().says("ConfigMap/SCENE-restored/conf", "copies")
-	s.exist("cm/SCENE-restored/conf")
+	s.kubectl(configMap(s.marked("backup"), "1"), "apply", "-n", s.name, "--server-side", "-f", "-")
+	s.destroy().says("ConfigMap/SCENE-restored/conf", "ConfigMap/SCENE/backup", "copies")
+	s.exist("cm/SCENE-restored/conf", "cm/backup")
 }

@@ -128,6 +128,8 @@ func TestCRDAndItsResourcesAreUpgradedInOneRun(t *testing.T) {
 func TestValidateFalseSkipsTheDryRun(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
+	s.bundle(widgetCRD+"  scoop: Cluster", "validate = false")
+	s.fails("apply").says("spec.scoop is not a field of CustomResourceDefinition")
 	s.bundle(doc("v1", "Service", "typo", "spec: {portz: []}"), "validate = false")
 	s.plan()
 	s.equal("the dry runs", len(p.seen("dryRun")), 0)

@@ -159,7 +159,7 @@ func TestLostStateIsRecoveredByName(t *testing.T) {
 func TestReplaceRecreatesUnlessTaintedOrCreatingBeforeDestroying(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		s.bundle(configMap("conf", "1"))
+		s.bundle(docs(configMap("conf", "1"), secret("login", "first")))
 		s.apply()
 		before := at(s.get("cm/conf"), "metadata.uid")
 		s.apply("-replace=kubeyaml_bundle.b").lacks("nothing will be deleted")
@@ -169,7 +169,9 @@ func TestReplaceRecreatesUnlessTaintedOrCreatingBeforeDestroying(t *testing.T) {
 
 		unchanged := s.uids("cm/conf")
 		s.run("taint", "kubeyaml_bundle.b")
-		s.apply("-replace=kubeyaml_bundle.b").says("nothing will be deleted")
+		s.bundle(docs(configMap("conf", "1"), secret("login", "second")))
+		s.apply("-replace=kubeyaml_bundle.b").says("nothing will be deleted", "add a moved block")
+		s.expect("secret/login", "data.password", encoded("second"))
 		unchanged()
 		s.bundle(configMap("conf", "1"), createBeforeDestroy)
 		s.apply("-replace=kubeyaml_bundle.b")

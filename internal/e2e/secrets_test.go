@@ -86,6 +86,15 @@ func TestSecretsReachNoOutputNoLogAndNoPrivateState(t *testing.T) {
 	s.leaks("objects", fmt.Sprint(s.attribute("objects")))
 }
 
+func TestFieldPathsOfSecretsAndPathsThatMaskNothing(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(secret("login", "initial"), configMap("conf", "1")),
+		`ignore_fields = { "Secret/login" = ["stringData.password"] }`, `sensitive_fields = { "ConfigMap/*" = ["data.k", "data.a.b"] }`)
+	s.apply().says("Field path masks nothing", "has data.a.b").lacks("has data.k")
+	s.patch("secret/login", `{"stringData": {"password": "rotated"}}`)
+	s.settled()
+}
+
 func (s *scene) writeOnly(password string, arguments ...string) {
 	s.Env = append(s.Env, "TF_VAR_body="+secret("login", password))
 	s.write("variables.tf", hcl(`variable "body"`, "ephemeral = true"))

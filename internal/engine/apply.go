@@ -28,6 +28,7 @@ func (e *Engine) Create(ctx context.Context, config bundle.Config, planned map[s
 	if !resuming {
 		prior = State{ID: newID()}
 	}
+	prior.Complete = false // a create's plan starts every masked value at revision 1, so it cannot tell which have changed
 	state, err := e.apply(ctx, config, prior, planned, warnings)
 	if state == nil && resuming {
 		entries := prior.entries()
@@ -67,7 +68,7 @@ func (e *Engine) apply(ctx context.Context, config bundle.Config, prior State, p
 	order, cycle := r.applyOrder()
 	// Objects of the bundle's own API are looked for again once that has been applied.
 	visible := filter(r.items(), func(it *item) bool { return it.object == nil || r.definerOf(it) == nil })
-	if err := errors.Join(cycle, r.allSeen(visible), r.refuseForeign(r.declared), r.refuseDataLoss(r.fates().doomed)); err != nil {
+	if err := errors.Join(cycle, r.allSeen(visible), r.refuseForeign(r.declared), r.refuseDataLoss(ctx, r.fates().doomed, r.declared)); err != nil {
 		return nil, err
 	}
 

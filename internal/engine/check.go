@@ -46,11 +46,18 @@ func (r *run) check(ctx context.Context, p Proposal) error {
 		r.previewTakeovers(ctx),
 		r.dryRunAll(ctx),
 	)
-	if unfinished && stored.Config.Declares(r.config.Source) {
-		r.foresee(err)
-		return nil
+	if !p.Unchanged && (!unfinished || !stored.Config.Declares(r.config.Source)) {
+		return err
 	}
-	return err
+	var asked error // force_conflicts = false asks for an error on drift
+	for _, problem := range report.Problems(err, applyFailed) {
+		if problem.Topic == conflicting && !unfinished || problem.Topic == unreachable {
+			asked = errors.Join(asked, problem)
+		} else {
+			r.foresee(problem)
+		}
+	}
+	return asked
 }
 
 // foresee turns the errors that an apply would give into warnings.
@@ -70,20 +77,20 @@ func (r *run) previewPrune(ctx context.Context, certain bool) error {
 		}
 	}
 	fates := r.fates()
+	if looked { // the blockers may be gone by then, if another resource of this run holds them
+		_, err := r.guard(ctx, &fates)
+		r.foresee(err)
+	}
 	for _, it := range fates.doomed {
 		r.warnings.Addf(willDelete, "%s", it.name())
 	}
 	for _, spared := range fates.spared {
 		r.warnings.Addf(willRelease, "%s: %s", spared.name(), spared.reason)
 	}
-	if looked { // the blockers may be gone by then, if another resource of this run holds them
-		_, err := r.guard(ctx, filter(fates.doomed, func(it *item) bool { return it.live != nil }))
-		r.foresee(err)
-	}
 	if !certain {
 		return nil
 	}
-	return r.refuseDataLoss(fates.doomed)
+	return r.refuseDataLoss(ctx, fates.doomed, r.declared)
 }
 
 // previewTakeovers lists the existing objects that the bundle will take, and what that will change in them.
@@ -96,7 +103,7 @@ func (r *run) previewTakeovers(ctx context.Context) error {
 				r.warnings.Addf(willResume, lastCreateFailed)
 				continue
 			} else if id != "" && r.prior.ID == plannedID {
-				r.warnings.Addf(willResume, "%s: %s", it.name(), describeOwner(it.live))
+				r.warnings.Addf(sameName, "%s: %s", it.name(), describeOwner(it.live))
 				continue
 			}
 			fallthrough

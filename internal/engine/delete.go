@@ -91,11 +91,10 @@ func (r *run) remove(ctx context.Context) error {
 		return err
 	}
 	fates := r.fates()
-	found, err := r.guard(ctx, fates.doomed)
+	instances, err := r.guard(ctx, &fates)
 	if err != nil {
 		return err
 	}
-	fates.spare(func(it *item) string { return found.needed[it] })
 
 	for _, it := range slices.Concat(fates.gone, fates.lost) {
 		it.settled = true
@@ -113,7 +112,7 @@ func (r *run) remove(ctx context.Context) error {
 	}
 
 	// The other objects of a doomed CRD go with the first wave, while the operator can still finalise them.
-	for _, wave := range r.deleteOrder(slices.Concat(fates.doomed, found.instances)) {
+	for _, wave := range r.deleteOrder(slices.Concat(fates.doomed, instances)) {
 		if err := r.each(wave, func(it *item) error { return r.failure(deleteFailed, it, r.deleteOne(ctx, it)) }); err != nil {
 			return err
 		}

@@ -77,6 +77,7 @@ type run struct {
 	definers  []*item // the declared CRDs and APIServices
 	byID      map[ident.Key]*item
 
+	claims    sync.Map // of a namespace to the func that lists its claims, once
 	discovery struct {
 		sync.Once
 		resources []kube.Resource

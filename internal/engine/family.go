@@ -12,16 +12,16 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
-// family is the bundle's objects and, through ownerReferences, all that they own.
+// family is some of the bundle's objects and, through ownerReferences, all that they own.
 type family struct {
 	cluster *kube.Client
 	members map[types.UID]bool
 	owners  sync.Map // of UID to *kube.Meta, as fetched
 }
 
-func (r *run) family() *family {
+func (r *run) familyOf(items []*item) *family {
 	f := &family{cluster: r.Cluster, members: map[types.UID]bool{}}
-	for _, it := range r.items() {
+	for _, it := range items {
 		if r.standingOf(it) == ours {
 			f.members[it.live.UID] = true
 		}
@@ -29,32 +29,39 @@ func (r *run) family() *family {
 	return f
 }
 
-// includes is also true of an object whose owners have all gone: the garbage collector is about to take it.
-func (f *family) includes(ctx context.Context, it *item) (bool, error) {
-	return f.ownedWithin(ctx, it.live, 0)
+type kinship int
+
+const (
+	unrelated  kinship = iota
+	orphaned           // its owners have all gone, so the garbage collector is about to take it
+	descendant         // a member owns it, directly or not
+)
+
+func (f *family) kinship(ctx context.Context, live *kube.Meta) (kinship, error) {
+	const generations = 16 // ownerReferences can form a cycle
+	return f.kinshipWithin(ctx, live, generations)
 }
 
-func (f *family) ownedWithin(ctx context.Context, live *kube.Meta, depth int) (bool, error) {
-	const deepest = 16 // ownerReferences can form a cycle
-	orphaned := len(live.OwnerReferences) > 0
+func (f *family) kinshipWithin(ctx context.Context, live *kube.Meta, generations int) (kinship, error) {
+	if len(live.OwnerReferences) == 0 || generations == 0 {
+		return unrelated, nil
+	}
+	kin := orphaned
 	for _, reference := range live.OwnerReferences {
 		if f.members[reference.UID] {
-			return true, nil
+			return descendant, nil
 		}
 		owner, err := f.owner(ctx, live.Namespace, reference)
-		if err != nil {
-			return false, err
+		theirs := orphaned
+		if owner != nil {
+			theirs, err = f.kinshipWithin(ctx, owner, generations-1)
 		}
-		if owner == nil {
-			continue
+		if theirs == descendant || err != nil {
+			return theirs, err
 		}
-		if orphaned = false; depth < deepest {
-			if owned, err := f.ownedWithin(ctx, owner, depth+1); owned || err != nil {
-				return owned, err
-			}
-		}
+		kin = min(kin, theirs)
 	}
-	return orphaned, nil
+	return kin, nil
 }
 
 // owner returns nil for an owner that has gone.

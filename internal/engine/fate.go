@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,15 +89,4 @@ func (r *run) reasonToSpare(it *item) string {
 	default:
 		return ""
 	}
-}
-
-// refuseDataLoss keeps an update from deleting storage, whatever made it leave the bundle.
-func (r *run) refuseDataLoss(doomed []*item) error {
-	var errs []error
-	for _, it := range doomed {
-		if (it.is(ident.Claim) || it.is(ident.Volume)) && !r.config.ForceDestroy && !it.terminating() {
-			errs = append(errs, holdsData.Errorf("%s", it.name()))
-		}
-	}
-	return errors.Join(errs...)
 }

@@ -15,61 +15,68 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
-// contents is what the guard found in the Namespaces and CRDs that are to be deleted.
-type contents struct {
-	// needed gives the reason for each that must stay, for an object that this bundle released earlier.
-	needed map[*item]string
-	// instances are the custom resources that go with their CRDs and are not in the inventory.
-	instances []*item
-}
-
-// guard refuses to delete a Namespace or a CRD that would take others' data with it.
-func (r *run) guard(ctx context.Context, doomed []*item) (contents, error) {
-	found := contents{needed: map[*item]string{}}
-	family := r.family()
-
+// guard refuses to delete a Namespace or a CRD that would take others' data
+// with it, and spares what an object outside the inventory needs. It returns
+// the custom resources that go with their CRDs.
+func (r *run) guard(ctx context.Context, f *fates) (instances []*item, err error) {
+	family := r.familyOf(slices.Concat(r.declared, f.doomed))
 	var mu sync.Mutex
-	err := r.each(filter(doomed, func(it *item) bool { return it.is(ident.CRD) || it.is(ident.Namespace) && !r.config.ForceDestroy }), func(holder *item) error {
-		if holder.terminating() {
-			return nil
-		}
-		held, err := r.contentsOf(ctx, holder)
-		var blockers []string
-		kept := ""
-		held = filter(held, func(it *item) bool { return !family.members[it.live.UID] })
-		for _, it := range held {
-			if err != nil || r.config.ForceDestroy {
-				break
-			}
-			var related bool
-			switch owner := marks.Of(it.live); {
-			case it.terminating():
-			case owner.ID == "" && owner.Name == r.owner.Name && len(it.live.OwnerReferences) == 0:
-				kept = it.name() + ", which was kept, needs it"
-			case holder.is(ident.CRD) || r.isPrecious(it):
-				if related, err = family.includes(ctx, it); !related {
-					blockers = append(blockers, it.name()+ownerSuffix(owner, r.owner))
-				}
-			}
+	needed := map[*item]string{}
+	err = r.each(filter(f.doomed, func(it *item) bool { return it.live != nil && !it.terminating() }), func(it *item) (err error) {
+		var found contents
+		switch {
+		case it.is(ident.Volume):
+			found.neededBy, err = r.claimOf(ctx, it, f.doomed)
+		case it.is(ident.CRD), it.is(ident.Namespace):
+			found, err = r.inspect(ctx, it, family)
 		}
 
 		mu.Lock()
 		defer mu.Unlock()
 		switch {
 		case kube.IsConnection(err) || err != nil && ctx.Err() != nil:
-			return r.failure(unreadable, holder, err)
-		case err != nil && !r.config.ForceDestroy:
-			return blocked.Errorf("%s: what it holds cannot be checked: %w", holder.name(), err)
-		case kept != "":
-			found.needed[holder] = kept
-		case len(blockers) > 0:
-			slices.Sort(blockers)
-			return blocked.Errorf("%s holds %s", holder.name(), firstFew(blockers, 20))
-		case holder.is(ident.CRD):
-			found.instances = append(found.instances, held...)
+			return r.failure(unreadable, it, err)
+		case err != nil && !r.config.ForceDestroy && !it.is(ident.Volume):
+			return blocked.Errorf("%s: what it holds cannot be checked: %w", it.name(), err)
+		case found.neededBy != "":
+			needed[it] = found.neededBy + " needs it"
+		case len(found.blockers) > 0:
+			return blocked.Errorf("%s holds %s", it.name(), firstFew(slices.Sorted(slices.Values(found.blockers)), 20))
+		case it.is(ident.CRD):
+			instances = append(instances, found.others...)
 		}
 		return nil
 	})
+	f.spare(func(it *item) string { return needed[it] })
+	return instances, err
+}
+
+// contents is what a Namespace or a CRD holds besides the bundle's own objects.
+type contents struct {
+	others   []*item
+	blockers []string
+	// neededBy names an object that this bundle has released, and so must not take down.
+	neededBy string
+}
+
+func (r *run) inspect(ctx context.Context, holder *item, family *family) (found contents, err error) {
+	held, err := r.contentsOf(ctx, holder)
+	found.others = filter(held, func(it *item) bool { return !family.members[it.live.UID] })
+	for _, it := range found.others {
+		switch owner := marks.Of(it.live); {
+		case it.terminating():
+		case owner.ID == "" && owner.Name == r.owner.Name && len(it.live.OwnerReferences) == 0:
+			found.neededBy = it.name() + ", which was kept,"
+		case !r.config.ForceDestroy && (holder.is(ident.CRD) || r.isPrecious(it)):
+			kin, err := family.kinship(ctx, it.live)
+			if err != nil {
+				return found, err
+			}
+			if kin == unrelated {
+				found.blockers = append(found.blockers, it.name()+ownerSuffix(owner, r.owner))
+			}
+		}
+	}
 	return found, err
 }
 

@@ -228,7 +228,7 @@ func (e *Engine) whyNotServed(ctx context.Context, gvk schema.GroupVersionKind) 
 	switch {
 	case len(alternatives) > 0:
 		return reason + servedInstead + strings.Join(alternatives, " and "), true
-	case err == nil && (ident.BuiltIn(gvk.Group) || !strings.Contains(gvk.Group, ".")):
+	case err == nil && ident.BuiltIn(gvk.Group):
 		return reason + ", nor in any other version; check the spelling, and whether this version of Kubernetes has it", true
 	default:
 		return reason, false

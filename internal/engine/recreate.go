@@ -1,11 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -26,8 +27,17 @@ func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields 
 	case r.standingOf(it) != ours:
 		return fields, immutable.Errorf("%s: %s cannot change, and only an object that this bundle has applied is ever deleted; "+
 			"take it over as it is first", it, fields)
+	case it.is(ident.CRD) || it.is(ident.Namespace):
+		held, err := r.contentsOf(ctx, it)
+		if len(held) > 0 {
+			fields += " (so " + namesOf(held) + " would be deleted too)"
+		}
+		if (len(held) > 0 || err != nil) && !r.config.ForceDestroy {
+			return fields, cmp.Or(r.failure(blocked, it, err), error(blocked.Errorf("%s: %s cannot change in place", it, fields)))
+		}
+		return fields, nil
 	default:
-		return fields, r.refuseDataLoss([]*item{it})
+		return fields, r.refuseDataLoss(ctx, []*item{it}, nil)
 	}
 }
 
@@ -54,11 +64,6 @@ func (r *run) nameImmutable(it *item, refusal error) string {
 func (r *run) recreate(ctx context.Context, it *item, refusal error) error {
 	if _, err := r.mayRecreate(ctx, it, refusal); err != nil {
 		return err
-	}
-	if found, err := r.guard(ctx, []*item{it}); err != nil {
-		return err
-	} else if len(found.needed) > 0 {
-		return errors.New("it cannot be recreated, since it holds objects that were kept")
 	}
 	if err := r.Cluster.Delete(ctx, it.ref, it.live); err != nil {
 		return err

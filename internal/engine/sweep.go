@@ -76,14 +76,14 @@ func (r *run) findStrays(ctx context.Context) error {
 		return err
 	}
 
-	family, names := r.family(), map[ident.Key]bool{}
+	family, names := r.familyOf(r.leftovers), map[ident.Key]bool{}
 	for _, it := range r.leftovers {
 		names[it.id.Unplaced()] = true
 	}
 	for _, it := range marked {
 		switch {
 		case family.members[it.live.UID], len(it.live.OwnerReferences) > 0, !wasApplied(it.live), marks.Of(it.live).Name == "":
-		case names[it.id.Unplaced()]:
+		case names[it.id.Unplaced()], r.isMismarked(it):
 			r.warnings.Addf(copies, "%s", it.name())
 		default:
 			family.members[it.live.UID], it.recorded = true, true

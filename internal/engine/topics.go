@@ -85,8 +85,13 @@ var (
 	tookOver     = report.Topic{Summary: "Existing objects were taken over", Advice: willTakeOver.Advice}
 	willResume   = report.Topic{
 		Summary: "This resumes an earlier apply, and nothing will be deleted",
-		Advice: `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs. ` +
-			"If you have renamed the resource, stop and add a moved block; if this is a second bundle, give it another name.",
+		Advice:  `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs.`,
+	}
+	sameName = report.Topic{
+		Summary: "Objects of a bundle with the same name will be taken over",
+		Advice: "After a crash, a lost state file or a taint this is as it should be, and nothing will be deleted. " +
+			"But if this plan destroys another resource that has these objects, as after a rename, that can delete them first: " +
+			"stop, and add a moved block. If this is a second bundle, give it another name.",
 	}
 	willDiffer  = report.Topic{Summary: "Differences between the cluster and the body"}
 	willFail    = report.Topic{Summary: "An apply would be refused as things stand"}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -118,7 +117,7 @@ func (r *run) awaitServed(ctx context.Context, it *item) error {
 		if !errors.Is(err, kube.ErrNotServed) && ctx.Err() == nil {
 			return err
 		}
-		if tries == 0 && (ident.BuiltIn(it.id.Group) || !strings.Contains(it.id.Group, ".")) { // no CRD can supply it
+		if tries == 0 && ident.BuiltIn(it.id.Group) { // no CRD can supply it
 			reason, _ := r.whyNotServed(ctx, it.gvk())
 			return errors.New(reason)
 		}

@@ -1,8 +1,10 @@
 package ident
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // The kinds that more than one package treats specially.
@@ -27,8 +29,15 @@ var (
 // Workloads are the kinds that run containers.
 var Workloads = []schema.GroupKind{Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, Replication, Job, CronJob}
 
-// BuiltIn reports whether a group belongs to Kubernetes itself. The suffix does
-// not tell: gateway.networking.k8s.io is made of CRDs.
+// builtInGroups have the suffix .k8s.io. That alone does not tell: gateway.networking.k8s.io is made of CRDs.
+var builtInGroups = []string{
+	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
+	"discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization", "resource",
+	"scheduling", "storage", "storagemigration",
+}
+
+// BuiltIn reports whether a group belongs to Kubernetes itself. A CRD's group must have a dot.
 func BuiltIn(group string) bool {
-	return group == CRD.Group || group == APIService.Group || scheme.Scheme.IsGroupRegistered(group)
+	name, found := strings.CutSuffix(group, ".k8s.io")
+	return !strings.Contains(group, ".") || found && slices.Contains(builtInGroups, name)
 }

@@ -213,7 +213,7 @@ func (c *Client) Alternatives(ctx context.Context, gvk schema.GroupVersionKind) 
 	var names []string
 	for _, r := range resources {
 		sameName := strings.EqualFold(r.Kind, gvk.Kind) || strings.EqualFold(r.Plural, gvk.Kind)
-		moved := !strings.Contains(gvk.Group, ".") || ident.BuiltIn(gvk.Group) && ident.BuiltIn(r.Group)
+		moved := gvk.Group == "" && gvk.Version == "" || ident.BuiltIn(gvk.Group) && ident.BuiltIn(r.Group)
 		if sameName && r.GroupVersionKind != gvk && (strings.EqualFold(r.Group, gvk.Group) || moved) {
 			names = append(names, fmt.Sprintf("%s in %s", r.Kind, r.GroupVersion()))
 		}

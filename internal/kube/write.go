@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 )
 
 // Apply is a server-side apply.
@@ -59,9 +60,14 @@ func (c *Client) apply(ctx context.Context, ref Ref, apply Apply, accept string,
 		return nil, err
 	}
 	body = escapeForYAML(body)
+	validation := metav1.FieldValidationStrict
+	if ref.GroupKind() == ident.CRD && !apply.DryRun {
+		// An apply refuses unknown fields in any mode. Strict adds a second parse, for repeated keys, which is slow on a CRD.
+		validation = metav1.FieldValidationIgnore
+	}
 	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request {
 		request := ref.address(r.Patch(types.ApplyPatchType)).SetHeader("Accept", accept).Body(body).
-			Param("fieldManager", apply.Manager).Param("force", fmt.Sprint(apply.Force)).Param("fieldValidation", metav1.FieldValidationStrict)
+			Param("fieldManager", apply.Manager).Param("force", fmt.Sprint(apply.Force)).Param("fieldValidation", validation)
 		if apply.DryRun {
 			request = request.Param("dryRun", metav1.DryRunAll)
 		}

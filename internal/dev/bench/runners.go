@@ -52,6 +52,15 @@ var kubeyaml = runner{"kubeyaml", false, func(t *trial) error {
 	)
 }}
 
+// terraformAlone holds the body once, and has no provider to start and no cluster to ask. No provider can be faster.
+var terraformAlone = runner{"Terraform alone", false, func(t *trial) error {
+	config := `resource "terraform_data" "b" { triggers_replace = sensitive(file("body.yaml")) }`
+	if err := errors.Join(t.Write("body.yaml", t.workload.body), t.Write("main.tf", config+"\n")); err != nil {
+		return err
+	}
+	return t.applyAndPlan()
+}}
+
 var kubernetesProvider = runner{"hashicorp/kubernetes", true, func(t *trial) error {
 	return t.peer(kubernetesSource, `resource "kubernetes_manifest" "all" {
   for_each = fileset("objects", "*")

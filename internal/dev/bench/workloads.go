@@ -20,7 +20,7 @@ type workload struct {
 }
 
 func workloads() ([]workload, error) {
-	everyone := []runner{kubectl, kubeyaml, kubernetesProvider, kubectlProvider}
+	everyone := []runner{kubectl, kubeyaml, terraformAlone, kubernetesProvider, kubectlProvider}
 	readers := []runner{kubeyamlReader, kubernetesReader}
 	var all []workload
 	if folder := os.Getenv("KUBEYAML_BUNDLES"); folder == "" {

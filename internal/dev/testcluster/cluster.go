@@ -4,6 +4,7 @@
 package testcluster
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -17,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
@@ -99,7 +101,7 @@ func (c *Cluster) startAPI(ctx context.Context) (err error) {
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer); err != nil {
 		return err
 	}
-	if err := c.start("kube-apiserver", "--etcd-servers="+etcd, "--secure-port="+ports[2],
+	if err := c.start("kube-apiserver", "--feature-gates="+featureGates(), "--etcd-servers="+etcd, "--secure-port="+ports[2],
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=127.77.0.0/16",
 		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"), "--client-ca-file="+c.file("tls.crt"), "--cert-dir="+c.dir,
 		"--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC", "--allow-privileged",
@@ -110,6 +112,16 @@ func (c *Cluster) startAPI(ctx context.Context) (err error) {
 	}
 	return c.await(ctx, "/readyz", "/api/v1/namespaces/default")
 }
+
+// featureGates turns streamed lists off where the server has them. This etcd cannot
+// serve them, and kwok would keep trying, and see no change in between.
+var featureGates = sync.OnceValue(func() string {
+	path, _ := tools.Path("kube-apiserver")
+	if help, _ := exec.Command(path, "--help").Output(); bytes.Contains(help, []byte("WatchList=")) {
+		return "WatchList=false"
+	}
+	return ""
+})
 
 func (c *Cluster) startControllers(ctx context.Context) error {
 	if err := c.start("kube-controller-manager", "--kubeconfig="+c.file("system.kubeconfig"), "--secure-port=0", "--leader-elect=false",

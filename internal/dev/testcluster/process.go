@@ -31,8 +31,7 @@ func (c *Cluster) start(name string, args ...string) error {
 	}
 	defer func() { _ = output.Close() }()
 	p.command.Stdout, p.command.Stderr = output, output
-	// This etcd cannot stream lists, and kwok's client would keep trying to, and see nothing in between.
-	p.command.Env = []string{"HOME=" + c.dir, "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH, "KUBE_FEATURE_WatchListClient=false"}
+	p.command.Env = []string{"HOME=" + c.dir, "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
 	dieWithParent(p.command)
 	if err := p.command.Start(); err != nil {
 		return err

@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+func volume(name, class string) string {
+	return doc("v1", "PersistentVolume", name, "spec: {storageClassName: "+class+", capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
+}
+
+func TestUpdateNeverDeletesAClaimThroughItsOwnerOrItsNamespace(t *testing.T) {
+	s := newScene(t)
+	database := func(size string) string {
+		return workload("StatefulSet", "db", "db", "serviceName: db-"+size, "replicas: 0")
+	}
+	rest := []string{widgetCRD, doc("rbac.authorization.k8s.io/v1", "ClusterRole", "SCENE", ""), widget("w", "{}"), namespace("SCENE-own")}
+	s.bundle(docs(append(rest, database("1"))...), "wait = false")
+	s.apply()
+	s.create("pvc", claim(s.ownedBy("of-set", "sts/db"), ""))
+	s.create("cm", configMap(s.ownedBy("between", "widget/w"), "1"))
+	s.create("pvc", claim(s.ownedBy("of-widget", "cm/between"), ""))
+	s.create("pvc/SCENE-own/", claim(s.ownedBy("of-role", "clusterrole/SCENE"), ""))
+
+	s.bundle(docs(append(rest, database("2"))...), "wait = false", `recreate = ["*"]`)
+	s.fails("plan").says("PersistentVolumeClaim/SCENE/of-set, which would go with StatefulSet.apps/SCENE/db")
+	s.bundle(docs(rest[:2]...))
+	s.fails("plan").says("of-set, which would go", "of-widget, which would go with Widget", "of-role, which would go with Namespace/SCENE-own")
+
+	s.bundle(docs(append(rest, database("1"))...), "wait = false")
+	s.destroy() // what the bundle's own objects own does not block that
+}
+
+func TestKeptClaimKeepsItsVolumeEvenWithForceDestroy(t *testing.T) {
+	s := newScene(t)
+	arguments := []string{`keep = ["PersistentVolumeClaim/*"]`, "force_destroy = true"}
+	s.bundle(docs(namespace("SCENE-own"), volume("SCENE", "SCENE"), claim("SCENE-own/data", "SCENE")), arguments...)
+	s.apply()
+	unchanged := s.uids("ns/SCENE-own", "pv/SCENE", "pvc/SCENE-own/data")
+	s.bundle(namespace("SCENE-own"), arguments...)
+	s.apply().says("PersistentVolume/SCENE: PersistentVolumeClaim/SCENE-own/data needs it").lacks("will be deleted")
+	s.destroy().says("which was kept, needs it")
+	unchanged()
+}
+
+func TestRecreateDoesNotCostACRDsResources(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(widgetCRD, widget("w", "{}")))
+	s.apply()
+	changed := docs(strings.Replace(widgetCRD, "Namespaced", "Cluster", 1), widget("w", "{}"))
+	s.bundle(changed, `recreate = ["*"]`)
+	s.fails("plan").says("Widget.SCENE.example.com/SCENE/w would be deleted too", "force_destroy")
+}
+
+func TestUpdateNeverPrunesAClaimOrAVolume(t *testing.T) {
+	s := newScene(t)
+	volume := volume("SCENE", "SCENE")
+	s.bundle(docs(claim("data", "SCENE"), volume, configMap("conf", "1")))
+	s.apply()
+	s.expect("pvc/data", "status.phase", "Bound")
+	unchanged := s.uids("pvc/data", "pv/SCENE")
+
+	s.bundle(configMap("conf", "2"))
+	s.fails("plan").says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/data", "PersistentVolume/SCENE", "force_destroy")
+	s.bundle(docs(claim("data", "SCENE"), volume), `namespace = "default"`)
+	s.fails("plan").says("PersistentVolumeClaim/SCENE/data")
+	s.write("more.tf", hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`))
+	s.bundle(configMap("conf", "2"), "yaml_body = terraform_data.body.output")
+	s.fails("apply").says("Refusing to delete volumes and claims")
+	unchanged()
+	s.expect("cm/conf", "data.k", "1")
+
+	s.bundle(configMap("conf", "2"), "force_destroy = true")
+	s.apply()
+	s.absent("pvc/data", "pv/SCENE")
+}
