@@ -44,7 +44,7 @@ func (v View) Redact(message string, object map[string]any) string {
 func spellingsOf(value string) []string {
 	texts := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
 	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-		texts = append(texts, string(decoded), strings.Trim(fmt.Sprint(decoded), "[]"))
+		texts = append(texts, string(decoded), strings.Trim(fmt.Sprintf("%d", decoded), "[]"))
 	}
 	var spellings []string
 	for _, text := range texts {

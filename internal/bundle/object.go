@@ -69,7 +69,7 @@ func (o *Object) Defines(key ident.Key) bool {
 const writeOnlyField = "(write-only)"
 
 // Stub shows an object by its name alone.
-func Stub(key ident.Key, version string) string { return diff.View{}.Show(stub(key, version), nil, "") }
+func Stub(key ident.Key, version string) string { return stub(key, version, map[string]any{}) }
 
 // WriteOnlyStub shows a write-only object: its name, and the version of the body that it is from.
 func WriteOnlyStub(key ident.Key, version string, bodyVersion *string) string {
@@ -77,15 +77,17 @@ func WriteOnlyStub(key ident.Key, version string, bodyVersion *string) string {
 	if bodyVersion != nil {
 		text = "version " + *bodyVersion
 	}
-	return diff.View{}.Show(fieldpath.With(stub(key, version), text, writeOnlyField), nil, "")
+	return stub(key, version, map[string]any{writeOnlyField: text})
 }
 
-func stub(key ident.Key, version string) map[string]any {
+func stub(key ident.Key, version string, object map[string]any) string {
 	meta := map[string]any{"name": key.Name}
 	if key.Namespace != "" {
 		meta["namespace"] = key.Namespace
 	}
-	return map[string]any{"apiVersion": strings.TrimPrefix(key.Group+"/"+version, "/"), "kind": key.Kind, "metadata": meta}
+	object["apiVersion"], object["kind"], object["metadata"] = strings.TrimPrefix(key.Group+"/"+version, "/"), key.Kind, meta
+	text, _ := json.Marshal(object) // maps of strings cannot fail
+	return string(text)
 }
 
 // Recall reads from a value of the objects attribute what its key does not say.

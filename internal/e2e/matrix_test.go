@@ -72,9 +72,10 @@ func newFaultScene(t *testing.T, cluster *testcluster.Cluster, operation string)
 	if operation != "create" {
 		s.apply()
 	}
-	if operation == "upgrade" {
+	switch operation {
+	case "upgrade":
 		release("2")
-	} else if operation == "destroy" {
+	case "destroy":
 		arguments = append(arguments, "-destroy")
 	}
 	s.run(arguments...)

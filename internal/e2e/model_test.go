@@ -161,7 +161,7 @@ func (m *model) meddle(name string) {
 func (m *model) destroy(b *modelBundle) {
 	m.t.Logf("%s is destroyed", b.title)
 	b.bundle(emptyList, fmt.Sprintf("name = %q", b.title)) // the last edit may have been refused, and Terraform plans before it destroys
-	b.scene.destroy()
+	b.destroy()
 	b.created = false
 	maps.DeleteFunc(m.objects, func(_ string, object modelObject) bool { return object.owner == b.title })
 	m.check()

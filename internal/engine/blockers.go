@@ -9,17 +9,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kruntime "k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
-)
-
-var (
-	pods   = kube.Resource{GroupVersionKind: ident.Pod.WithVersion("v1"), Plural: "pods", Namespaced: true}
-	events = kube.Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Event"}, Plural: "events", Namespaced: true}
 )
 
 // explain names each object that is not ready, and why. If one has failed, the others only lacked the time.
@@ -64,7 +58,7 @@ func (r *run) details(ctx context.Context, it *item, object map[string]any) []st
 	if err != nil || labels.Empty() {
 		return lines
 	}
-	listed, _ := r.Cluster.List(ctx, pods.In(it.id.Namespace), kube.Filter{Labels: labels.String()})
+	listed, _ := r.Cluster.List(ctx, kube.Pods.In(it.id.Namespace), kube.Filter{Labels: labels.String()})
 	sick := filter(listed, func(pod map[string]any) bool { return !ready.Check(pod).Ready() })
 	if len(sick) == 0 {
 		return lines
@@ -83,7 +77,7 @@ func (r *run) lastWarning(ctx context.Context, object map[string]any) string {
 	if object == nil {
 		return ""
 	}
-	scope := events.In(cmp.Or(fieldpath.Text(object, "metadata", "namespace"), metav1.NamespaceDefault))
+	scope := kube.Events.In(cmp.Or(fieldpath.Text(object, "metadata", "namespace"), metav1.NamespaceDefault))
 	listed, _ := r.Cluster.List(ctx, scope, kube.Filter{Fields: "type=Warning,involvedObject.uid=" + fieldpath.Text(object, "metadata", "uid")})
 	if len(listed) == 0 {
 		return ""

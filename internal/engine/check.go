@@ -33,7 +33,8 @@ func (r *run) check(ctx context.Context, p Proposal) error {
 	for _, it := range r.items() {
 		if kube.IsConnection(it.unseen) {
 			return r.failure(unreadable, it, it.unseen)
-		} else if it.unseen != nil {
+		}
+		if it.unseen != nil {
 			r.warnings.Addf(unchecked, "%v", r.failure(unreadable, it, it.unseen))
 		}
 	}

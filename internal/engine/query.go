@@ -11,7 +11,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
@@ -164,37 +163,4 @@ func (e *Engine) await(ctx context.Context, ref kube.Ref, goals []ready.Goal) (f
 		return nil, unmet.Errorf("%w: %s", context.Cause(ctx), reason)
 	}
 	return found, err
-}
-
-// Cluster describes the API server.
-type Cluster struct {
-	Version      string
-	Major, Minor int64
-	APIVersions  []string
-}
-
-// Describe reads the cluster's version and the API versions that it serves.
-func (e *Engine) Describe(ctx context.Context) (Cluster, error) {
-	if err := e.requireCluster(); err != nil {
-		return Cluster{}, err
-	}
-	listed, err := e.Cluster.GroupVersions(ctx)
-	if err != nil {
-		return Cluster{}, err
-	}
-	info, err := e.Cluster.Version(ctx)
-	if err != nil {
-		return Cluster{}, err
-	}
-	// Hosted clusters report a minor of "34+", so the numbers come from the version.
-	parsed, err := version.ParseGeneric(info.GitVersion)
-	if err != nil {
-		return Cluster{}, fmt.Errorf("the cluster's version: %w", err)
-	}
-	cluster := Cluster{Version: info.GitVersion, Major: int64(parsed.Major()), Minor: int64(parsed.Minor())}
-	for _, gv := range listed {
-		cluster.APIVersions = append(cluster.APIVersions, gv.String())
-	}
-	slices.Sort(cluster.APIVersions)
-	return cluster, nil
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
-var claims = kube.Resource{GroupVersionKind: ident.Claim.WithVersion("v1"), Plural: "persistentvolumeclaims", Namespaced: true}
-
 // refuseDataLoss keeps an update from deleting storage, whether it is doomed
 // itself or would go with something that is. staying are the bundle's other objects.
 func (r *run) refuseDataLoss(ctx context.Context, doomed, staying []*item) error {
@@ -41,7 +39,7 @@ func (r *run) refuseDataLoss(ctx context.Context, doomed, staying []*item) error
 // A user who may not list claims is not held up: they could never prune otherwise.
 func (r *run) refuseClaimsOf(ctx context.Context, doomed *item, namespace string, owners []*item) error {
 	list, _ := r.claims.LoadOrStore(namespace, sync.OnceValues(func() ([]*item, error) {
-		return r.listAll(ctx, []kube.Scope{claims.In(namespace)}, kube.Filter{}, apierrors.IsForbidden)
+		return r.listAll(ctx, []kube.Scope{kube.Claims.In(namespace)}, kube.Filter{}, apierrors.IsForbidden)
 	}))
 	listed, err := list.(func() ([]*item, error))()
 	errs, family := []error{r.failure(unreadable, doomed, err)}, r.familyOf(owners)
@@ -63,7 +61,7 @@ func (r *run) claimOf(ctx context.Context, volume *item, doomed []*item) (string
 	if bound == nil {
 		return "", err
 	}
-	ref := claims.In(fieldpath.Text(bound, "namespace")).Named(fieldpath.Text(bound, "name"))
+	ref := kube.Claims.In(fieldpath.Text(bound, "namespace")).Named(fieldpath.Text(bound, "name"))
 	claim, err := r.Cluster.GetMeta(ctx, ref)
 	if claim == nil || claim.DeletionTimestamp != nil || string(claim.UID) != fieldpath.Text(bound, "uid") {
 		return "", err

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -129,23 +128,18 @@ func (w *waiter) judge(ctx context.Context, it *item, object map[string]any) rea
 	case gone, fieldpath.Get(object, "metadata", "deletionTimestamp") != nil && !it.object.SelfDeleting():
 		return ready.Status{Reason: "it was deleted during the wait", Failed: true}
 	}
-	if w.mustBeReady(it) {
-		if status := ready.Check(object); !status.Ready() && !(it.is(ident.Claim) && w.bindsOnFirstUse(ctx, object)) {
-			return status
-		}
+	if status := ready.Check(object); !status.Ready() && w.mustBeReady(it) && !w.bindsOnFirstUse(ctx, object) {
+		return status
 	}
 	return ready.CheckAll(w.goalsOf(it), object)
 }
 
-var storageClass = schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}
-
 // bindsOnFirstUse is also true if the class may not be read: waiting in vain would be the worse mistake.
 func (r *run) bindsOnFirstUse(ctx context.Context, claim map[string]any) bool {
 	name := fieldpath.Text(claim, "spec", "storageClassName")
-	resource, err := r.Cluster.Resource(ctx, storageClass)
-	if name == "" || err != nil {
+	if ident.Of(claim).GroupKind() != ident.Claim || name == "" {
 		return false
 	}
-	class, err := r.Cluster.Get(ctx, resource.In("").Named(name))
+	class, err := r.Cluster.Get(ctx, kube.StorageClasses.In("").Named(name))
 	return apierrors.IsForbidden(err) || fieldpath.Text(class, "volumeBindingMode") == "WaitForFirstConsumer"
 }

@@ -2,7 +2,6 @@
 package kube
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"sync"
@@ -77,34 +76,3 @@ func (c *Client) Host() string {
 
 // Parallelism returns how many requests may be in flight.
 func (c *Client) Parallelism() int { return cap(c.slots) }
-
-// cache holds values that are fetched once, however many goroutines want them at a time.
-type cache[K comparable, V any] struct{ slots sync.Map }
-
-type cacheSlot[V any] struct {
-	turn    chan struct{}
-	value   V
-	fetches atomic.Int64
-}
-
-// get returns the cached value if it will do, and otherwise one that was fetched after the call began.
-func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch func() (V, error)) (value V, err error) {
-	stored, _ := c.slots.LoadOrStore(key, &cacheSlot[V]{turn: make(chan struct{}, 1)})
-	slot := stored.(*cacheSlot[V])
-	before := slot.fetches.Load()
-	select {
-	case slot.turn <- struct{}{}:
-		defer func() { <-slot.turn }()
-	case <-ctx.Done():
-		return value, context.Cause(ctx)
-	}
-	// A fetch that was under way at the start may have missed what the caller is after; the one after it has not.
-	if fetches := slot.fetches.Load(); fetches > before+1 || fetches > 0 && willDo(slot.value) {
-		return slot.value, nil
-	}
-	if value, err = fetch(); err == nil {
-		slot.value = value
-		slot.fetches.Add(1)
-	}
-	return value, err
-}

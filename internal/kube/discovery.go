@@ -33,6 +33,14 @@ type Resource struct {
 	Deletable  bool
 }
 
+// These are in every cluster, and need no discovery.
+var (
+	Pods           = Resource{GroupVersionKind: ident.Pod.WithVersion("v1"), Plural: "pods", Namespaced: true}
+	Claims         = Resource{GroupVersionKind: ident.Claim.WithVersion("v1"), Plural: "persistentvolumeclaims", Namespaced: true}
+	Events         = Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Event"}, Plural: "events", Namespaced: true}
+	StorageClasses = Resource{GroupVersionKind: schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, Plural: "storageclasses"}
+)
+
 // ErrNotServed means that the cluster answered, and has no such kind.
 var ErrNotServed = errors.New("the cluster does not serve this kind")
 

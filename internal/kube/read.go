@@ -4,17 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"strconv"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
 // Meta is an object's metadata, which is all that most decisions need.
@@ -26,42 +20,6 @@ const (
 	acceptMetaList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 	pageSize       = 500
 )
-
-// Scope is the objects of one kind in one namespace, or in all if that is empty.
-type Scope struct {
-	Resource
-	Namespace string
-}
-
-// Ref addresses one object.
-type Ref struct {
-	Scope
-	Name string
-}
-
-// In returns the resource's objects in a namespace, which a cluster-scoped kind ignores.
-func (r Resource) In(namespace string) Scope {
-	if !r.Namespaced {
-		namespace = ""
-	}
-	return Scope{r, namespace}
-}
-
-// Named returns one object of the scope.
-func (s Scope) Named(name string) Ref { return Ref{s, name} }
-
-// Identity returns the object's key.
-func (r Ref) Identity() ident.Key {
-	return ident.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
-}
-
-func (s Scope) address(request *rest.Request) *rest.Request {
-	return request.AbsPath(apiPath(s.GroupVersion())).NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(s.Plural)
-}
-
-func (r Ref) address(request *rest.Request) *rest.Request {
-	return r.Scope.address(request).Name(r.Name)
-}
 
 // Get returns an object, or nil if the server says that there is none.
 func (c *Client) Get(ctx context.Context, ref Ref) (object map[string]any, err error) {
@@ -182,60 +140,4 @@ func list[T any](ctx context.Context, c *Client, scope Scope, filter Filter, acc
 			return all, nil
 		}
 	}
-}
-
-// Sighting is what a Survey found of one object: its metadata, nothing, or an error.
-type Sighting struct {
-	Meta *Meta
-	Err  error
-}
-
-// Survey fetches the metadata of many objects, with one list for each kind and
-// namespace where that is allowed and worth it, and otherwise with one get each.
-func (c *Client) Survey(ctx context.Context, refs []Ref) (map[Ref]Sighting, error) {
-	var (
-		mu       sync.Mutex
-		found    = make(map[Ref]Sighting, len(refs))
-		unlisted []Ref
-		scopes   = map[Scope][]Ref{}
-	)
-	for _, ref := range refs {
-		scopes[ref.Scope] = append(scopes[ref.Scope], ref)
-	}
-	errs := parallel.Each(c.Parallelism(), slices.Collect(maps.Values(scopes)), func(refs []Ref) error {
-		listed, complete := c.listFor(ctx, refs)
-		mu.Lock()
-		defer mu.Unlock()
-		for _, ref := range refs {
-			if meta := listed[ref.Name]; meta != nil || complete {
-				found[ref] = Sighting{Meta: meta}
-			} else {
-				unlisted = append(unlisted, ref)
-			}
-		}
-		return nil
-	})
-	errs = append(errs, parallel.Each(c.Parallelism(), unlisted, func(ref Ref) error {
-		meta, err := c.GetMeta(ctx, ref)
-		mu.Lock()
-		defer mu.Unlock()
-		found[ref] = Sighting{meta, err}
-		return nil
-	})...)
-	return found, errors.Join(errs...)
-}
-
-// listFor lists the scope of some objects, but not far past their number. What goes wrong is left for the gets to report.
-func (c *Client) listFor(ctx context.Context, refs []Ref) (listed map[string]*Meta, complete bool) {
-	const worthAList = 3
-	if len(refs) < worthAList || !refs[0].Listable {
-		return nil, false
-	}
-	limit := 4*len(refs) + 200
-	items, err := c.ListMeta(ctx, refs[0].Scope, Filter{Limit: limit})
-	listed = make(map[string]*Meta, len(items))
-	for _, item := range items {
-		listed[item.Name] = item
-	}
-	return listed, err == nil && len(items) < limit
 }

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+)
+
+// contentFor returns what to send for an item, given whether it exists.
+func (r *run) contentFor(ctx context.Context, it *item) (map[string]any, error) {
+	var live map[string]any
+	if it.live != nil && len(r.config.Ignored.Of(r.patternKey(it))) > 0 {
+		var err error
+		if live, err = r.Cluster.Get(ctx, it.ref); err != nil {
+			return nil, err
+		}
+	}
+	return r.contentOver(ctx, it, live)
+}
+
+// contentOver returns what to send to update live, or to create the object if that is nil.
+func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (map[string]any, error) {
+	content := it.object.Content
+	if !ident.BuiltIn(it.id.Group) && openapi.HasNull(content) {
+		schema, err := r.schemaOf(ctx, it)
+		if err != nil {
+			return nil, err
+		}
+		content = fieldpath.Map(schema.WithoutForbiddenNulls(content))
+	}
+	if live != nil {
+		content = it.object.View.Spare(content, live, r.config.FieldManager)
+	}
+	return r.owner.Mark(content), nil
+}
+
+func (r *run) schemaOf(ctx context.Context, it *item) (*openapi.Schema, error) {
+	if definer := r.definerOf(it); definer != nil && definer.is(ident.CRD) {
+		return openapi.OfCRD(definer.object.Content, it.version), nil
+	}
+	return r.Cluster.Schema(ctx, it.ref.Resource)
+}

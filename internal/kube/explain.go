@@ -1,0 +1,45 @@
+package kube
+
+import (
+	"regexp"
+	"strings"
+)
+
+var quotedSelector = regexp.MustCompile(`="([^"\]]*)"`)
+
+// fieldName writes the server's .a[name="b"] as the a[name=b] that arguments use.
+func fieldName(path string) string {
+	return quotedSelector.ReplaceAllString(strings.TrimPrefix(path, "."), "=$1")
+}
+
+func withoutValue(message string) string {
+	return strings.TrimSuffix(quotedText.ReplaceAllString(message, "$1$3"), ": ")
+}
+
+// Explain says why the server refused an object of the given kind. With
+// discreet, it leaves out the values that the server's own messages quote.
+func Explain(err error, kind string, discreet bool) string {
+	const longValue = 400 // the server prints a whole Pod template to say that it is immutable
+	if typedPatchText.MatchString(statusOf(err).Message) {
+		text := typedPatchText.ReplaceAllString(statusOf(err).Message, "")
+		text = undeclaredText.ReplaceAllString(text, "$1 is not a field of "+kind+"; check its spelling and indentation")
+		text = quotedTypeText.ReplaceAllString(text, "$1; check the value's type and quoting")
+		var lines []string
+		for line := range strings.Lines(text) {
+			lines = append(lines, fieldName(strings.TrimSpace(line)))
+		}
+		return strings.Join(lines, "; ")
+	}
+	if !IsInvalidField(err) {
+		return err.Error()
+	}
+	var lines []string
+	for _, cause := range causesOf(err) {
+		if discreet || len(cause.Message) > longValue {
+			cause.Message = withoutValue(cause.Message)
+		}
+		message, _, _ := strings.Cut(cause.Message, "\n") // a Pod's is followed by a diff of its values
+		lines = append(lines, strings.TrimPrefix(cause.Field+": "+message, "<nil>: "))
+	}
+	return strings.Join(lines, "; ")
+}

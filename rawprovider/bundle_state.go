@@ -1,0 +1,41 @@
+package rawprovider
+
+import (
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+)
+
+// readState returns nil for a null state.
+func readState(v values, private []byte) (*engine.State, error) {
+	if v == nil {
+		return nil, nil
+	}
+	config, configErr := readBundle(v)
+	inv, err := inventory.Decode(private)
+	return &engine.State{
+		ID: v.text("id"), Config: config, Complete: v.text("status") == statusApplied, Objects: v.textMap("objects"), Inventory: inv,
+	}, errors.Join(configErr, err)
+}
+
+// writeState encodes a state, taking its arguments from v.
+func writeState(v values, state engine.State) (*tfprotov6.DynamicValue, []byte, error) {
+	v = bundleBlock.withDefaults(v)
+	v["id"], v["status"], v["objects"] = textValue(state.ID), textValue(statusIncomplete), textMapValue(state.Objects)
+	if state.Complete {
+		v["status"] = textValue(statusApplied)
+	}
+	encoded, err := bundleBlock.encode(v)
+	private, privateErr := state.Inventory.Encode()
+	return encoded, private, errors.Join(err, privateErr)
+}
+
+func decodeBundle(typeName string, encoded *tfprotov6.DynamicValue) (values, error) {
+	if typeName != bundleType {
+		return nil, unknownType(typeName)
+	}
+	return bundleBlock.decode(encoded)
+}
