@@ -129,7 +129,8 @@ func (r *run) needsWrite(it *item, vanished bool) bool {
 
 // isMismarked reports whether the bundle's name or field manager has changed, or its marks have been removed.
 func (r *run) isMismarked(it *item) bool {
-	return marks.Of(it.live) != r.owner ||
+	// Older servers drop the managedFields of an object that they cannot merge, and then refuse every apply of it.
+	return marks.Of(it.live) != r.owner || len(it.live.ManagedFields) > 0 &&
 		!slices.ContainsFunc(it.live.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return fieldset.AppliedBy(e, r.config.FieldManager) })
 }
 

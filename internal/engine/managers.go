@@ -72,7 +72,7 @@ func (r *run) handOverFields(ctx context.Context, it *item) error {
 		return nil
 	}
 	var kept, own []metav1.ManagedFieldsEntry
-	changed := r.isTakeover(it)
+	changed := r.isTakeover(it) || len(it.live.ManagedFields) == 0
 	for _, entry := range it.live.ManagedFields {
 		fate := r.fateOfManager(it, entry)
 		changed = changed || fate != stays

@@ -22,7 +22,7 @@ var (
 	missingText    = regexp.MustCompile(`no PriorityClass with name|RuntimeClass ".*" not found|does not support dry run|no params found`)
 	immutableText  = regexp.MustCompile(`(?i)immutable|may not change|cannot change|may not be changed|cannot be changed|can not be changed|updates to .* are forbidden`)
 	undeclaredText = regexp.MustCompile(`\.(\S+): field not declared in schema`)
-	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed patch object|manager for existing fields)[^)]*\): (?:errors:\s*)?`)
+	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed (?:patch|live) object|manager for existing fields)[^)]*\)(?: to smd typed)?: (?:errors:\s*)?`)
 	quotedTypeText = regexp.MustCompile(`(?m)(expected [\w ()]+), got .*$`)
 	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
 	managerText    = regexp.MustCompile(`^conflict with "([^"]*)"`)
