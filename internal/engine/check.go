@@ -134,8 +134,7 @@ func (r *run) previewTakeovers(ctx context.Context) error {
 		return nil
 	})
 	if err == nil && !differs.Load() {
-		r.warnings.Addf(report.Topic{Summary: "No differences between the cluster and the body"},
-			"The apply changes nothing in the existing objects but their ownership marks, whatever the objects attribute shows as added.")
+		r.warnings.Addf(noDifferences, "The apply changes nothing in the existing objects but their ownership marks, whatever the objects attribute shows as added.")
 	}
 	return err
 }

@@ -27,13 +27,13 @@ func (r *run) dryRunAll(ctx context.Context) error {
 	}
 	changing := map[*item]bool{}
 	for _, it := range r.definers {
-		changing[it] = r.needsWrite(it, vanished)
+		changing[it] = it.live == nil || r.contentChanged(it)
 	}
 
 	var reasons sync.Map // of kinds that are not served
 	err := r.each(due, func(it *item) error {
 		definer := r.definerOf(it)
-		if changing[definer] && (definer.live == nil || r.contentChanged(definer)) {
+		if changing[definer] {
 			return r.checkDefinedVersion(it, definer) // the cluster cannot judge it yet
 		}
 		if it.served && it.ref.Version == it.version {

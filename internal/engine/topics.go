@@ -93,9 +93,10 @@ var (
 			"But if this plan destroys another resource that has these objects, as after a rename, that can delete them first: " +
 			"stop, and add a moved block. If this is a second bundle, give it another name.",
 	}
-	willDiffer  = report.Topic{Summary: "Differences between the cluster and the body"}
-	willFail    = report.Topic{Summary: "An apply would be refused as things stand"}
-	wouldDelete = report.Topic{
+	willDiffer    = report.Topic{Summary: "Differences between the cluster and the body"}
+	noDifferences = report.Topic{Summary: "No differences between the cluster and the body"}
+	willFail      = report.Topic{Summary: "An apply would be refused as things stand"}
+	wouldDelete   = report.Topic{
 		Summary: "Objects that were apply_only will be deleted with this bundle",
 		Advice:  "To leave them in the cluster as before, name them in keep.",
 	}

@@ -7,13 +7,13 @@ items:
   metadata:
     annotations:
       kubeyaml/bundle: fixture
-    creationTimestamp: "2026-12-25T11:26:11Z"
+    creationTimestamp: "2026-12-25T12:07:43Z"
     labels:
-      kubeyaml/id: glxo6x2q3mxkhlgpuu43epldfl
+      kubeyaml/id: j6kon5fkmnroxr6bdxbx7zogvi
     name: kept
     namespace: fixture
-    resourceVersion: "203"
-    uid: 985f4251-3ec8-447b-80fa-f35e81be71b1
+    resourceVersion: "202"
+    uid: e84d4dc7-8653-4f2c-839a-d2cc86defb5a
 - apiVersion: v1
   data:
     password: bm90LWEtc2VjcmV0
@@ -21,13 +21,13 @@ items:
   metadata:
     annotations:
       kubeyaml/bundle: fixture
-    creationTimestamp: "2026-12-25T11:26:11Z"
+    creationTimestamp: "2026-12-25T12:07:43Z"
     labels:
-      kubeyaml/id: glxo6x2q3mxkhlgpuu43epldfl
+      kubeyaml/id: j6kon5fkmnroxr6bdxbx7zogvi
     name: login
     namespace: fixture
-    resourceVersion: "202"
-    uid: c5c084a8-1b30-42f0-9e62-e42ffe959ec1
+    resourceVersion: "203"
+    uid: 279622af-d805-4e65-b258-9811422ae399
   type: Opaque
 - apiVersion: apps/v1
   kind: Deployment
@@ -35,14 +35,14 @@ items:
     annotations:
       config.kubernetes.io/depends-on: /namespaces/fixture/Secret/login
       kubeyaml/bundle: fixture
-    creationTimestamp: "2026-12-25T11:26:11Z"
+    creationTimestamp: "2026-12-25T12:07:43Z"
     generation: 1
     labels:
-      kubeyaml/id: glxo6x2q3mxkhlgpuu43epldfl
+      kubeyaml/id: j6kon5fkmnroxr6bdxbx7zogvi
     name: web
     namespace: fixture
     resourceVersion: "205"
-    uid: c178e84c-7c57-47ba-a06a-cd4662b4d42c
+    uid: c8a8de14-ec40-40bb-98eb-c28125d6ab6d
   spec:
     minReadySeconds: 1
     progressDeadlineSeconds: 600
