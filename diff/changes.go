@@ -27,7 +27,11 @@ func changes(path fieldpath.Path, before, after any) []string {
 		}
 	case len(fieldpath.List(before)) > 0 && len(fieldpath.List(before)) == len(fieldpath.List(after)):
 		for i, element := range fieldpath.List(after) {
-			lines = append(lines, changes(path.Element(i, element), fieldpath.List(before)[i], element)...)
+			at, earlier := path.Element(i, element), fieldpath.List(before)[i]
+			if fieldpath.Text(earlier, "name") != fieldpath.Text(element, "name") {
+				at = path.Index(i)
+			}
+			lines = append(lines, changes(at, earlier, element)...)
 		}
 	case !reflect.DeepEqual(before, after):
 		lines = []string{fmt.Sprintf("%s: %s -> %s", path, brief(before), brief(after))}

@@ -45,15 +45,25 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 }
 
 var (
-	configMap = schema.GroupKind{Kind: "ConfigMap"}
-
 	metadataText = paths("metadata.labels", "metadata.annotations")
 	// textMaps hold only strings. The server's complaint about anything else would quote the value.
-	textMaps = map[schema.GroupKind][]fieldpath.Path{
-		ident.Secret: paths("data", "stringData"),
-		configMap:    paths("data", "binaryData"),
-	}
+	textMaps = listTextMaps()
 )
+
+func listTextMaps() map[schema.GroupKind][]fieldpath.Path {
+	lists := map[schema.GroupKind][]fieldpath.Path{
+		ident.Secret:        paths("data", "stringData"),
+		{Kind: "ConfigMap"}: paths("data", "binaryData"),
+		ident.Service:       paths("spec.selector"),
+	}
+	for kind, spec := range ident.PodSpecs {
+		lists[kind] = paths(spec + ".nodeSelector")
+		if template := strings.TrimSuffix(spec, "spec"); template != "" {
+			lists[kind] = append(lists[kind], paths(template+"metadata.labels", template+"metadata.annotations", "spec.selector.matchLabels")...)
+		}
+	}
+	return lists
+}
 
 func paths(texts ...string) []fieldpath.Path {
 	parsed := make([]fieldpath.Path, len(texts))

@@ -45,6 +45,9 @@ func TestNormalize(t *testing.T) {
 		"an exported address":      {svc + "metadata: {name: a, uid: u, ownerReferences: [{uid: o}]}\nspec: {clusterIP: 127.0.0.9}", svc + "metadata: {name: a}\nspec: {}", ""},
 		"an exported headless one": {svc + "metadata: {name: a, uid: u}\nspec: {clusterIP: None}", svc + "metadata: {name: a}\nspec: {clusterIP: None}", ""},
 		"another bundle's marks":   {widget + "metadata: {name: a, labels: {kubeyaml/id: x}, annotations: {kubeyaml/bundle: b}}", widget + "metadata: {name: a}", ""},
+		"a template's keys with no value": {
+			"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {labels: {a: }}, spec: {nodeSelector: {b: }}}}}",
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {labels: {a: ""}}, spec: {nodeSelector: {b: ""}}}}}`, ""},
 		"a variable that extends itself": {
 			pod + "spec: {containers: [{env: [{name: P, value: a}, {name: Q, value: $(P)}, {name: P, value: '$(P):b'}]}]}",
 			pod + "spec: {containers: [{env: [{name: Q, value: a}, {name: P, value: 'a:b'}]}]}", `repeats "P"`},

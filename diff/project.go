@@ -18,15 +18,24 @@ import (
 // dryRun is the server's answer to such an apply. Without one (nil), a field
 // counts as changed if manager no longer owns it and its value differs.
 func Project(declared, live, dryRun map[string]any, manager string) map[string]any {
-	if dryRun != nil {
-		ours, _ := fieldset.Split(dryRun, manager)
-		return fieldpath.Map(project(declared, live, dryRun, ours))
-	}
 	ours, others := fieldset.Split(live, manager)
+	if dryRun != nil {
+		after, _ := fieldset.Split(dryRun, manager)
+		return fieldpath.Map(project(declared, live, dryRun, owned{ours, after}))
+	}
 	return fieldpath.Map(estimate(declared, live, ours, ours.Union(others)))
 }
 
-func project(declared, live, wanted any, ours fieldset.Set) any {
+// owned is what the manager owns at one place, before and after the dry run.
+type owned struct{ before, after fieldset.Set }
+
+func (o owned) field(name string) owned { return owned{o.before.Field(name), o.after.Field(name)} }
+
+func (o owned) element(element any) owned {
+	return owned{o.before.Element(element), o.after.Element(element)}
+}
+
+func project(declared, live, wanted any, ours owned) any {
 	if reflect.DeepEqual(live, wanted) {
 		return declared
 	}
@@ -43,11 +52,11 @@ func project(declared, live, wanted any, ours fieldset.Set) any {
 	return live
 }
 
-func projectMap(declared, live, wanted map[string]any, ours fieldset.Set) map[string]any {
+func projectMap(declared, live, wanted map[string]any, ours owned) map[string]any {
 	shown := make(map[string]any, len(declared))
 	for name, value := range declared {
 		if _, isLive := live[name]; isLive {
-			shown[name] = project(value, live[name], wanted[name], ours.Field(name))
+			shown[name] = project(value, live[name], wanted[name], ours.field(name))
 		} else if _, isWanted := wanted[name]; !isWanted { // the server drops it
 			shown[name] = value
 		}
@@ -55,22 +64,28 @@ func projectMap(declared, live, wanted map[string]any, ours fieldset.Set) map[st
 	for name, value := range live {
 		_, isDeclared := declared[name]
 		_, isWanted := wanted[name]
-		if !isDeclared && (!isWanted || ours.Whole() && !reflect.DeepEqual(value, wanted[name])) {
-			shown[name] = value // applying would remove or reset it
+		switch below := ours.field(name); {
+		case isDeclared, isWanted && reflect.DeepEqual(value, wanted[name]):
+		case !isWanted, ours.after.Whole(), below.before.Whole() && below.after.Empty():
+			shown[name] = value // applying would remove it, or reset it to its default
+		case !below.before.Empty() && fieldpath.Map(value) != nil:
+			if fields := projectMap(nil, fieldpath.Map(value), fieldpath.Map(wanted[name]), below); len(fields) > 0 {
+				shown[name] = fields
+			}
 		}
 	}
 	return shown
 }
 
-func projectList(declared, live, wanted []any, ours fieldset.Set) []any {
-	keys, keyed := keysOf(declared, ours)
+func projectList(declared, live, wanted []any, ours owned) []any {
+	keys, keyed := keysOf(declared, ours.after)
 	if !keyed {
 		if len(live) != len(declared) || len(wanted) != len(declared) {
 			return live
 		}
 		shown := make([]any, len(declared))
 		for i := range declared {
-			shown[i] = project(declared[i], live[i], wanted[i], ours.Element(live[i]))
+			shown[i] = project(declared[i], live[i], wanted[i], ours.element(live[i]))
 		}
 		return shown
 	}
@@ -80,11 +95,11 @@ func projectList(declared, live, wanted []any, ours fieldset.Set) []any {
 	for _, element := range live {
 		i := slices.IndexFunc(keys, func(k fieldset.Key) bool { return k.Picks(element) })
 		if i < 0 {
-			if !slices.ContainsFunc(wanted, func(w any) bool { return ours.SameKey(w, element) }) {
+			if !slices.ContainsFunc(wanted, func(w any) bool { return ours.after.SameKey(w, element) }) {
 				shown = append(shown, element)
 			}
 		} else if w := slices.IndexFunc(wanted, keys[i].Picks); w >= 0 {
-			shown = append(shown, project(declared[i], element, wanted[w], ours.At(keys[i])))
+			shown = append(shown, project(declared[i], element, wanted[w], ours.element(wanted[w])))
 		}
 	}
 	return shown

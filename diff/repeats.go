@@ -22,26 +22,13 @@ type repeatable struct {
 	join func(entries []any) []any
 }
 
-var (
-	podSpecs = map[schema.GroupKind]string{
-		ident.Pod:             "spec",
-		ident.Deployment:      "spec.template.spec",
-		ident.StatefulSet:     "spec.template.spec",
-		ident.DaemonSet:       "spec.template.spec",
-		ident.ReplicaSet:      "spec.template.spec",
-		ident.Replication:     "spec.template.spec",
-		ident.Job:             "spec.template.spec",
-		ident.CronJob:         "spec.jobTemplate.spec.template.spec",
-		{Kind: "PodTemplate"}: "template.spec",
-	}
-	repeatables = listRepeatables()
-)
+var repeatables = listRepeatables()
 
 func listRepeatables() map[schema.GroupKind][]repeatable {
 	lists := map[schema.GroupKind][]repeatable{
 		{Kind: "ServiceAccount"}: {{fieldpath.MustParse("secrets"), by("name"), joinFields}},
 	}
-	for kind, spec := range podSpecs {
+	for kind, spec := range ident.PodSpecs {
 		lists[kind] = []repeatable{
 			{fieldpath.MustParse(spec + ".containers[*].env"), by("name"), joinEnv},
 			{fieldpath.MustParse(spec + ".initContainers[*].env"), by("name"), joinEnv},

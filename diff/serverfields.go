@@ -29,12 +29,13 @@ var (
 	validatingWebhook = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 )
 
-var serverFields = []serverField{
+var serverFields = append([]serverField{
 	// The server's own bookkeeping.
 	{anyKind, paths("status", "metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.selfLink",
 		"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds", "metadata.managedFields"), nil},
 	// kubectl's copy of the object, secrets included, and the marks of whichever bundle it was exported from.
-	{anyKind, paths(annotation(corev1.LastAppliedConfigAnnotation), annotation(marks.NameAnnotation), `metadata.labels["`+marks.IDLabel+`"]`), nil},
+	{anyKind, paths(annotation(corev1.LastAppliedConfigAnnotation), annotation(marks.NameAnnotation), annotation(marks.MaskedAnnotation),
+		`metadata.labels["`+marks.IDLabel+`"]`), nil},
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
 	{clusterRole, paths("rules"), func(d map[string]any, _ fieldpath.Found) bool { return d["aggregationRule"] != nil }},
@@ -42,6 +43,16 @@ var serverFields = []serverField{
 	{validatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
 	{ident.CRD, paths("spec.conversion.webhook.clientConfig.caBundle"), isPlaceholder},
 	{ident.APIService, paths("spec.caBundle"), isPlaceholder},
+}, emptyProtocols()...)
+
+// emptyProtocols are part of a port's key. The server stores them as TCP, and would take each later apply for a second port.
+func emptyProtocols() []serverField {
+	isEmpty := func(_ map[string]any, f fieldpath.Found) bool { return f.Value == "" }
+	rules := []serverField{{ident.Service, paths("spec.ports[*].protocol"), isEmpty}}
+	for kind, spec := range ident.PodSpecs {
+		rules = append(rules, serverField{kind, paths(spec+".containers[*].ports[*].protocol", spec+".initContainers[*].ports[*].protocol"), isEmpty})
+	}
+	return rules
 }
 
 // exportedFields are left out of documents that were saved from a cluster.
@@ -73,6 +84,11 @@ var exportedFields = []serverField{
 		annotation("volume.kubernetes.io/selected-node"), annotation("volume.kubernetes.io/storage-provisioner"),
 		annotation("volume.beta.kubernetes.io/storage-provisioner")), nil},
 	{ident.Volume, paths("spec.claimRef.uid", "spec.claimRef.resourceVersion", annotation("pv.kubernetes.io/bound-by-controller")), nil},
+
+	// What the token controller wrote. It deletes a Secret that names the UID of another cluster's account.
+	{ident.Secret, paths(annotation(corev1.ServiceAccountUIDKey), "data.token", `data["ca.crt"]`, "data.namespace"), func(d map[string]any, _ fieldpath.Found) bool {
+		return d["type"] == string(corev1.SecretTypeServiceAccountToken)
+	}},
 
 	// The selector that the server derives from a Job's UID.
 	{ident.Job, slices.Concat(paths("spec.selector", annotation("batch.kubernetes.io/job-tracking")), jobLabels("metadata"), jobLabels("spec.template.metadata")),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
 // View shows objects to a reviewer, as JSON. It masks a Secret's data and the
@@ -50,8 +51,6 @@ var (
 	// All else in a Secret is masked, so that values under a misspelled or misplaced key are too.
 	openInSecret = regexp.MustCompile(`^(type|immutable|metadata\.(labels|annotations|finalizers|ownerReferences)\b.*)$`)
 	crdSchemas   = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
-	// What names an object is in its key already, and is needed to find it again.
-	identity = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}
 )
 
 // Show renders an object. before is its previous declaration and shown is how
@@ -105,7 +104,7 @@ func (v View) secrets(object map[string]any) []fieldpath.Found {
 	var secrets []fieldpath.Found
 	if looksLikeSecret(object) {
 		secrets = slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: object}), func(f fieldpath.Found) bool {
-			return openInSecret.MatchString(f.Path.String())
+			return openInSecret.MatchString(f.Path.String()) && !marks.HoldsValues(f.Value)
 		})
 	}
 	for _, path := range v.sensitive {
@@ -113,7 +112,8 @@ func (v View) secrets(object map[string]any) []fieldpath.Found {
 			secrets = append(secrets, fieldpath.Leaves(found)...)
 		}
 	}
-	return slices.DeleteFunc(secrets, func(f fieldpath.Found) bool { return slices.Contains(identity, f.Path.String()) })
+	// What names an object is in its key already, and is needed to find it again.
+	return slices.DeleteFunc(secrets, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) })
 }
 
 // render calls mask with each secret and the revision that it had in shown, or 0.

@@ -111,3 +111,10 @@ func TestRedactLeavesTheRestOfAMessageReadable(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestChangesNameAnElementOnlyIfItIsTheSameOnBothSides(t *testing.T) {
+	got := Changes(`{"env": [{"name": "A", "value": "1"}, {"name": "B"}]}`, `{"env": [{"name": "A", "value": "2"}, {"name": "C"}]}`)
+	if want := []string{`env[name=A].value: "1" -> "2"`, `env[1].name: "B" -> "C"`}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -16,7 +16,7 @@ import (
 var badImportID = report.Topic{
 	Summary: "Invalid import ID",
 	Advice: `Give comma-separated keys, such as "Namespace/prod,Deployment.apps/prod/web", optionally after "namespace=NS;". ` +
-		`For a whole file: join(",", keys(provider::kubeyaml::split(file("x.yaml")))).`,
+		`For a whole file, use a local value of join(",", keys(provider::kubeyaml::split(file("x.yaml")))).`,
 }
 
 func (s *server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {

@@ -60,8 +60,8 @@ func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 		if plan.Objects == nil {
 			planned["objects"] = tftypes.NewValue(stringMap, tftypes.UnknownValue)
 		}
-		if plan.Fresh != nil {
-			if resp.PlannedPrivate, err = (inventory.Inventory{Fresh: plan.Fresh}).Encode(); err != nil {
+		if plan.Inventory != nil {
+			if resp.PlannedPrivate, err = plan.Inventory.Encode(); err != nil {
 				return err
 			}
 		}

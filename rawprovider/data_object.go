@@ -20,7 +20,7 @@ var objectSource = source{
 			{"exists", tftypes.Bool, computed, nil, "Whether there is such an object."},
 			{"object", tftypes.DynamicPseudoType, computed, nil, "The object, without `managedFields` and a Secret's values. Null if it is absent."},
 			{"yaml", tftypes.String, computed, nil, "The object as a `yaml_body`, without its status and what the server wrote. An empty List for a Secret, and null if it is absent."},
-			{"secret_data", stringMap, computed | sensitive, nil, "A Secret's values, decoded. One that is not UTF-8 stays in base64, with a warning. Null for other kinds."},
+			{"secret_data", stringMap, computed | sensitive, nil, "A Secret's values, decoded. One that a Terraform string would alter (it is not UTF-8, or not NFC) stays in base64, with a warning. Null for other kinds."},
 		}),
 		blocks: []block{
 			{name: "wait_for", repeated: true, doc: "Wait for the object to appear and to reach this state.", attributes: goalAttributes},

@@ -103,9 +103,11 @@ func readProvider(config values) (settings kube.Settings, parallelism int, err e
 			*c.field(&settings) = a.text(c.name)
 		}
 	}
-	settings.Insecure = a.flag("insecure")
-	if text := os.Getenv("KUBE_INSECURE"); text != "" && !a.isSet("insecure") {
-		if settings.Insecure, err = strconv.ParseBool(text); err != nil {
+	if text := os.Getenv("KUBE_INSECURE"); a.isSet("insecure") {
+		settings.Insecure = new(a.flag("insecure"))
+	} else if text != "" {
+		insecure, err := strconv.ParseBool(text)
+		if settings.Insecure = &insecure; err != nil {
 			a.errs = append(a.errs, badArgument.Errorf("KUBE_INSECURE must be true or false, not %q.", text))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Join writes objects as YAML documents, with sorted keys, that Split and
@@ -26,6 +27,9 @@ func Join(objects []map[string]any) (string, error) {
 			return "", err
 		}
 		document, err := yaml.Dump(root, yaml.WithLineWidth(-1))
+		if !norm.NFC.IsNormal(document) { // Terraform would compose its characters, but leaves escapes alone
+			document, err = yaml.Dump(root, yaml.WithLineWidth(-1), yaml.WithUnicode(false))
+		}
 		if err != nil {
 			return "", fmt.Errorf("writing %s as YAML: %w", describe(object), err)
 		}
@@ -83,7 +87,7 @@ func styleOf(s string) yaml.Style {
 	switch {
 	case safePlain.MatchString(s) && !isKeyword(s):
 		return 0
-	case strings.Contains(s, "\n") && safeBlock.MatchString(s):
+	case strings.Contains(s, "\n") && safeBlock.MatchString(s) && norm.NFC.IsNormalString(s):
 		return yaml.LiteralStyle
 	default:
 		return yaml.DoubleQuotedStyle

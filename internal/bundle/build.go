@@ -33,8 +33,9 @@ type Bundle struct {
 // draft is an object on its way through Build.
 type draft struct {
 	*Object
+	written  map[string]any // the document before any change
 	patched  []ident.Key
-	warnings []string
+	warnings []string // of folded entries
 }
 
 // Build reads the bodies, then excludes, patches and normalises their objects.
@@ -54,6 +55,9 @@ func Build(source Source) (*Bundle, error) {
 	}
 	for _, d := range drafts {
 		b.patched = append(b.patched, d.patched...)
+		if len(d.warnings) > 0 {
+			d.followLostPorts(drafts, source.Namespace)
+		}
 		for _, warning := range d.warnings {
 			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, warning))
 		}
@@ -90,7 +94,7 @@ func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
 			b.excluded = append(b.excluded, key.In(b.source.Namespace))
 			continue
 		}
-		drafts = append(drafts, &draft{Object: &Object{Key: key, Content: doc.Object, WriteOnly: writeOnly, Line: doc.Line}})
+		drafts = append(drafts, &draft{Object: &Object{Key: key, Content: doc.Object, WriteOnly: writeOnly, Line: doc.Line}, written: doc.Object})
 	}
 	return drafts, nil
 }
@@ -122,6 +126,8 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 	sensitive := source.Sensitive.Of(key)
 	if d.WriteOnly {
 		sensitive = []string{"*"}
+	} else if len(d.warnings) > 0 {
+		sensitive = d.withCopies(sensitive)
 	}
 	ignored := source.Ignored.Of(key)
 	for i, path := range ignored {

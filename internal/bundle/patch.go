@@ -3,12 +3,11 @@ package bundle
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -53,7 +52,32 @@ func parsePatches(patches []Patch) ([]parsedPatch, error) {
 	return parsed, errors.Join(errs...)
 }
 
-func (p parsedPatch) applyTo(d *draft) (err error) {
+func (p parsedPatch) applyTo(d *draft) error {
+	before := d.Content
+	switch err := p.change(d); {
+	case err != nil:
+		return err
+	case len(d.Content) == 0:
+		return errors.New("it deletes the whole object; to leave that out, name it in exclude")
+	case d.Key.GroupKind() == ident.Secret:
+		d.Content = p.withDataInForce(before, d.Content)
+	}
+	return nil
+}
+
+// withDataInForce removes a Secret's stringData where that would overrule the patch's data.
+func (p parsedPatch) withDataInForce(before, after map[string]any) map[string]any {
+	for key, text := range fieldpath.Map(before, "stringData") {
+		_, named := fieldpath.Map(p.merge, "data")[key]
+		patched := named || fieldpath.Text(before, "data", key) != fieldpath.Text(after, "data", key)
+		if patched && reflect.DeepEqual(text, fieldpath.Get(after, "stringData", key)) {
+			after = fieldpath.Path{}.Field("stringData").Field(key).Without(after)
+		}
+	}
+	return after
+}
+
+func (p parsedPatch) change(d *draft) (err error) {
 	if p.merge == nil {
 		d.Content, err = viaJSON(d.Content, p.applyOperations)
 		return err
@@ -73,7 +97,7 @@ func (p parsedPatch) applyTo(d *draft) (err error) {
 	if content, warnings, err := diff.Normalize(d.Content); err == nil && len(warnings) > 0 {
 		d.Content, d.warnings = content, append(d.warnings, warnings...)
 	}
-	patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(runtime.DeepCopyJSON(d.Content), runtime.DeepCopyJSON(p.merge), mergeKeysOf(d.Content))
+	patched, err := strategicMerge(d.Content, p.merge)
 	if err != nil {
 		return explainMerge(err)
 	}

@@ -1,15 +1,13 @@
 package bundle
 
 import (
-	"sync"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 )
 
-// Show renders the objects attribute. shown is its prior value, which was rendered from before.
-func (b *Bundle) Show(before Source, shown map[string]string) map[string]string {
-	earlier := sync.OnceValue(before.contents) // needed only to tell whether a masked value has changed
+// Show renders the objects attribute. shown is its prior value, which was rendered from the
+// Contents that earlier returns. Those are needed only to tell whether a masked value has changed.
+func (b *Bundle) Show(earlier func() map[ident.Key]map[string]any, shown map[string]string) map[string]string {
 	objects := make(map[string]string, len(b.Objects))
 	for _, o := range b.Objects {
 		key := o.Key.String()
@@ -26,7 +24,8 @@ func (b *Bundle) Show(before Source, shown map[string]string) map[string]string 
 	return objects
 }
 
-func (s Source) contents() map[ident.Key]map[string]any {
+// Contents returns what the source declares, or nothing if it cannot be built.
+func (s Source) Contents() map[ident.Key]map[string]any {
 	contents := map[ident.Key]map[string]any{}
 	if b, err := Build(s); err == nil {
 		for _, o := range b.Objects {

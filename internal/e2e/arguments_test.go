@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -126,6 +127,31 @@ func TestRecreateReplacesOnlyWhatCannotChange(t *testing.T) {
 	s.settled()
 }
 
+func TestRecreateTakesAServicesOwnPortAndHonoursACRDsRule(t *testing.T) {
+	s := newScene(t)
+	s.create("crd", strings.Replace(widgetCRD, "minimum: 0}", "x-kubernetes-validations: [{rule: self == oldSelf}]}", 1))
+	s.await("widget/")
+	s.create("svc", service("other", "type: NodePort"))
+	body := func(size, nodePort any) string {
+		return docs(widget("w", fmt.Sprintf("{size: %v}", size)),
+			doc("v1", "Service", "front", fmt.Sprintf("spec: {type: LoadBalancer, loadBalancerClass: class-%v, ports: [{port: 80, nodePort: %v}]}", size, nodePort)))
+	}
+	s.bundle(body(1, 0), "wait = false")
+	s.apply()
+	own, taken := at(s.get("svc/front"), "spec.ports[0].nodePort"), at(s.get("svc/other"), "spec.ports[0].nodePort")
+	s.bundle(body(2, own), "wait = false")
+	s.fails("plan").says("spec.size cannot change", "spec.loadBalancerClass cannot change")
+
+	unchanged := s.uids("svc/front")
+	s.bundle(body(2, taken), "wait = false", `recreate = ["*"]`)
+	s.fails("apply").says("already allocated")
+	unchanged()
+	s.bundle(body(2, own), "wait = false", `recreate = ["*"]`)
+	s.apply()
+	s.expect("svc/front", "spec.ports[0].nodePort", own)
+	s.expect("widget/w", "spec.size", 2)
+}
+
 func TestRecreateDoesNotCostAClaim(t *testing.T) {
 	s := newScene(t)
 	s.bundle(claim("data", "first"), "wait = false")
@@ -161,6 +187,8 @@ func TestObjectKeptEarlierStillKeepsItsNamespace(t *testing.T) {
 	s.bundle(docs(namespace("SCENE-own"), configMap("SCENE-own/kept", "1")))
 	s.apply()
 	s.bundle(namespace("SCENE-own"), `keep = ["ConfigMap/kept"]`)
+	s.apply()
+	s.bundle(namespace("SCENE-own"), `keep = ["ConfigMap/kept"]`, `name = "SCENE-renamed"`, "force_destroy = true")
 	s.apply()
 	s.destroy().says("ConfigMap/SCENE-own/kept, which was kept, needs it")
 	s.exist("cm/SCENE-own/kept")

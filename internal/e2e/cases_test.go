@@ -112,11 +112,16 @@ func TestRefusedCases(t *testing.T) {
 
 func TestExportsOfAllocatedObjectsApplyElsewhere(t *testing.T) {
 	s := newScene(t)
-	s.kubectl(docs(service("web", "type: NodePort"), job("once", "once"), deployment("web", "web"), claim("data", "")), "apply", "-n", s.name, "-f", "-")
-	export := s.kubectl("", "get", "-n", s.name, "svc,job,deploy,pvc", "-o", "yaml", "--show-managed-fields")
+	token := doc("v1", "Secret", "token, annotations: {kubernetes.io/service-account.name: default}", "type: kubernetes.io/service-account-token")
+	s.await("sa/default")
+	s.kubectl(docs(service("web", "type: NodePort"), job("once", "once"), deployment("web", "web"), claim("data", ""), token), "apply", "-n", s.name, "-f", "-")
+	eventually(t, "there is a token", func() bool { return at(s.get("secret/token"), "data.token") != nil })
+	export := s.kubectl("", "get", "-n", s.name, "svc,job,deploy,pvc,secret", "-o", "yaml", "--show-managed-fields")
 	s.create("ns", "metadata: {name: SCENE-copy}")
+	s.await("sa/SCENE-copy/default")
 	s.bundle(strings.ReplaceAll(export, "namespace: "+s.name, "namespace: SCENE-copy"), "wait = false")
 	s.apply()
 	s.exist("svc/SCENE-copy/web", "job/SCENE-copy/once")
+	eventually(t, "the copy has a token of its own", func() bool { return at(s.get("secret/SCENE-copy/token"), "data.namespace") == encoded(s.name+"-copy") })
 	s.settled()
 }

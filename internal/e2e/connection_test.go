@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -45,6 +46,23 @@ func TestEveryWayToConnect(t *testing.T) {
 			s.exist("cm/conf")
 		})
 	}
+}
+
+func TestConnectionFaultsAreExplained(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"))
+	s.write("trusting", regexp.MustCompile(`certificate-authority-data: [^}]*`).ReplaceAllString(readFile(t, s.Dir, "kubeconfig"), "insecure-skip-tls-verify: true"))
+	s.provider(`config_path = "trusting"`)
+	s.plan()
+	s.provider(`config_path = "trusting"`, "insecure = false")
+	s.fails("plan").says("failed to verify certificate")
+
+	s.provider(`config_path = "kubeconfig"`, hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "false"`))
+	s.fails("plan").says("exit code 1", "run it by hand")
+	s.provider(`config_path = "kubeconfig"`, hcl("exec", `api_version = "client.authentication.k8s.io/v1alpha1"`, `command = "false"`))
+	s.fails("plan").says("v1alpha1").lacks("PEM")
+	s.provider(`config_path = "kubeconfig"`, `cluster_ca_certificate = "LS0tLS1CRUdJTg=="`)
+	s.fails("plan").says("PEM text, not base64")
 }
 
 func TestProxyAndBasicAuthentication(t *testing.T) {

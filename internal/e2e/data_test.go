@@ -96,6 +96,8 @@ func TestAbsenceIsExplainedAndNeverAssumed(t *testing.T) {
 	s.plan().says("it serves PodDisruptionBudget in policy/v1")
 	s.write("main.tf", listSource("plural", "v1", "configmaps"))
 	s.plan().says("it serves ConfigMap in v1")
+	s.write("main.tf", listSource("typo", "v1", "CofigMap"))
+	s.plan().says("check the spelling")
 	s.write("main.tf", objectSource("x", "v1", "ConfigMap", "x", "required = true")+objectSource("y", "v1", "configmap", "y", "required = true"))
 	s.fails("plan").says("ConfigMap/SCENE/x does not exist", "it serves ConfigMap in v1")
 
@@ -175,11 +177,19 @@ func TestSchemaFailuresNeverChangeTypes(t *testing.T) {
 
 func TestSecretValuesAppearOnlyInSecretData(t *testing.T) {
 	s := newScene(t)
-	s.kubectl(secret("login", "canary")+"\ndata: {binary: /w==}", "apply", "-n", s.name, "-f", "-")
+	s.kubectl(secret("login", "canary")+"\ndata: {binary: /w==, decomposed: YcyI}", "apply", "-n", s.name, "-f", "-")
 	s.write("main.tf", objectSource("one", "v1", "Secret", "login")+listSource("all", "v1", "Secret", `namespace = "SCENE"`)+
 		outputOf("open", "[data.kubeyaml_object.one.object, data.kubeyaml_object.one.yaml, data.kubeyaml_objects.all]"))
 	s.leaks("the output", s.apply().says("kind: List", "Secret values are not text").text)
-	s.equal("secret_data", at(s.state(), "resources[name=one].instances[0].attributes.secret_data"), map[string]string{"password": "canary", "binary": "/w=="})
+	s.equal("secret_data", at(s.state(), "resources[name=one].instances[0].attributes.secret_data"), map[string]string{"password": "canary", "binary": "/w==", "decomposed": "YcyI"})
+}
+
+func TestExportedYAMLKeepsTextThatTerraformWouldCompose(t *testing.T) {
+	s := newScene(t)
+	s.create("cm", doc("v1", "ConfigMap", "conf", `data: {"k": "e\u0301", lines: "a\u212B\nb\n", plain: "\u00E9\nb\n"}`))
+	s.write("more.tf", objectSource("conf", "v1", "ConfigMap", "conf"))
+	s.bundle("", "yaml_body = data.kubeyaml_object.conf.yaml", `adopt = "unowned"`)
+	s.takeOver("cm/conf")
 }
 
 func TestFunctionsNeedNoClusterAndKeepStrings(t *testing.T) {

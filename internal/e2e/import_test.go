@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
@@ -60,16 +62,21 @@ func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
 		"kubectl apply":       func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "-f", "-") },
 		"kubectl server-side": func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "--server-side", "-f", "-") },
 		"kubectl create":      func(s *scene, body string) { s.kubectl(body, "create", "-n", s.name, "-f", "-") },
-		"helm":                (*scene).helmInstall,
+		"unknown tool":        func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "--field-manager=ci", "-f", "-") },
+		"our manager's name": func(s *scene, body string) {
+			s.kubectl(body, "apply", "-n", s.name, "--server-side", "--field-manager=kubeyaml", "-f", "-")
+		},
+		"helm": (*scene).helmInstall,
 	} {
 		for _, way := range []string{"import", "adopt"} {
 			t.Run(installer+"/"+way, func(t *testing.T) {
 				s := newScene(t)
 				install(s, runningBody(false))
 				s.await("rs/")
-				s.bundle(runningBody(false), `adopt = "unowned"`, "force_conflicts = false")
+				force := fmt.Sprint("force_conflicts = ", installer == "unknown tool")
+				s.bundle(runningBody(false), `adopt = "unowned"`, force)
 				if way == "import" {
-					s.bundle(runningBody(false), "force_conflicts = false")
+					s.bundle(runningBody(false), force)
 					s.write("import.tf", importBlock(`"namespace=SCENE;Deployment.apps/web, Service/web,Secret/SCENE/login,ConfigMap/old"`))
 				}
 				s.leaks("the output", s.takeOver("deploy/web", "svc/web", "secret/login", "cm/old").text)
@@ -122,7 +129,7 @@ func TestImportedObjectIsNeverDeletedBeforeItsFirstApply(t *testing.T) {
 	s.create("cm", configMap("conf", "1"))
 	s.create("clusterrole", "metadata: {name: SCENE}")
 	s.bundle(configMap("conf", "1"))
-	for _, id := range []string{"v1//ConfigMap//conf//SCENE", "apiVersion=v1,kind=ConfigMap,namespace=SCENE,name=conf", "ConfigMap/SCENE/conf,ClusterRole.rbac.authorization.k8s.io/SCENE"} {
+	for _, id := range []string{"v1//ConfigMap//conf//SCENE", "namespace=SCENE;v1//ConfigMap//conf", "apiVersion=v1,kind=ConfigMap,namespace=SCENE,name=conf", "ConfigMap/SCENE/conf,ClusterRole.rbac.authorization.k8s.io/SCENE"} {
 		s.run("import", "kubeyaml_bundle.b", id)
 		p.inject(when(func(r *http.Request) bool { return isWrite(r) && r.URL.Query().Has("force") }, broken))
 		s.fails("apply").says("injected fault")
@@ -156,6 +163,46 @@ func TestObjectMovesBetweenBundles(t *testing.T) {
 	s.destroy()
 	unchanged()
 	s.expect("cm/moves", "data", map[string]string{"k": "v"})
+}
+
+func TestTakeoverResetsNoFieldThatThePlanDidNotShow(t *testing.T) {
+	s := newScene(t)
+	s.bundle(deployment("web", "web", "replicas: 3"), "wait = false", `keep = ["*"]`)
+	s.apply()
+
+	t.Log("after a lost state, the fields are the bundle's own")
+	again := s.neighbour()
+	again.bundle(deployment("web", "web"), "wait = false")
+	again.plan().says("spec.replicas: 3 -> (absent)")
+
+	t.Log("another bundle, under the same field manager, leaves them")
+	s.destroy()
+	again.bundle(deployment("web", "web"), "wait = false", `name = "SCENE-next"`, `adopt = "unowned"`)
+	again.takeOver("deploy/web")
+	s.expect("deploy/web", "spec.replicas", 3)
+}
+
+func TestTakeoverLeavesAControllersFieldsAndSaysWhoseTheObjectWas(t *testing.T) {
+	s := newScene(t)
+	s.kubectl(deployment("web", "web"), "apply", "-n", s.name, "-f", "-")
+	s.patch("deploy/web", `{"spec": {"minReadySeconds": 1}}`)
+	s.write("more.tf", hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`))
+	s.bundle(deployment("web", "web"), "yaml_body = terraform_data.body.output", `adopt = "unowned"`, "validate = false")
+	s.plan().says("Existing objects may be taken over")
+	s.apply().says("was written by").lacks("by kubeyaml")
+	s.equal("whether the controller still owns its field", slices.Contains(s.managers("deploy/web"), "outsider"), true)
+}
+
+func TestImportIDFromSplit(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.needs("1.8")
+		body := docs(configMap("SCENE/a", "1"), configMap("SCENE/b", "1"))
+		s.kubectl(body, "apply", "-f", "-")
+		s.bundle(body)
+		s.write("import.tf", hcl("locals", `id = join(",", keys(provider::kubeyaml::split(file("body.yaml"))))`)+importBlock("local.id"))
+		s.takeOver("cm/a", "cm/b")
+	})
 }
 
 func TestExportedYAMLIsAdopted(t *testing.T) {

@@ -103,24 +103,6 @@ func TestRenamingAndChangingTheFieldManagerHappenInPlace(t *testing.T) {
 	s.equal("the managers", s.managers("cm/conf"), []string{"kubeyaml"})
 }
 
-func TestStrategyChangesInPlace(t *testing.T) {
-	s := newScene(t)
-	s.bundle(docs(deployment("web", "web"), workload("StatefulSet", "db", "db")), "wait = false")
-	s.apply()
-	unchanged := s.uids("deploy/web", "sts/db")
-	s.bundle(docs(deployment("web", "web:2", "strategy: {type: Recreate}"), workload("StatefulSet", "db", "db", "updateStrategy: {type: OnDelete}")), "wait = false")
-	s.apply()
-	unchanged()
-	s.expect("deploy/web", "spec.strategy", map[string]string{"type": "Recreate"})
-	s.expect("sts/db", "spec.updateStrategy", map[string]string{"type": "OnDelete"})
-	s.equal("the managers", s.managers("deploy/web"), []string{"kubeyaml"})
-	s.settled()
-
-	s.bundle(docs(deployment("web", "web:2"), workload("StatefulSet", "db", "db")), "wait = false")
-	s.apply()
-	s.expect("deploy/web", "spec.strategy.type", "RollingUpdate")
-}
-
 func TestEmptyListRemovesEverything(t *testing.T) {
 	s := newScene(t)
 	s.bundle(configMap("conf", "1"))
@@ -165,4 +147,22 @@ func TestObjectsThatComeWithANamespaceCanBeDeclared(t *testing.T) {
 	s.bundle(docs(namespace("SCENE-own"), doc("v1", "ServiceAccount", "SCENE-own/default", "automountServiceAccountToken: false")))
 	s.apply()
 	s.expect("sa/SCENE-own/default", "automountServiceAccountToken", false)
+}
+
+func TestAggregatedRoleIsDeletedBeforeTheRolesThatItGathers(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	const rbac = "rbac.authorization.k8s.io/v1"
+	s.bundle(docs(doc(rbac, "ClusterRole", "SCENE-all", "aggregationRule: {clusterRoleSelectors: [{matchLabels: {of: SCENE}}]}"),
+		doc(rbac, "ClusterRole", "SCENE-part, labels: {of: SCENE}", `rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`)))
+	s.apply()
+	eventually(t, "the rules are aggregated", func() bool { return at(s.get("clusterrole/SCENE-all"), "rules[0]") != nil })
+	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if writeOf(s.name+"-part")(r) && len(p.seen("^GET .*-all$")) < 3 { // two looks come before the deletes
+			t.Error("the aggregated role has not been seen to go")
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.destroy()
+	s.absent("clusterrole/SCENE-all", "clusterrole/SCENE-part")
 }

@@ -55,6 +55,22 @@ func TestMovedFromOtherProviders(t *testing.T) {
 	})
 }
 
+func TestMovedKeepsMaskedWhatWasMasked(t *testing.T) {
+	s := newScene(t)
+	s.needs("1.8")
+	s.withPeers()
+	body := configMap("SCENE/conf", "canary")
+	s.write("body.yaml", body)
+	s.write("main.tf", hcl(`resource "kubectl_manifest" "conf"`, `yaml_body = file("body.yaml")`, `sensitive_fields = ["data.k", "spec.absent"]`))
+	s.apply()
+
+	s.write("more.tf", movedBlock("kubectl_manifest.conf", "b"))
+	s.bundle(body)
+	s.leaks("the plan", s.fails("plan").says("masked data.k", "sensitive_fields").lacks("spec.absent").text)
+	s.bundle(body, `sensitive_fields = { "*" = ["data.k"] }`)
+	s.leaks("the plan", s.takeOver("cm/conf").text)
+}
+
 func TestMovedFromK8srawState(t *testing.T) {
 	s := newScene(t)
 	s.needs("1.8")

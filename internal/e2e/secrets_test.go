@@ -176,3 +176,62 @@ func TestWriteOnlyBodyOnAnOldCLIIsAClearError(t *testing.T) {
 	s.apply()
 	s.settled()
 }
+
+func TestUnfinishedUpdateUnmasksNothing(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	declare := func(name string) {
+		s.bundle(docs(deployment("web", "web, env: [{name: "+name+", value: canary-"+name+"}]"), doc("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "SCENE", "")),
+			"wait = false", `sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=`+name+`].value"] }`)
+	}
+	declare("FIRST")
+	s.apply()
+
+	t.Log("a failed update stores the new paths, and leaves the old value in the cluster")
+	declare("SECOND")
+	p.inject(when(writeOf("web"), broken))
+	s.fails("apply")
+	p.inject(nil)
+	s.leaks("the plan", s.plan().says(`"FIRST" -> "SECOND"`).text)
+	s.apply()
+
+	t.Log("a killed one leaves the old paths, and the new value")
+	before := s.stateText()
+	declare("THIRD")
+	s.apply()
+	s.write("terraform.tfstate", before)
+	s.leaks("the plan", s.apply().text)
+	s.settled()
+}
+
+func TestCopiesOfASecretAreMaskedToo(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(secret(`login, annotations: {kapp.k14s.io/original: '{"stringData":{"password":"canary"}}', note: open}`, "canary"),
+		deployment("web", "web, env: [{name: PW, value: canary}, {name: URL, value: 'db://$(PW)'}, {name: PW, value: canary-2}]")),
+		`sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=PW].value"] }`)
+	s.leaks("the plan", s.plan().says(`"open"`).text)
+}
+
+func TestWriteOnlyObjectsUnderIgnoreChangesStayPutAndAreMissedAloud(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.needs("1.11")
+		const ignored = "lifecycle { ignore_changes = [yaml_body_wo] }"
+		s.writeOnly("first", ignored)
+		s.apply()
+		s.create("ns", "metadata: {name: SCENE-next}")
+		unchanged := s.uids("secret/login")
+		s.writeOnly("second", ignored, `namespace = "SCENE-next"`)
+		s.apply().says("left as they are")
+		unchanged()
+
+		s.remove("secret/login")
+		s.apply().says("Write-only objects are missing")
+		s.absent("secret/login", "secret/SCENE-next/login")
+		s.settled().says("Write-only objects are missing")
+		s.writeOnly("third", `namespace = "SCENE-next"`)
+		s.apply()
+		s.expect("secret/SCENE-next/login", "data.password", encoded("third"))
+		s.settled().lacks("Warning")
+	})
+}

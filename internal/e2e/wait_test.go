@@ -112,9 +112,24 @@ func TestSelfDeletingJobRunsOnlyWhenItsDocumentChanges(t *testing.T) {
 	s.apply()
 	s.equal("the writes", p.writes(), []string{"PATCH conf"})
 
+	p.inject(nil)
+	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`, `sensitive_fields = { "Job/*" = ["spec.template"] }`)
+	s.apply()
+	s.equal("the writes", p.writes(), nil)
+
 	t.Log("one that failed does not count as done")
 	s.bundle(docs(job("hook", "slow-failing", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`)
 	s.fails("apply").says("failed")
 	gone()
 	s.plan().says(`+ "Job.batch/hook"`)
+}
+
+func TestRolloutsThatAreLeftToTheUserAreNotAwaited(t *testing.T) {
+	s := newScene(t)
+	for _, image := range []string{"app:1", "app:2"} {
+		s.bundle(docs(deployment("paused", image, "paused: true"), workload("DaemonSet", "agent", image, "updateStrategy: {type: OnDelete}")), timeouts("1m"))
+		s.apply()
+	}
+	s.expect("ds/agent", "status.numberReady", at(s.get("ds/agent"), "status.desiredNumberScheduled"))
+	s.expect("ds/agent", "status.updatedNumberScheduled", nil)
 }

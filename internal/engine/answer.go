@@ -5,15 +5,16 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
@@ -43,8 +44,7 @@ func (e *Engine) answer(ctx context.Context, resource kube.Resource, objects []m
 // removeValues also removes the annotations in which kubectl and other tools keep a copy of the Secret.
 func removeValues(secret map[string]any) {
 	maps.DeleteFunc(fieldpath.Map(secret, "metadata", "annotations"), func(name string, value any) bool {
-		text := fieldpath.Text(value)
-		return name == corev1.LastAppliedConfigAnnotation || strings.Contains(text, `"data":`) || strings.Contains(text, `"stringData":`)
+		return name == corev1.LastAppliedConfigAnnotation || marks.HoldsValues(value)
 	})
 	delete(secret, "data")
 }
@@ -53,7 +53,7 @@ func decodeSecret(secret map[string]any, warnings *report.Warnings) map[string]s
 	values := map[string]string{}
 	for key, value := range fieldpath.Map(secret, "data") {
 		values[key] = fieldpath.Text(value)
-		if decoded, err := base64.StdEncoding.DecodeString(values[key]); err == nil && utf8.Valid(decoded) {
+		if decoded, err := base64.StdEncoding.DecodeString(values[key]); err == nil && utf8.Valid(decoded) && norm.NFC.IsNormal(decoded) {
 			values[key] = string(decoded)
 		} else {
 			warnings.Addf(binaryValue, "%s: %s", ident.Of(secret), key)

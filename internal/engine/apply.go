@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,6 +50,9 @@ func (e *Engine) Create(ctx context.Context, config bundle.Config, planned map[s
 func (e *Engine) Update(ctx context.Context, config bundle.Config, prior State, planned map[string]string, warnings *report.Warnings) (*State, error) {
 	ctx, cancel := within(ctx, "update", config.Timeouts.Update)
 	defer cancel()
+	if prior.Inventory.Withheld {
+		config.WriteOnlyBody = nil
+	}
 	return e.apply(ctx, config, prior, planned, warnings)
 }
 
@@ -108,11 +112,24 @@ func (r *run) record(it *item, vanished bool) {
 
 // contentChanged reports whether what the item declares has yet to be applied.
 func (r *run) contentChanged(it *item) bool {
-	return !it.withheld() && (!it.recorded || it.entry.Pending || r.planned[it.object.Key.String()] != r.prior.Objects[it.entry.Key.String()])
+	switch shown := r.prior.Objects[it.entry.Key.String()]; {
+	case it.withheld():
+		return false
+	case !it.recorded, it.entry.Pending, shown == "":
+		return true
+	case shown == r.planned[it.object.Key.String()]:
+		return false
+	case it.entry.SelfDeleting && it.live == nil: // it must not run again because it is now masked or shown otherwise
+		return !reflect.DeepEqual(r.earlier()[it.entry.Key], it.object.Content)
+	default:
+		return true
+	}
 }
 
 func (r *run) needsWrite(it *item, vanished bool) bool {
 	switch {
+	case it.withheld() && r.planned[it.object.Key.String()] == "": // the plan has warned that it is missing
+		return false
 	case r.contentChanged(it), it.unseen != nil:
 		return true
 	case it.live == nil, it.terminating():

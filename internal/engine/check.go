@@ -105,6 +105,7 @@ func (r *run) previewTakeovers(ctx context.Context) error {
 				continue
 			} else if id != "" && r.prior.ID == plannedID {
 				r.warnings.Addf(sameName, "%s: %s", it.name(), describeOwner(it.live))
+				taken = append(taken, it)
 				continue
 			}
 			fallthrough

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
 )
 
@@ -33,7 +36,26 @@ func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (m
 	if live != nil {
 		content = it.object.View.Spare(content, live, r.config.FieldManager)
 	}
-	return r.owner.Mark(content), nil
+	if r.hasSecrets(it) && !it.is(ident.Secret) {
+		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
+	}
+	return r.owner.Mark(withBothAccountFields(it, content)), nil
+}
+
+// withBothAccountFields declares a Pod's account under its old name and its new one. The server
+// copies each to the other, and a copy that nobody owns would undo every change or removal.
+func withBothAccountFields(it *item, content map[string]any) map[string]any {
+	path, runsPods := ident.PodSpecs[it.id.GroupKind()]
+	if !runsPods {
+		return content
+	}
+	at := strings.Split(path, ".")
+	spec := fieldpath.Map(content, at...)
+	account := cmp.Or(fieldpath.Text(spec, "serviceAccountName"), fieldpath.Text(spec, "serviceAccount"))
+	if account == "" {
+		return content
+	}
+	return fieldpath.With(content, fieldpath.With(fieldpath.With(spec, account, "serviceAccountName"), account, "serviceAccount"), at...)
 }
 
 func (r *run) schemaOf(ctx context.Context, it *item) (*openapi.Schema, error) {

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"errors"
-	"slices"
+	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -20,18 +20,23 @@ func (e *Engine) declare(config bundle.Config, prior State, warnings *report.War
 	// Under ignore_changes a write-only body arrives as null. Only dropping the version with it shows that it was removed.
 	removed := prior.Config.WriteOnlyVersion != nil && config.WriteOnlyVersion == nil
 	if config.WriteOnlyBody == nil && !removed {
-		objects := slices.Clone(b.Objects)
-		for _, it := range r.leftovers {
-			if entry := it.entry; entry.WriteOnly && prior.Objects[entry.Key.String()] != "" {
-				objects = append(objects, &bundle.Object{Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn})
-			}
-		}
-		r = e.newRun(config, prior, objects, warnings)
+		r.redeclareWriteOnly()
 	}
 	if config.Body == nil && config.WriteOnlyBody == nil && len(r.declared) == 0 {
 		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null.")
 	}
 	return r, b, nil
+}
+
+// redeclareWriteOnly keeps the recorded write-only objects in the bundle, where they are.
+func (r *run) redeclareWriteOnly() {
+	for _, it := range r.leftovers {
+		if entry := it.entry; entry.WriteOnly && r.find(entry.Key) == nil {
+			it.object = &bundle.Object{Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn}
+			r.declared = append(r.declared, it)
+		}
+	}
+	_ = r.pair() // none of these is declared twice
 }
 
 // withheld reports whether the item is from a write-only body that Terraform has not handed over.
@@ -41,6 +46,7 @@ func (it *item) withheld() bool { return it.object != nil && it.object.Content =
 func (r *run) checkArguments(b *bundle.Bundle) error {
 	r.warnings.Add(b.Warnings...)
 	var declared, leaving []ident.Key
+	var errs []error
 	for _, it := range r.leftovers {
 		leaving = append(leaving, r.patternKey(it))
 	}
@@ -52,6 +58,9 @@ func (r *run) checkArguments(b *bundle.Bundle) error {
 		if it.entry.ApplyOnly && !r.config.Keep.Matches(r.patternKey(it)) {
 			r.warnings.Addf(wouldDelete, "%s", it)
 		}
+		if len(it.entry.Masked) > 0 && !it.is(ident.Secret) && !it.object.WriteOnly && len(r.config.Sensitive.Of(r.patternKey(it))) == 0 {
+			errs = append(errs, wouldShow.Errorf("%s: the resource that it was moved from masked %s", it, strings.Join(it.entry.Masked, ", ")))
+		}
 		for _, key := range it.object.DependsOn {
 			if r.find(key) == nil {
 				r.warnings.Addf(externalDependency, "%s depends on %s", it, key)
@@ -61,5 +70,5 @@ func (r *run) checkArguments(b *bundle.Bundle) error {
 	unmatched, err := b.CheckPatterns(r.config, declared, leaving)
 	r.warnings.Add(unmatched...)
 	_, cycle := r.applyOrder()
-	return errors.Join(err, cycle)
+	return errors.Join(append(errs, err, cycle)...)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
@@ -97,9 +97,13 @@ func (r *run) dryRun(ctx context.Context, it *item) error {
 		apply.Force = true
 		_, said, err = r.Cluster.Apply(ctx, it.ref, apply)
 	}
-	if fix := staleDefaultIn(it, err); fix != nil {
-		apply.Object, apply.Force = fix.sidestep(content), true
+	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
+		if err := r.judgeConflicts(it, clash.conflicts()); err != nil {
+			return err
+		}
+		apply.Object, apply.Force = clash.sidestep(content), true
 		_, said, err = r.Cluster.Apply(ctx, it.ref, apply)
+		err = cmp.Or(err, r.Cluster.CouldPatch(ctx, it.ref, it.live, r.config.FieldManager, clash.patch()))
 	}
 	r.passOn(it, said)
 
@@ -127,7 +131,7 @@ func (r *run) dryRun(ctx context.Context, it *item) error {
 // dryRunElsewhere validates an object whose Namespace does not exist yet, which
 // the server checks first. Only a verdict on a field holds for the real namespace too.
 func (r *run) dryRunElsewhere(ctx context.Context, it *item, apply kube.Apply) error {
-	if it.object.WriteOnly || diff.HasMask(r.planned[it.object.Key.String()]) {
+	if r.hasSecrets(it) {
 		return nil // another namespace may have other webhooks, which have no business with its secrets
 	}
 	apply.Regardless = false // an object of that name there must not be merged in

@@ -77,7 +77,8 @@ type run struct {
 	definers  []*item // the declared CRDs and APIServices
 	byID      map[ident.Key]*item
 
-	claims    sync.Map // of a namespace to the func that lists its claims, once
+	earlier   func() map[ident.Key]map[string]any // what the prior configuration declares
+	claims    sync.Map                            // of a namespace to the func that lists its claims, once
 	discovery struct {
 		sync.Once
 		resources []kube.Resource
@@ -87,6 +88,7 @@ type run struct {
 
 func (e *Engine) newRun(config bundle.Config, prior State, objects []*bundle.Object, warnings *report.Warnings) *run {
 	r := &run{Engine: e, config: config, owner: marks.Owner{ID: prior.ID, Name: config.Name}, prior: prior, warnings: warnings}
+	r.earlier = sync.OnceValue(prior.Config.Contents)
 	for _, object := range objects {
 		r.declared = append(r.declared, &item{object: object, id: object.Key.In(config.Namespace), version: object.Version})
 	}

@@ -65,7 +65,7 @@ func (r *run) inspect(ctx context.Context, holder *item, family *family) (found 
 	for _, it := range found.others {
 		switch owner := marks.Of(it.live); {
 		case it.terminating():
-		case owner.ID == "" && owner.Name == r.owner.Name && len(it.live.OwnerReferences) == 0:
+		case r.wasKept(it):
 			found.neededBy = it.name() + ", which was kept,"
 		case !r.config.ForceDestroy && (holder.is(ident.CRD) || r.isPrecious(it)):
 			kin, err := family.kinship(ctx, it.live)
@@ -78,6 +78,13 @@ func (r *run) inspect(ctx context.Context, holder *item, family *family) (found 
 		}
 	}
 	return found, err
+}
+
+// wasKept reports whether this bundle has released an object, under its present name or, if keep still names it, under any.
+func (r *run) wasKept(it *item) bool {
+	owner := marks.Of(it.live)
+	return owner.ID == "" && len(it.live.OwnerReferences) == 0 &&
+		(owner.Name == r.owner.Name || owner.Name != "" && r.config.Keep.Matches(r.patternKey(it)))
 }
 
 // isPrecious reports whether an object is worth stopping a Namespace's deletion for.

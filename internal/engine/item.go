@@ -93,6 +93,9 @@ func (r *run) failure(topic report.Topic, it *item, err error) error {
 	case kube.IsConnection(err):
 		return unreachable.Errorf("%w", err)
 	}
-	discreet := it.object != nil && (it.object.WriteOnly || diff.HasMask(r.planned[it.object.Key.String()]))
-	return topic.Errorf("%s: %s", it, it.redact(kube.Explain(err, it.id.Kind, discreet)))
+	return topic.Errorf("%s: %s", it, it.redact(kube.Explain(err, it.id.Kind, r.hasSecrets(it))))
+}
+
+func (r *run) hasSecrets(it *item) bool {
+	return it.object != nil && (it.object.WriteOnly || diff.HasMask(r.planned[it.object.Key.String()]))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
@@ -23,7 +24,7 @@ const (
 	// Merging it into ours, as client-go's csaupgrade does, would have that apply remove all the others,
 	// defaults included, which no plan has shown.
 	dropped
-	// merged is for the bundle's own entry under an earlier field_manager.
+	// merged is for the bundle's own entries, under this field_manager or an earlier one.
 	merged
 )
 
@@ -41,17 +42,30 @@ func (r *run) isTakeover(it *item) bool {
 
 func (r *run) fateOfManager(it *item, entry metav1.ManagedFieldsEntry) managerFate {
 	switch {
-	case entry.Subresource != "", fieldset.AppliedBy(entry, r.config.FieldManager):
+	case entry.Subresource != "":
 		return stays
-	case entry.Manager == r.config.FieldManager: // left by one of our own patches
+	case r.isTakeover(it) && r.installed(it, entry):
 		return dropped
-	case r.isTakeover(it) && (isInstaller(entry.Manager) || entry.Manager == it.entry.FormerManager || ownsMarks(entry)):
+	case fieldset.AppliedBy(entry, r.config.FieldManager):
+		return merged
+	case entry.Manager == r.config.FieldManager: // left by one of our own patches
 		return dropped
 	case entry.Operation == metav1.ManagedFieldsOperationApply && r.isFormerManager(entry) && ownsMarks(entry):
 		return merged
 	default:
 		return stays
 	}
+}
+
+// installed reports whether a manager is known to install objects or, whatever its name, wrote most of what the document declares.
+func (r *run) installed(it *item, entry metav1.ManagedFieldsEntry) bool {
+	if isInstaller(entry.Manager) || entry.Manager == r.config.FieldManager || entry.Manager == it.entry.FormerManager || ownsMarks(entry) {
+		return true
+	}
+	content, fields := it.object.Content, fieldset.Of(entry)
+	declared := filter(fieldpath.Leaves(fieldpath.Found{Value: content}), func(leaf fieldpath.Found) bool { return !ident.IsIdentity(leaf.Path) })
+	written := filter(declared, func(leaf fieldpath.Found) bool { return !fields.Follow(content, leaf.Path).Empty() })
+	return r.config.ForceConflicts && 2*len(written) > len(declared)
 }
 
 // isFormerManager rules out a user's `kubectl apply --server-side` of an export, which has the marks too.
@@ -74,12 +88,13 @@ func (r *run) handOverFields(ctx context.Context, it *item) error {
 	var kept, own []metav1.ManagedFieldsEntry
 	changed := r.isTakeover(it) || len(it.live.ManagedFields) == 0
 	for _, entry := range it.live.ManagedFields {
-		fate := r.fateOfManager(it, entry)
-		changed = changed || fate != stays
-		if fate == merged || fieldset.AppliedBy(entry, r.config.FieldManager) {
-			own = append(own, entry)
-		} else if fate == stays {
+		switch r.fateOfManager(it, entry) {
+		case stays:
 			kept = append(kept, entry)
+		case merged:
+			own, changed = append(own, entry), changed || entry.Manager != r.config.FieldManager
+		case dropped:
+			changed = true
 		}
 	}
 	if !changed {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 )
 
@@ -81,12 +82,20 @@ func (r *run) deleteOrder(items []*item) [][]*item {
 	}
 	// Entries of different ages can form a cycle that no body had. Any order of it will do.
 	order, _ := waves(items, func(it *item) stage {
-		if stageOf(it) == custom {
+		switch {
+		case stageOf(it) == custom:
 			return -interceptors - 1
+		case isAggregated(it): // losing a role that it gathers has its controller apply it, which could create it anew
+			return -configuration
+		default:
+			return -stageOf(it)
 		}
-		return -stageOf(it)
 	}, after)
 	return order
+}
+
+func isAggregated(it *item) bool {
+	return it.live != nil && !fieldset.Of(it.live.ManagedFields...).Field("aggregationRule").Empty()
 }
 
 // holdersOf returns the Namespace and the CRD whose deletion would take the item with it.

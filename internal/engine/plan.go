@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/checked"
@@ -32,8 +33,8 @@ type Proposal struct {
 type Plan struct {
 	// Objects is the planned objects attribute, or nil if it is unknown.
 	Objects map[string]string
-	// Fresh is set for a create that may turn out to be the retry of a failed one.
-	Fresh *inventory.Fresh
+	// Inventory is what to hand to the apply, or nil for the prior one.
+	Inventory *inventory.Inventory
 }
 
 // Plan computes the objects attribute from the configuration and the prior
@@ -43,11 +44,14 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	var plan Plan
 	if p.Prior != nil {
 		prior = *p.Prior
-	} else if !p.Replacing {
-		plan.Fresh = &inventory.Fresh{Name: p.Config.Name}
+		plan.Inventory = new(prior.Inventory)
+		plan.Inventory.Entries, plan.Inventory.Withheld = prior.entries(), p.Config.WriteOnlyBody == nil
+	} else if !p.Replacing { // it may turn out to be the retry of a failed create
+		plan.Inventory = &inventory.Inventory{Fresh: &inventory.Fresh{Name: p.Config.Name}}
 	}
 	settled := p.Unchanged && prior.Complete
-	if settled && p.Config.WriteOnlyBody == nil && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
+	hasWriteOnly := p.Config.WriteOnlyBody != nil || slices.ContainsFunc(prior.Inventory.Entries, func(e inventory.Entry) bool { return e.WriteOnly })
+	if settled && !hasWriteOnly && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
 		return Plan{Objects: prior.Objects}, nil
 	}
 	if !p.SourceKnown {
@@ -60,15 +64,20 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if err != nil {
 		return Plan{}, err
 	}
-	r.planned = b.Show(prior.Config.Source, prior.Objects)
+	r.planned = b.Show(r.earlier, prior.Objects)
 	for _, it := range filter(r.declared, (*item).withheld) {
-		r.planned[it.object.Key.String()] = prior.Objects[it.object.Key.String()]
+		if shown := prior.Objects[it.object.Key.String()]; shown != "" {
+			r.planned[it.object.Key.String()] = shown
+		} else {
+			warnings.Addf(withheldAndMissing, "%s", it)
+		}
 	}
 	plan.Objects = r.planned
-	if plan.Fresh != nil {
-		plan.Fresh.KeysKnown = true
+	if p.Prior == nil && !p.Replacing {
+		fresh := plan.Inventory.Fresh
+		fresh.KeysKnown = true
 		for _, it := range r.declared {
-			plan.Fresh.Keys = append(plan.Fresh.Keys, it.id)
+			fresh.Keys = append(fresh.Keys, it.id)
 		}
 	}
 	switch {
@@ -116,6 +125,9 @@ func (r *run) fingerprint() string {
 func (e *Engine) warnOfUnknownBody(p Proposal, warnings *report.Warnings) {
 	if p.Prior != nil && len(p.Prior.Objects) > 0 {
 		warnings.Addf(mayDelete, "The bundle's content is not known until apply, so this plan cannot list what changes. It has %d objects now.", len(p.Prior.Objects))
+	}
+	if p.Config.Adopt == bundle.AdoptUnowned || p.Config.Adopt == bundle.AdoptAlways {
+		warnings.Addf(mayTakeOver, "The bundle's content is not known until apply, so this plan cannot list what adopt = %q takes.", p.Config.Adopt)
 	}
 	if _, failed := e.memory.failedCreate(func(s State) bool { return s.Config.Name == p.Config.Name }); failed && p.Prior == nil {
 		warnings.Addf(willResume, lastCreateFailed)

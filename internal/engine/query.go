@@ -28,7 +28,10 @@ var (
 	missing     = report.Topic{Summary: "Object not found"}
 	otherServed = report.Topic{Summary: "The kind is served under another name or version"}
 	unmet       = report.Topic{Summary: "Object did not reach the awaited state", Advice: "To wait longer, raise timeouts.read."}
-	binaryValue = report.Topic{Summary: "Secret values are not text", Advice: "Terraform's strings cannot hold them, so secret_data has them in base64."}
+	binaryValue = report.Topic{
+		Summary: "Secret values are not text",
+		Advice:  "Terraform's strings hold only UTF-8 in Unicode's composed form (NFC), so secret_data has these in base64.",
+	}
 )
 
 // Query picks objects to read.
@@ -140,7 +143,7 @@ func (e *Engine) resourceFor(ctx context.Context, q Query, warnings *report.Warn
 	if q.Required || len(q.Goals) > 0 {
 		return resource, false, missing.Errorf("%s/%s: %s", q.Kind, q.Name, reason)
 	}
-	if strings.Contains(reason, servedInstead) {
+	if strings.Contains(reason, servedInstead) || q.APIVersion == "v1" { // the core kinds are in every cluster
 		warnings.Addf(otherServed, "Nothing was found, because %s.", reason)
 	}
 	return resource, false, nil

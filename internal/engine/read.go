@@ -6,13 +6,9 @@ import (
 	"maps"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -138,27 +134,4 @@ func (r *run) compareAll(ctx context.Context, items []*item, shown map[*item]str
 		}
 		return nil
 	})
-}
-
-// showLive renders the live object as the declared one, which was rendered as
-// shown. exact is false if no dry run could be had. An object that has gone is "".
-func (r *run) showLive(ctx context.Context, it *item, shown string) (text string, exact bool, err error) {
-	live, err := r.Cluster.Get(ctx, it.ref)
-	if live == nil || err != nil {
-		return "", false, err
-	}
-	content, err := r.contentOver(ctx, it, live)
-	if err != nil {
-		return "", false, err
-	}
-	predicted, err := r.Cluster.Predict(ctx, it.ref, content, r.config.FieldManager)
-	switch {
-	case err == nil:
-	case !kube.IsRefusal(err):
-		return "", false, err
-	case !apierrors.IsInvalid(err): // the plan's own dry run reports an invalid change
-		r.warnings.Addf(estimated, "%v", r.failure(estimated, it, err))
-	}
-	projected := diff.Project(it.object.Content, live, predicted, r.config.FieldManager)
-	return it.object.View.ShowLive(projected, it.object.Content, shown), predicted != nil, nil
 }

@@ -3,9 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
@@ -15,10 +17,7 @@ import (
 // server has just agreed to create.
 func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields string, err error) {
 	fields = r.nameImmutable(it, refusal)
-	content, err := r.contentOver(ctx, it, nil)
-	if err == nil {
-		err = r.Cluster.CouldCreate(ctx, it.ref, content)
-	}
+	err = r.couldCreate(ctx, it)
 	switch allowed := r.config.Recreate.Matches(r.patternKey(it)); {
 	case !allowed:
 		return fields, immutable.Errorf("%s: %s cannot change; allow it with recreate = [%q]", it, fields, it.object.Key)
@@ -39,6 +38,32 @@ func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields 
 	default:
 		return fields, r.refuseDataLoss(ctx, []*item{it}, nil)
 	}
+}
+
+var allocations = []string{"spec.ports[*].nodePort", "spec.healthCheckNodePort", "spec.clusterIP", "spec.clusterIPs[*]"}
+
+// couldCreate leaves out the ports and addresses that the live object holds now and will give up.
+func (r *run) couldCreate(ctx context.Context, it *item) error {
+	content, err := r.contentOver(ctx, it, nil)
+	if err != nil {
+		return err
+	}
+	if it.is(ident.Service) {
+		live, err := r.Cluster.Get(ctx, it.ref)
+		if err != nil {
+			return err
+		}
+		for _, text := range allocations {
+			path := fieldpath.MustParse(text)
+			content = path.Rewrite(content, func(f fieldpath.Found) any {
+				if f.Value != "None" && slices.ContainsFunc(path.Find(live), func(held fieldpath.Found) bool { return held.Value == f.Value }) {
+					return fieldpath.Remove
+				}
+				return f.Value
+			})
+		}
+	}
+	return r.Cluster.CouldCreate(ctx, it.ref, content)
 }
 
 // nameImmutable is more exact than the server, which for a StatefulSet or a Job names only "spec" or "spec.template".

@@ -58,6 +58,10 @@ var (
 		Advice: "A finalizer is removed by the controller that added it; check that it runs. kubeyaml never removes one. " +
 			"The objects stay in state, and the next run waits again.",
 	}
+	wouldShow = report.Topic{
+		Summary: "Masked values would be shown",
+		Advice:  `Name the fields in sensitive_fields, as in sensitive_fields = { "ConfigMap/app" = ["data.token"] }.`,
+	}
 	notImportable = report.Topic{Summary: "Cannot import objects", Advice: "Correct or remove them in the ID; the apply creates what is missing."}
 )
 
@@ -82,6 +86,7 @@ var (
 		Advice:  "To leave a field to its manager, name it in ignore_fields.",
 	}
 	willTakeOver = report.Topic{Summary: "Existing objects will be taken over", Advice: "They keep their UIDs, and are deleted with this bundle from then on."}
+	mayTakeOver  = report.Topic{Summary: "Existing objects may be taken over", Advice: willTakeOver.Advice}
 	tookOver     = report.Topic{Summary: "Existing objects were taken over", Advice: willTakeOver.Advice}
 	willResume   = report.Topic{
 		Summary: "This resumes an earlier apply, and nothing will be deleted",
@@ -108,6 +113,11 @@ var (
 	withheld = report.Topic{
 		Summary: "Write-only objects are left as they are",
 		Advice:  "yaml_body_wo is null, as it also is under ignore_changes. To delete them, apply once with an empty List as yaml_body_wo.",
+	}
+	withheldAndMissing = report.Topic{
+		Summary: "Write-only objects are missing",
+		Advice: "They cannot be created while yaml_body_wo is null; if it is in ignore_changes, take it out for one apply. " +
+			"To do without them, apply once with an empty List as yaml_body_wo.",
 	}
 	externalDependency = report.Topic{Summary: "Dependencies are outside the bundle", Advice: "They are not waited for. Use depends_on between resources."}
 	serverWarning      = report.Topic{Summary: "The cluster warns"}

@@ -46,7 +46,9 @@ func (r *run) write(ctx context.Context, it *item) error {
 	if err := r.awaitServed(ctx, it); err != nil {
 		return err
 	}
-	return r.persist(ctx, it, func() error {
+	var former string // whose the object was, which the handover of its fields hides
+	cleared := false
+	err := r.persist(ctx, it, func() error {
 		if it.terminating() {
 			if err := r.awaitGone(ctx, []*item{it}); err != nil {
 				return err
@@ -55,14 +57,23 @@ func (r *run) write(ctx context.Context, it *item) error {
 		if err := r.refuseForeign([]*item{it}); err != nil {
 			return err
 		}
+		if standing := r.standingOf(it); standing == namesake || standing == adoptable && !r.comesWithNamespace(it) {
+			former = cmp.Or(former, describeOwner(it.live))
+		}
 		if err := r.handOverFields(ctx, it); err != nil {
 			return err
 		}
-		err := r.send(ctx, it)
+		content, err := r.contentFor(ctx, it)
+		if err != nil {
+			return err
+		}
+		err = r.send(ctx, it, content)
 		definer := r.definerOf(it)
-		switch fix := staleDefaultIn(it, err); {
-		case fix != nil:
-			return fix.clear(ctx, r, it)
+		switch clash := r.clashBehind(ctx, it, content, err); {
+		case clash != nil && !cleared:
+			err := r.clear(ctx, it, clash)
+			cleared = err == nil
+			return cmp.Or(err, errAgain)
 		case len(kube.Conflicts(err)) > 0:
 			return cmp.Or(r.judgeConflicts(it, kube.Conflicts(err)), err)
 		case len(kube.ImmutableFields(err)) > 0 && it.live != nil:
@@ -75,14 +86,13 @@ func (r *run) write(ctx context.Context, it *item) error {
 			return err
 		}
 	})
+	if err == nil && former != "" {
+		r.warnOnce(tookOver.Errorf("%s: %s", it.name(), former))
+	}
+	return err
 }
 
-func (r *run) send(ctx context.Context, it *item) error {
-	content, err := r.contentFor(ctx, it)
-	if err != nil {
-		return err
-	}
-	standing := r.standingOf(it)
+func (r *run) send(ctx context.Context, it *item, content map[string]any) error {
 	live, said, err := r.Cluster.Apply(ctx, it.ref, kube.Apply{Object: content, Manager: r.config.FieldManager, Force: r.config.ForceConflicts, Over: it.live})
 	r.passOn(it, said)
 	it.entry.Namespace = it.id.Namespace
@@ -90,9 +100,6 @@ func (r *run) send(ctx context.Context, it *item) error {
 		// The write may have arrived though its answer did not. Then the object carries the id, and this entry finds it.
 		it.recorded = it.recorded || !kube.IsRefusal(err) || kube.IsStale(err)
 		return err
-	}
-	if standing == namesake || standing == adoptable && !r.comesWithNamespace(it) {
-		r.warnOnce(tookOver.Errorf("%s: %s", it.name(), describeOwner(it.live)))
 	}
 	it.live, it.recorded, it.written = live, true, time.Now()
 	it.entry = inventory.Entry{

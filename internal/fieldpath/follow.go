@@ -25,6 +25,19 @@ func (p Path) Find(root any) []Found {
 	return found
 }
 
+// ByName returns a path that Find found in root with names in place of indexes, where elements have one.
+func (p Path) ByName(root any) Path {
+	var named Path
+	for _, step := range p {
+		if root = step.Children(Found{Value: root})[0].Value; step.Kind == Index {
+			named = named.Element(step.Index, root)
+		} else {
+			named = named.Then(step)
+		}
+	}
+	return named
+}
+
 // Children returns the values directly below parent that the step picks.
 func (s Step) Children(parent Found) []Found {
 	var found []Found

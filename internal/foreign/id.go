@@ -16,6 +16,15 @@ import (
 // ParseID reads an import ID. namespace is the one that it gives for keys that name none, or "".
 func ParseID(id string) (namespace string, entries []inventory.Entry, err error) {
 	id = strings.TrimSpace(id)
+	if rest, found := strings.CutPrefix(id, "namespace="); found && strings.Contains(rest, ";") {
+		namespace, id, _ = strings.Cut(rest, ";")
+		namespace, id = strings.TrimSpace(namespace), strings.TrimSpace(id)
+	}
+	single := func(apiVersion, kind, own, name string) (string, []inventory.Entry, error) {
+		entry, err := entryOf(apiVersion, kind, own, name)
+		entry.Namespace = cmp.Or(own, namespace, entry.Namespace)
+		return namespace, []inventory.Entry{entry}, err
+	}
 	if parts := strings.Split(id, "//"); len(parts) == 3 || len(parts) == 4 { // kubectl_manifest
 		parts = append(parts, "")
 		return single(parts[0], parts[1], parts[3], parts[2])
@@ -23,13 +32,10 @@ func ParseID(id string) (namespace string, entries []inventory.Entry, err error)
 	if fields := fieldsOf(id); fields["apiVersion"] != "" { // kubernetes_manifest
 		return single(fields["apiVersion"], fields["kind"], fields["namespace"], fields["name"])
 	}
-
-	if rest, found := strings.CutPrefix(id, "namespace="); found {
-		if namespace, id, found = strings.Cut(rest, ";"); !found {
-			return "", nil, errors.New(`"namespace=NS" must be followed by ";" and the keys`)
-		}
-		namespace = strings.TrimSpace(namespace)
+	if strings.HasPrefix(id, "namespace=") {
+		return "", nil, errors.New(`"namespace=NS" must be followed by ";" and the keys`)
 	}
+
 	var errs []error
 	for text := range strings.SplitSeq(id, ",") {
 		key, err := ident.ParseKey(strings.TrimSpace(text))
@@ -45,11 +51,6 @@ func fieldsOf(id string) map[string]string {
 		fields[strings.TrimSpace(name)] = strings.TrimSpace(value)
 	}
 	return fields
-}
-
-func single(apiVersion, kind, namespace, name string) (string, []inventory.Entry, error) {
-	entry, err := entryOf(apiVersion, kind, namespace, name)
-	return "", []inventory.Entry{entry}, err
 }
 
 func entryOf(apiVersion, kind, namespace, name string) (inventory.Entry, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -40,12 +41,19 @@ func FromState(resourceType string, state []byte) (inventory.Entry, error) {
 func fromBody(attributes map[string]any) (inventory.Entry, error) {
 	text := func(name string) string { return fieldpath.Text(attributes, name) }
 	apiVersion, key := text("api_version"), ident.Key{Kind: text("kind"), Namespace: text("namespace"), Name: text("name")}
+	var object map[string]any
 	if docs, _, err := yamlsplit.Split(text("yaml_body")); err == nil && len(docs) > 0 {
-		apiVersion, key = fieldpath.Text(docs[0].Object, "apiVersion"), ident.Of(docs[0].Object)
+		object = docs[0].Object
+		apiVersion, key = fieldpath.Text(object, "apiVersion"), ident.Of(object)
 	}
 	entry, err := entryOf(apiVersion, key.Kind, cmp.Or(text("override_namespace"), key.Namespace), key.Name)
 	entry.UID, entry.FormerManager = types.UID(cmp.Or(text("live_uid"), text("uid"))), text("field_manager")
 	entry.ApplyOnly = attributes["apply_only"] == true
+	for _, field := range fieldpath.List(attributes, "sensitive_fields") {
+		if path := fieldpath.Text(field); fieldpath.Get(object, strings.Split(path, ".")...) != nil {
+			entry.Masked = append(entry.Masked, path)
+		}
+	}
 	return entry, err
 }
 

@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 )
 
 // Key names an object, without an API version. As a document writes it, it
@@ -94,4 +97,9 @@ func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 func (k *Key) UnmarshalText(text []byte) (err error) {
 	*k, err = ParseKey(string(text))
 	return err
+}
+
+// IsIdentity reports whether a field is one of those that name an object.
+func IsIdentity(path fieldpath.Path) bool {
+	return len(path) <= 2 && slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}, path.String())
 }

@@ -29,6 +29,19 @@ var (
 // Workloads are the kinds that run containers.
 var Workloads = []schema.GroupKind{Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, Replication, Job, CronJob}
 
+// PodSpecs holds the field path at which each kind has a Pod's spec.
+var PodSpecs = map[schema.GroupKind]string{
+	Pod:                   "spec",
+	Deployment:            "spec.template.spec",
+	StatefulSet:           "spec.template.spec",
+	DaemonSet:             "spec.template.spec",
+	ReplicaSet:            "spec.template.spec",
+	Replication:           "spec.template.spec",
+	Job:                   "spec.template.spec",
+	CronJob:               "spec.jobTemplate.spec.template.spec",
+	{Kind: "PodTemplate"}: "template.spec",
+}
+
 // builtInGroups have the suffix .k8s.io. That alone does not tell: gateway.networking.k8s.io is made of CRDs.
 var builtInGroups = []string{
 	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",

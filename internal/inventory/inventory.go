@@ -33,8 +33,11 @@ type Inventory struct {
 	Shown string `json:"shown,omitempty"`
 	// CreateFailed is true until an apply has finished.
 	CreateFailed bool `json:"create_failed,omitempty"`
-	// Fresh is set only in a plan, never in state.
+
+	// These are set only in a plan, never in state.
 	Fresh *Fresh `json:"fresh,omitempty"`
+	// Withheld is true if the plan saw no write-only body. Under ignore_changes, the apply is handed one all the same.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Fresh marks the plan of a create that had no prior state to go by. A delete
@@ -59,8 +62,10 @@ type Entry struct {
 	// TakenFrom is the id of an earlier try at this bundle, which the object may still carry.
 	TakenFrom string `json:"taken_from,omitempty"`
 	// FormerManager is the field manager of the resource that the object was moved from.
-	FormerManager string      `json:"former_manager,omitempty"`
-	DependsOn     []ident.Key `json:"depends_on,omitempty"`
+	FormerManager string `json:"former_manager,omitempty"`
+	// Masked holds the paths of the fields that that resource did not show.
+	Masked    []string    `json:"masked,omitempty"`
+	DependsOn []ident.Key `json:"depends_on,omitempty"`
 
 	Pending      bool `json:"pending,omitempty"`       // an apply should have written it and did not
 	Imported     bool `json:"imported,omitempty"`      // it has not been applied yet, so it is never deleted

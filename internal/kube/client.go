@@ -4,6 +4,7 @@ package kube
 import (
 	"fmt"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -56,7 +57,10 @@ func connect(settings Settings, userAgent string) (*connection, error) {
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, &ConnectionError{Err: fmt.Errorf("the connection arguments are not usable (certificates and keys are PEM text, not base64): %w", err)}
+		if strings.Contains(err.Error(), "PEM") {
+			err = fmt.Errorf("%w (certificates and keys are PEM text, not base64)", err)
+		}
+		return nil, &ConnectionError{Err: fmt.Errorf("the connection arguments are not usable: %w", err)}
 	}
 	host := config.Host
 	if address, err := url.Parse(host); err == nil {

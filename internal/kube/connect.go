@@ -20,7 +20,7 @@ import (
 // Settings say how to reach a cluster.
 type Settings struct {
 	Host, TLSServerName, ProxyURL string
-	Insecure                      bool
+	Insecure                      *bool // nil leaves it to the kubeconfig
 	CACertificate                 string
 
 	Token, Username, Password    string
@@ -147,8 +147,12 @@ func (s Settings) overlayCluster(cluster *api.Cluster) {
 	}
 	cluster.TLSServerName = cmp.Or(s.TLSServerName, cluster.TLSServerName)
 	cluster.ProxyURL = cmp.Or(s.ProxyURL, cluster.ProxyURL)
-	if s.Insecure || s.CACertificate != "" {
-		cluster.InsecureSkipTLSVerify, cluster.CertificateAuthority, cluster.CertificateAuthorityData = s.Insecure, "", []byte(s.CACertificate)
+	insecure := s.Insecure != nil && *s.Insecure
+	if s.Insecure != nil || s.CACertificate != "" {
+		cluster.InsecureSkipTLSVerify = insecure
+	}
+	if insecure || s.CACertificate != "" {
+		cluster.CertificateAuthority, cluster.CertificateAuthorityData = "", []byte(s.CACertificate)
 	}
 }
 

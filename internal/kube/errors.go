@@ -3,6 +3,7 @@ package kube
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -20,12 +21,13 @@ var (
 	// Controllers supply these moments after a Namespace or a quota is created.
 	notYetText     = regexp.MustCompile(`error looking up service account|status unknown for quota`)
 	missingText    = regexp.MustCompile(`no PriorityClass with name|RuntimeClass ".*" not found|does not support dry run|no params found`)
-	immutableText  = regexp.MustCompile(`(?i)immutable|may not change|cannot change|may not be changed|cannot be changed|can not be changed|updates to .* are forbidden`)
+	immutableText  = regexp.MustCompile(`(?i)immutable|(may not|cannot|can not|can't) (change|be (changed|modified|updated))|updates to .* are forbidden|only be set (at|on|during) creation|self == oldSelf`)
 	undeclaredText = regexp.MustCompile(`\.(\S+): field not declared in schema`)
 	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed (?:patch|live) object|manager for existing fields)[^)]*\)(?: to smd typed)?: (?:errors:\s*)?`)
 	quotedTypeText = regexp.MustCompile(`(?m)(expected [\w ()]+), got .*$`)
 	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
 	managerText    = regexp.MustCompile(`^conflict with "([^"]*)"`)
+	execFailedText = regexp.MustCompile(`exec: executable .* failed with exit code`)
 	credentialText = regexp.MustCompile(`getting credentials|remote error: tls|server gave HTTP response to HTTPS client`)
 )
 
@@ -50,11 +52,14 @@ func (e *gaveUpError) Error() string {
 }
 func (e *gaveUpError) Unwrap() error { return e.cause }
 
-func withoutURL(err error) error {
+func cannotReach(host string, err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
+		err = wrapper.Err
 	}
-	return err
+	if execFailedText.MatchString(err.Error()) { // client-go sends the program's stderr to ours, which Terraform only logs
+		err = fmt.Errorf("%w; run it by hand to see why", err)
+	}
+	return &ConnectionError{fmt.Errorf("cannot reach the cluster at %s: %w", host, err)}
 }
 
 func statusOf(err error) metav1.Status {
@@ -133,9 +138,13 @@ func IsInvalidField(err error) bool {
 	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Field != "" })
 }
 
-// Refuses reports whether validation refused the given field.
-func Refuses(err error, field string) bool {
-	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Field == field })
+var subscript = regexp.MustCompile(`\[[^\]]*\]`)
+
+// Refuses reports whether validation refused a field at or below a path, in any element of the lists on the way.
+func Refuses(err error, path string) bool {
+	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool {
+		return strings.HasPrefix(subscript.ReplaceAllString(c.Field, "")+".", subscript.ReplaceAllString(path, "")+".")
+	})
 }
 
 // ImmutableFields returns the fields that an update was not allowed to change.

@@ -150,7 +150,7 @@ func (c *Client) attempt(ctx context.Context, mode retryMode, conn *connection, 
 	err = result.Error()
 	code := statusOf(err).Code
 	if err != nil && code == 0 {
-		return result, sent, &ConnectionError{fmt.Errorf("cannot reach the cluster at %s: %w", conn.host, withoutURL(err))}
+		return result, sent, cannotReach(conn.host, err)
 	}
 	if code < http.StatusInternalServerError {
 		c.answered.Store(true)

@@ -123,13 +123,24 @@ func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any
 }
 
 // Patch sends a merge patch. If the object is no longer as in over, the error IsStale.
-func (c *Client) Patch(ctx context.Context, ref Ref, over *Meta, manager string, patch map[string]any) (meta *Meta, err error) {
+func (c *Client) Patch(ctx context.Context, ref Ref, over *Meta, manager string, patch map[string]any) (*Meta, error) {
+	return c.patch(ctx, ref, over, patch, metav1.PatchOptions{FieldManager: manager})
+}
+
+// CouldPatch is Patch as a dry run.
+func (c *Client) CouldPatch(ctx context.Context, ref Ref, over *Meta, manager string, patch map[string]any) error {
+	_, err := c.patch(ctx, ref, over, patch, metav1.PatchOptions{FieldManager: manager, DryRun: []string{metav1.DryRunAll}})
+	return err
+}
+
+func (c *Client) patch(ctx context.Context, ref Ref, over *Meta, patch map[string]any, options metav1.PatchOptions) (meta *Meta, err error) {
 	body, err := json.Marshal(fieldpath.With(patch, over.ResourceVersion, "metadata", "resourceVersion"))
 	if err != nil {
 		return nil, err
 	}
 	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request {
-		return ref.address(r.Patch(types.MergePatchType)).SetHeader("Accept", acceptMeta).Param("fieldManager", manager).Body(body)
+		return ref.address(r.Patch(types.MergePatchType)).SetHeader("Accept", acceptMeta).Body(body).
+			SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 	})
 	if err != nil {
 		if err = c.unlessAbsent(ctx, ref.Resource, err); err == nil {

@@ -1,8 +1,10 @@
-// Package marks reads and writes the label and the annotation that tie a
+// Package marks reads and writes the label and the annotations that tie a
 // cluster object to its bundle. Their names and meaning are a released format.
 package marks
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -13,6 +15,9 @@ const (
 	IDLabel = "kubeyaml/id"
 	// NameAnnotation holds that bundle's name. It stays when the object is released.
 	NameAnnotation = "kubeyaml/bundle"
+	// MaskedAnnotation is on an object, other than a Secret, that was applied with values that no plan may show.
+	// After an apply that failed or was killed, the arguments in state may not be those that masked them.
+	MaskedAnnotation = "kubeyaml/masked"
 )
 
 // Owner is a bundle as its marks describe it.
@@ -32,3 +37,9 @@ func (o Owner) Mark(object map[string]any) map[string]any {
 
 // Selector picks the objects that carry the owner's id.
 func (o Owner) Selector() string { return IDLabel + "=" + o.ID }
+
+// HoldsValues reports whether an annotation of a Secret is a copy of it, as kubectl, kapp and other tools keep one.
+func HoldsValues(annotation any) bool {
+	text := fieldpath.Text(annotation)
+	return strings.Contains(text, `"data":`) || strings.Contains(text, `"stringData":`)
+}

@@ -30,9 +30,9 @@ func waiting(format string, args ...any) Status { return Status{Reason: fmt.Spri
 
 // checks lists the built-in kinds that take time. All others are ready once stored.
 var checks = map[schema.GroupKind]func(map[string]any) Status{
-	ident.Deployment:  generic,
+	ident.Deployment:  deployment, // kstatus waits for a paused rollout
 	ident.StatefulSet: generic,
-	ident.DaemonSet:   generic,
+	ident.DaemonSet:   daemonSet, // kstatus waits for Pods that OnDelete leaves to the user
 	ident.ReplicaSet:  generic,
 	ident.CRD:         generic,
 	ident.Claim:       generic,    // the caller excepts claims that bind on first use, which takes their class
@@ -73,6 +73,20 @@ func generic(object map[string]any) Status {
 	default:
 		return Status{Reason: cmp.Or(result.Message, result.Status.String()), Failed: result.Status == status.FailedStatus}
 	}
+}
+
+func deployment(object map[string]any) Status {
+	if fieldpath.Get(object, "spec", "paused") == true {
+		return Status{}
+	}
+	return generic(object)
+}
+
+func daemonSet(object map[string]any) Status {
+	if desired := fieldpath.Get(object, "status", "desiredNumberScheduled"); desired != nil && fieldpath.Text(object, "spec", "updateStrategy", "type") == "OnDelete" {
+		object = fieldpath.With(object, desired, "status", "updatedNumberScheduled")
+	}
+	return generic(object)
 }
 
 func job(object map[string]any) Status {

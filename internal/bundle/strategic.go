@@ -1,6 +1,8 @@
 package bundle
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 	"sync"
 
@@ -14,6 +16,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 )
 
@@ -25,6 +28,47 @@ var keyedKinds = sync.OnceValue(func() *runtime.Scheme {
 	utilruntime.Must(groups.AddToScheme(kinds))
 	return kinds
 })
+
+// strategicMerge is the library's, except for ports. It merges those by number alone, and would take 53/UDP for 53/TCP.
+func strategicMerge(object, patch map[string]any) (map[string]any, error) {
+	object, patch = runtime.DeepCopyJSON(object), runtime.DeepCopyJSON(patch)
+	protocols, ambiguous := map[int64]string{}, map[int64]bool{}
+	eachPort(object, func(port map[string]any, key string) {
+		number, _ := port[key].(int64)
+		protocols[number] = cmp.Or(protocols[number], protocolOf(port))
+		ambiguous[number] = ambiguous[number] || protocols[number] != protocolOf(port)
+	})
+	numbers := map[string]int64{}
+	eachPort([]any{object, patch}, func(port map[string]any, key string) {
+		if number, isNumber := port[key].(int64); isNumber && ambiguous[number] {
+			both := fmt.Sprintf("%d/%s", number, protocolOf(port))
+			port[key], numbers[both] = both, number
+		}
+	})
+	patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(object, patch, mergeKeysOf(object))
+	eachPort(map[string]any(patched), func(port map[string]any, key string) {
+		if number, replaced := numbers[fieldpath.Text(port, key)]; replaced {
+			port[key] = number
+		}
+	})
+	return patched, err
+}
+
+func protocolOf(port map[string]any) string { return cmp.Or(fieldpath.Text(port, "protocol"), "TCP") }
+
+// eachPort calls f with every port of a Service or a container, and the field that holds its number.
+func eachPort(value any, f func(port map[string]any, key string)) {
+	for _, port := range fieldpath.List(value, "ports") {
+		for _, key := range []string{"port", "containerPort"} {
+			if fieldpath.Get(port, key) != nil {
+				f(fieldpath.Map(port), key)
+			}
+		}
+	}
+	for _, child := range (fieldpath.Step{Kind: fieldpath.Every}).Children(fieldpath.Found{Value: value}) {
+		eachPort(child.Value, f)
+	}
+}
 
 func mergeKeysOf(object map[string]any) strategicpatch.LookupPatchMeta {
 	// The merge keys of a kind are the same in all its versions.

@@ -1,0 +1,27 @@
+package bundle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestWhatUsedALostPortNameGetsTheNumber(t *testing.T) {
+	b, err := Build(Source{Body: new(`
+- {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: app,
+    ports: [{name: http, containerPort: 80}, {name: metrics, containerPort: 80}], livenessProbe: {httpGet: {port: http}}}]}}
+- {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{targetPort: http}, {targetPort: metrics}]}}
+- {apiVersion: v1, kind: Service, metadata: {name: other}, spec: {selector: {app: other}, ports: [{targetPort: http}]}}
+`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"httpGet:map[port:80]", "[map[targetPort:80] map[targetPort:metrics]]", "targetPort:http"} {
+		if got := fmt.Sprint(b.Objects[i].Content); !strings.Contains(got, want) {
+			t.Errorf("want %s in %s", want, got)
+		}
+	}
+	if got := fmt.Sprint(b.Warnings); !strings.Contains(got, `port 80 loses the name "http"`) {
+		t.Errorf("the warnings are %s", got)
+	}
+}

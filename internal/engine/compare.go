@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// successor is a manager that owns nothing. A takeover's dry run goes under it, since a takeover starts by owning nothing.
+const successor = "kubeyaml-takeover"
+
+// showLive renders the live object as the declared one, which was rendered as
+// shown. exact is false if no dry run could be had. An object that has gone is "".
+func (r *run) showLive(ctx context.Context, it *item, shown string) (text string, exact bool, err error) {
+	live, err := r.Cluster.Get(ctx, it.ref)
+	if live == nil || err != nil {
+		return "", false, err
+	}
+	content, err := r.contentOver(ctx, it, live)
+	if err != nil {
+		return "", false, err
+	}
+	declared, manager := it.object.Content, r.config.FieldManager
+	if r.isTakeover(it) {
+		manager = successor
+	}
+	predicted, err := r.Cluster.Predict(ctx, it.ref, content, manager)
+	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
+		declared = clash.sidestep(declared)
+		predicted, err = r.Cluster.Predict(ctx, it.ref, clash.sidestep(content), manager)
+	}
+	switch {
+	case err == nil:
+	case !kube.IsRefusal(err):
+		return "", false, err
+	case !apierrors.IsInvalid(err): // the plan's own dry run reports an invalid change
+		r.warnings.Addf(estimated, "%v", r.failure(estimated, it, err))
+	}
+	projected := diff.Project(declared, live, predicted, manager)
+	if fieldpath.Text(live, "metadata", "annotations", marks.MaskedAnnotation) != "" {
+		projected = concealed(projected, unrecorded(it, live, shown))
+	}
+	return it.object.View.ShowLive(projected, it.object.Content, shown), predicted != nil, nil
+}
+
+// unrecorded returns the values that a bundle has applied and that are neither declared nor in the rendering.
+// They come from another configuration, whose sensitive_fields may have masked them.
+func unrecorded(it *item, live map[string]any, shown string) map[any]bool {
+	values, applied := map[any]bool{}, fieldset.Of(filter(fieldset.Entries(live), ownsMarks)...)
+	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: live}) {
+		if !applied.Follow(live, leaf.Path).Empty() {
+			values[leaf.Value] = true
+		}
+	}
+	var rendered any
+	_ = json.Unmarshal([]byte(shown), &rendered) // with no rendering, no value has been shown
+	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: []any{it.object.Content, rendered}}) {
+		delete(values, leaf.Value)
+	}
+	return values
+}
+
+func concealed(object map[string]any, values map[any]bool) map[string]any {
+	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: object}) {
+		if values[leaf.Value] {
+			object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return "(from another apply, not shown)" })
+		}
+	}
+	return object
+}
