@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -40,6 +41,29 @@ func Equivalent(a, b string) bool {
 	if a == b {
 		return true
 	}
+	// Most edits touch a few documents, and those alone show that something has changed.
+	const nothing = "{apiVersion: v1, kind: List, items: []}" + separator // one side may have no object left
+	ownA, ownB := withoutShared(a, b), withoutShared(b, a)
+	isSmall := len(ownA)+len(ownB) < len(a)/2
+	return (!isSmall || sameObjects(nothing+ownA, nothing+ownB)) && sameObjects(a, b)
+}
+
+const separator = "\n---\n" // no scalar can hold this
+
+// withoutShared returns a body less the documents that another has word for word.
+func withoutShared(body, other string) string {
+	shared := map[string]int{}
+	for document := range strings.SplitAfterSeq(other, separator) {
+		shared[document]++
+	}
+	own := slices.DeleteFunc(strings.SplitAfter(body, separator), func(document string) bool {
+		shared[document]--
+		return shared[document] >= 0
+	})
+	return strings.Join(own, "")
+}
+
+func sameObjects(a, b string) bool {
 	first, second := split(a), split(b)
 	return first.err == nil && second.err == nil && len(first.docs) == len(second.docs) &&
 		slices.EqualFunc(sorted(first.docs), sorted(second.docs), func(a, b keyed) bool { return reflect.DeepEqual(a.object, b.object) })

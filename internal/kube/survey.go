@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -54,7 +55,8 @@ func (c *Client) Survey(ctx context.Context, refs []Ref) (map[Ref]Sighting, erro
 // listFor lists the scope of some objects, but not far past their number. What goes wrong is left for the gets to report.
 func (c *Client) listFor(ctx context.Context, refs []Ref) (listed map[string]*Meta, complete bool) {
 	const worthAList = 3
-	if len(refs) < worthAList || !refs[0].Listable {
+	// Even for metadata, the server decodes each object whole and in turn. CRDs run to megabytes, and most are other people's.
+	if len(refs) < worthAList || !refs[0].Listable || refs[0].GroupKind() == ident.CRD {
 		return nil, false
 	}
 	limit := 4*len(refs) + 200

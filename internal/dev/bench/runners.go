@@ -35,30 +35,16 @@ var kubectl = runner{"kubectl", false, func(t *trial) error {
 }}
 
 var kubeyaml = runner{"kubeyaml", false, func(t *trial) error {
-	changed, err := withOneChange(t.workload.body)
-	return inTurn(
-		func() error { return errors.Join(err, t.Write("body.yaml", t.workload.body)) },
-		func() error {
-			return t.init("", tfrun.Requirement+`resource "kubeyaml_bundle" "b" {
+	return t.applyPlanAndChange(tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
   name      = "b"
   yaml_body = file("body.yaml")
   wait      = false
 }`)
-		},
-		func() error { return t.applyAndPlan() },
-		func() error { return t.Write("body.yaml", changed) },
-		func() error { return t.terraform("plan of one change", "plan") },
-		func() error { return t.terraform("apply of one change", "apply", "-auto-approve") },
-	)
 }}
 
 // terraformAlone holds the body once, and has no provider to start and no cluster to ask. No provider can be faster.
 var terraformAlone = runner{"Terraform alone", false, func(t *trial) error {
-	config := `resource "terraform_data" "b" { triggers_replace = sensitive(file("body.yaml")) }`
-	if err := errors.Join(t.Write("body.yaml", t.workload.body), t.Write("main.tf", config+"\n")); err != nil {
-		return err
-	}
-	return t.applyAndPlan()
+	return t.applyPlanAndChange(`resource "terraform_data" "b" { triggers_replace = sensitive(file("body.yaml")) }`)
 }}
 
 var kubernetesProvider = runner{"hashicorp/kubernetes", true, func(t *trial) error {
@@ -110,6 +96,18 @@ func (t *trial) applyAndPlan(flags ...string) error {
 		return err
 	}
 	return t.terraform("empty plan", append([]string{"plan"}, flags...)...)
+}
+
+func (t *trial) applyPlanAndChange(config string) error {
+	changed, err := withOneChange(t.workload.body)
+	return inTurn(
+		func() error { return errors.Join(err, t.Write("body.yaml", t.workload.body)) },
+		func() error { return t.init("", config) },
+		func() error { return t.applyAndPlan() },
+		func() error { return t.Write("body.yaml", changed) },
+		func() error { return t.terraform("plan of one change", "plan") },
+		func() error { return t.terraform("apply of one change", "apply", "-auto-approve") },
+	)
 }
 
 func (t *trial) peer(source, resource string) error {
