@@ -39,6 +39,9 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 		object = fieldpath.Map(withoutNulls(object, kind))
 		object, warnings = withoutRepeats(object, kind)
 	}
+	if kind == networkPolicy {
+		object = withPolicyTypes(object)
+	}
 	meta := fieldpath.Map(withoutNulls(object["metadata"], kind))
 	maps.DeleteFunc(meta, func(_ string, value any) bool { return isZero(value) })
 	return fieldpath.With(object, meta, "metadata"), warnings, nil
@@ -131,6 +134,20 @@ func withFoldedData(secret map[string]any) (map[string]any, error) {
 		secret["data"] = data
 	}
 	return secret, nil
+}
+
+var networkPolicy = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
+
+// withPolicyTypes writes the default out. The server works it out only once, and would not enforce egress rules that are added later.
+func withPolicyTypes(policy map[string]any) map[string]any {
+	if len(fieldpath.List(policy, "spec", "policyTypes")) > 0 {
+		return policy
+	}
+	types := []any{"Ingress"}
+	if len(fieldpath.List(policy, "spec", "egress")) > 0 {
+		types = append(types, "Egress")
+	}
+	return fieldpath.With(policy, types, "spec", "policyTypes")
 }
 
 // withoutNulls returns a copy without null fields, which mean "unset" in a built-in kind.

@@ -23,10 +23,8 @@ type serverField struct {
 func annotation(name string) string { return `metadata.annotations["` + name + `"]` }
 
 var (
-	anyKind           schema.GroupKind
-	clusterRole       = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
-	mutatingWebhook   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
-	validatingWebhook = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
+	anyKind     schema.GroupKind
+	clusterRole = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 )
 
 var serverFields = append([]serverField{
@@ -39,8 +37,8 @@ var serverFields = append([]serverField{
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
 	{clusterRole, paths("rules"), func(d map[string]any, _ fieldpath.Found) bool { return d["aggregationRule"] != nil }},
-	{mutatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
-	{validatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{ident.MutatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{ident.ValidatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
 	{ident.CRD, paths("spec.conversion.webhook.clientConfig.caBundle"), isPlaceholder},
 	{ident.APIService, paths("spec.caBundle"), isPlaceholder},
 }, emptyProtocols()...)

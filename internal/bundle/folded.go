@@ -51,13 +51,18 @@ func (d *draft) followLostPorts(all []*draft, namespace string) {
 		d.Content = found.Path.Rewrite(d.Content, byNumber)
 	}
 	for _, other := range all {
-		if other.Key.GroupKind() == ident.Service && other.Key.In(namespace).Namespace == d.Key.In(namespace).Namespace && d.isSelectedBy(other) {
-			other.Content = targetPorts.Rewrite(other.Content, byNumber)
+		if other.selects(d, namespace) {
+			other.Content = targetPorts.Rewrite(other.Content, func(f fieldpath.Found) any {
+				if slices.ContainsFunc(all, func(w *draft) bool { return other.selects(w, namespace) && w.numbersOtherwise(f.Value, byNumber(f)) }) {
+					return f.Value
+				}
+				return byNumber(f)
+			})
 		}
 	}
 	for name, number := range lost {
-		d.warnings = append(d.warnings, fmt.Sprintf("port %v loses the name %q. Its probes and this bundle's Services get the number instead; "+
-			"check anything else that uses the name", number, name))
+		d.warnings = append(d.warnings, fmt.Sprintf("port %v loses the name %q. Its probes get the number instead, and so do this bundle's "+
+			"Services unless their other Pods number it otherwise; check anything else that uses the name", number, name))
 	}
 }
 
@@ -76,9 +81,19 @@ func (d *draft) lostPorts() map[string]any {
 	return lost
 }
 
-func (d *draft) isSelectedBy(service *draft) bool {
-	labels := fieldpath.Map(d.Content, strings.Split(strings.TrimSuffix(ident.PodSpecs[d.Key.GroupKind()], "spec")+"metadata.labels", ".")...)
-	selector := fieldpath.Map(service.Content, "spec", "selector")
+func (d *draft) numbersOtherwise(name, number any) bool {
+	return slices.ContainsFunc(d.inContainers(d.written, "ports[*]"), func(port fieldpath.Found) bool {
+		return fieldpath.Text(port.Value, "name") == fieldpath.Text(name) && fieldpath.Get(port.Value, "containerPort") != number
+	})
+}
+
+// selects reports whether d is a Service of a workload's Pods.
+func (d *draft) selects(workload *draft, namespace string) bool {
+	if d.Key.GroupKind() != ident.Service || d.Key.In(namespace).Namespace != workload.Key.In(namespace).Namespace {
+		return false
+	}
+	template := strings.TrimSuffix(ident.PodSpecs[workload.Key.GroupKind()], "spec")
+	labels, selector := fieldpath.Map(workload.Content, strings.Split(template+"metadata.labels", ".")...), fieldpath.Map(d.Content, "spec", "selector")
 	for name, value := range selector {
 		if labels[name] != value {
 			return false

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 )
 
 // These are changes that a plain server-side apply refuses or ignores, because of a live field that it does not own.
@@ -74,7 +76,7 @@ func TestEditsThatRuleADeclaredFieldOutAreShownAndHealed(t *testing.T) {
 		"ports": [{"name": "http", "containerPort": 8081}], "env": [{"name": "MODE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]}]}}}}`)
 
 	s.bundle(body, "wait = false", "force_conflicts = false")
-	s.fails("plan").says("spec.ports[name=http] belongs to kubectl-patch", "env[name=MODE] belongs to outsider")
+	s.fails("plan").says("spec.ports[name=http] belongs to kubectl-patch", "env[name=MODE].valueFrom belongs to outsider")
 	s.bundle(body, "wait = false")
 	s.apply().says("8080 -> 80", "8081 -> 80", "- valueFrom", "- tcpSocket", "spec.ports[name=http], from kubectl-patch")
 	s.expect("svc/web", "spec.ports[name=http].port", 80)
@@ -100,5 +102,62 @@ func TestPortWithAnEmptyProtocolIsUpdated(t *testing.T) {
 		s.apply()
 	}
 	s.expect("deploy/web", "spec.template.spec.containers[0].ports[1]", nil)
+	s.settled()
+}
+
+func TestRivalGoesInTheSameWriteAsTheRestAndTakesNothingElse(t *testing.T) {
+	s := newScene(t)
+	s.kubectl(withPodSpec(deployment("web", "web:1, livenessProbe: {httpGet: {port: 80}, timeoutSeconds: 30}, env: [{name: OLD}]"), "volumes: [{name: data, emptyDir: {}}]"),
+		"apply", "-n", s.name, "-f", "-")
+	s.bundle(withPodSpec(deployment("web", "web:2, livenessProbe: {tcpSocket: {port: 80}}, env: [{name: NEW}]"), "volumes: [{name: data, configMap: {name: conf}}]"),
+		`adopt = "unowned"`, "wait = false")
+	s.apply().says("Entries that the body lacks will stay", "containers[name=app].env[name=OLD]").lacks("timeoutSeconds")
+	s.expect("deploy/web", "spec.template.spec.containers[0].livenessProbe.timeoutSeconds", 30)
+	s.expect("deploy/web", "spec.template.spec.volumes[0].emptyDir", nil)
+	for _, set := range fieldpath.List(s.get("rs/"), "items") {
+		isNew := at(set, "spec.template.spec.containers[0].image") == "web:2"
+		s.equal("whether a ReplicaSet has the new volume", at(set, "spec.template.spec.volumes[0].configMap") != nil, isNew)
+	}
+	s.settled()
+}
+
+func TestIgnoredFieldsAreNeitherRivalsNorMirrored(t *testing.T) {
+	s := newScene(t)
+	ignored := `ignore_fields = { "*" = ["spec.template.spec.containers[*].env[*].valueFrom", "spec.template.spec.serviceAccountName"] }`
+	declare := func(container string) {
+		s.bundle(withPodSpec(withPodSpec(deployment("web", container), "serviceAccount: first"), "serviceAccountName: first"), ignored, "wait = false")
+	}
+	declare("web:1, env: [{name: MODE}]")
+	s.apply()
+	s.kubectl("", "set", "serviceaccount", "-n", s.name, "deployment/web", "second")
+	declare("web:2, env: [{name: MODE}]")
+	s.apply()
+	s.expect("deploy/web", "spec.template.spec.serviceAccountName", "second")
+
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p", `{"spec": {"template": {"spec": {"containers": [{"name": "app",
+		"env": [{"name": "MODE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]}]}}}}`)
+	declare("web:2, env: [{name: MODE, value: fast}]")
+	s.fails("plan").says("valueFrom", "remove that from the object")
+}
+
+func TestRivalsInOtherKinds(t *testing.T) {
+	s := newScene(t)
+	const budget, policy = "/apis/policy/v1/namespaces/SCENE/poddisruptionbudgets/budget", "/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/policy"
+	declare := func(conversion, egress string) {
+		s.bundle(docs(widgetCRD+conversion, doc("policy/v1", "PodDisruptionBudget", "budget", "spec: {minAvailable: 1}"),
+			deployment("web", "web", "strategy: {rollingUpdate: {maxSurge: 2}}"), doc("networking.k8s.io/v1", "NetworkPolicy", "policy", "spec: {podSelector: {}, egress: "+egress+"}")), "wait = false")
+	}
+	declare("  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: SCENE, name: absent}}}}", "[]")
+	s.apply()
+	s.patch(crdRef, fmt.Sprintf(`{"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": %q}}}}}`, encoded(string(s.cluster.Certificate))))
+	s.patch(budget, `{"spec": {"minAvailable": null, "maxUnavailable": 2}}`)
+	s.patch("deploy/web", `{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}`)
+
+	declare("", "[{}]")
+	s.apply().says("spec.conversion, from outsider", "spec.maxUnavailable, from outsider", "spec.strategy.type, from outsider")
+	s.expect(crdRef, "spec.conversion", map[string]string{"strategy": "None"})
+	s.expect(budget, "spec", map[string]int{"minAvailable": 1})
+	s.expect("deploy/web", "spec.strategy.rollingUpdate.maxSurge", 2)
+	s.expect(policy, "spec.policyTypes", []string{"Ingress", "Egress"})
 	s.settled()
 }

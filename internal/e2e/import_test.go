@@ -165,21 +165,19 @@ func TestObjectMovesBetweenBundles(t *testing.T) {
 	s.expect("cm/moves", "data", map[string]string{"k": "v"})
 }
 
-func TestTakeoverResetsNoFieldThatThePlanDidNotShow(t *testing.T) {
+func TestTakeoverUnderTheSameFieldManagerShowsWhatItResets(t *testing.T) {
 	s := newScene(t)
 	s.bundle(deployment("web", "web", "replicas: 3"), "wait = false", `keep = ["*"]`)
 	s.apply()
 
-	t.Log("after a lost state, the fields are the bundle's own")
-	again := s.neighbour()
+	again := s.neighbour() // as after a lost state
 	again.bundle(deployment("web", "web"), "wait = false")
 	again.plan().says("spec.replicas: 3 -> (absent)")
 
-	t.Log("another bundle, under the same field manager, leaves them")
 	s.destroy()
 	again.bundle(deployment("web", "web"), "wait = false", `name = "SCENE-next"`, `adopt = "unowned"`)
-	again.takeOver("deploy/web")
-	s.expect("deploy/web", "spec.replicas", 3)
+	again.apply().says("spec.replicas: 3 -> (absent)")
+	s.expect("deploy/web", "spec.replicas", 1)
 }
 
 func TestTakeoverLeavesAControllersFieldsAndSaysWhoseTheObjectWas(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -193,6 +194,8 @@ func TestUnfinishedUpdateUnmasksNothing(t *testing.T) {
 	s.fails("apply")
 	p.inject(nil)
 	s.leaks("the plan", s.plan().says(`"FIRST" -> "SECOND"`).text)
+	s.kubectl("", "set", "env", "-n", s.name, "deployment/web", "FIRST=canary-rotated")
+	s.leaks("the plan", s.plan().text)
 	s.apply()
 
 	t.Log("a killed one leaves the old paths, and the new value")
@@ -202,6 +205,18 @@ func TestUnfinishedUpdateUnmasksNothing(t *testing.T) {
 	s.write("terraform.tfstate", before)
 	s.leaks("the plan", s.apply().text)
 	s.settled()
+}
+
+func TestMaskedObjectStaysMaskedInAnotherBundlesTakeover(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(configMap("conf", "canary"), secret("login, annotations: {note: canary}", "x")), `keep = ["*"]`,
+		`sensitive_fields = { "ConfigMap/*" = ["data.k"], "Secret/*" = ["metadata.annotations.note"] }`)
+	s.apply()
+	s.destroy()
+	s.proxy().inject(when(func(r *http.Request) bool { return isWrite(r) && r.URL.Query().Has("force") }, broken))
+	s.bundle(docs(configMap("conf", "new"), secret("login, annotations: {note: new}", "x")), `name = "SCENE-next"`, `adopt = "unowned"`, `field_manager = "next"`)
+	s.leaks("the apply", s.fails("apply").says("not shown").text)
+	s.leaks("the next plan", s.plan().text)
 }
 
 func TestCopiesOfASecretAreMaskedToo(t *testing.T) {

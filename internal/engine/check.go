@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -92,50 +89,4 @@ func (r *run) previewPrune(ctx context.Context, certain bool) error {
 		return nil
 	}
 	return r.refuseDataLoss(ctx, fates.doomed, r.declared)
-}
-
-// previewTakeovers lists the existing objects that the bundle will take, and what that will change in them.
-func (r *run) previewTakeovers(ctx context.Context) error {
-	var taken []*item
-	for _, it := range r.declared {
-		switch r.standingOf(it) {
-		case namesake:
-			if id := marks.Of(it.live).ID; r.memory.isFailedCreate(id) {
-				r.warnings.Addf(willResume, lastCreateFailed)
-				continue
-			} else if id != "" && r.prior.ID == plannedID {
-				r.warnings.Addf(sameName, "%s: %s", it.name(), describeOwner(it.live))
-				taken = append(taken, it)
-				continue
-			}
-			fallthrough
-		case imported, adoptable:
-			r.warnings.Addf(willTakeOver, "%s: %s", it.name(), describeOwner(it.live))
-			taken = append(taken, it)
-		}
-	}
-	if len(taken) == 0 {
-		return nil
-	}
-	var differs atomic.Bool
-	err := r.each(taken, func(it *item) error {
-		changes := []string{"is write-only, and is applied without a comparison"}
-		if !it.object.WriteOnly {
-			shown := r.planned[it.object.Key.String()]
-			live, _, err := r.showLive(ctx, it, shown)
-			if err != nil {
-				return r.failure(unreadable, it, err)
-			}
-			changes = diff.Changes(live, shown)
-		}
-		for _, change := range changes {
-			differs.Store(true)
-			r.warnings.Addf(willDiffer, "%s: %s", it.name(), change)
-		}
-		return nil
-	})
-	if err == nil && !differs.Load() {
-		r.warnings.Addf(noDifferences, "The apply changes nothing in the existing objects but their ownership marks, whatever the objects attribute shows as added.")
-	}
-	return err
 }

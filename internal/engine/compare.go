@@ -13,8 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
-// successor is a manager that owns nothing. A takeover's dry run goes under it, since a takeover starts by owning nothing.
-const successor = "kubeyaml-takeover"
+var maskedMark = fieldpath.Path{}.Field("metadata").Field("annotations").Field(marks.MaskedAnnotation)
 
 // showLive renders the live object as the declared one, which was rendered as
 // shown. exact is false if no dry run could be had. An object that has gone is "".
@@ -28,9 +27,6 @@ func (r *run) showLive(ctx context.Context, it *item, shown string) (text string
 		return "", false, err
 	}
 	declared, manager := it.object.Content, r.config.FieldManager
-	if r.isTakeover(it) {
-		manager = successor
-	}
 	predicted, err := r.Cluster.Predict(ctx, it.ref, content, manager)
 	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
 		declared = clash.sidestep(declared)
@@ -43,19 +39,19 @@ func (r *run) showLive(ctx context.Context, it *item, shown string) (text string
 	case !apierrors.IsInvalid(err): // the plan's own dry run reports an invalid change
 		r.warnings.Addf(estimated, "%v", r.failure(estimated, it, err))
 	}
-	projected := diff.Project(declared, live, predicted, manager)
-	if fieldpath.Text(live, "metadata", "annotations", marks.MaskedAnnotation) != "" {
-		projected = concealed(projected, unrecorded(it, live, shown))
+	projected := diff.Project(declared, maskedMark.Without(live), predicted, manager)
+	if len(maskedMark.Find(live)) > 0 {
+		projected = concealed(projected, unrecorded(it, live, shown, it.entry.Pending || r.standingOf(it) != ours))
 	}
 	return it.object.View.ShowLive(projected, it.object.Content, shown), predicted != nil, nil
 }
 
-// unrecorded returns the values that a bundle has applied and that are neither declared nor in the rendering.
-// They come from another configuration, whose sensitive_fields may have masked them.
-func unrecorded(it *item, live map[string]any, shown string) map[any]bool {
+// unrecorded returns the values that another configuration's sensitive_fields may have masked, and that are neither
+// declared nor in the rendering: those that a bundle has applied or, if it is known not to be this configuration, all.
+func unrecorded(it *item, live map[string]any, shown string, all bool) map[any]bool {
 	values, applied := map[any]bool{}, fieldset.Of(filter(fieldset.Entries(live), ownsMarks)...)
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: live}) {
-		if !applied.Follow(live, leaf.Path).Empty() {
+		if all || !applied.Follow(live, leaf.Path).Empty() {
 			values[leaf.Value] = true
 		}
 	}
@@ -70,7 +66,7 @@ func unrecorded(it *item, live map[string]any, shown string) map[any]bool {
 func concealed(object map[string]any, values map[any]bool) map[string]any {
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: object}) {
 		if values[leaf.Value] {
-			object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return "(from another apply, not shown)" })
+			object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return "(not shown, as it may be sensitive)" })
 		}
 	}
 	return object

@@ -25,7 +25,7 @@ func (r *run) contentFor(ctx context.Context, it *item) (map[string]any, error) 
 
 // contentOver returns what to send to update live, or to create the object if that is nil.
 func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (map[string]any, error) {
-	content := it.object.Content
+	content := withBothAccountFields(it, it.object.Content)
 	if !ident.BuiltIn(it.id.Group) && openapi.HasNull(content) {
 		schema, err := r.schemaOf(ctx, it)
 		if err != nil {
@@ -36,10 +36,10 @@ func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (m
 	if live != nil {
 		content = it.object.View.Spare(content, live, r.config.FieldManager)
 	}
-	if r.hasSecrets(it) && !it.is(ident.Secret) {
+	if len(r.config.Sensitive.Of(r.patternKey(it))) > 0 || it.object.WriteOnly && !it.is(ident.Secret) {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
-	return r.owner.Mark(withBothAccountFields(it, content)), nil
+	return r.owner.Mark(content), nil
 }
 
 // withBothAccountFields declares a Pod's account under its old name and its new one. The server

@@ -44,11 +44,11 @@ func (r *run) fateOfManager(it *item, entry metav1.ManagedFieldsEntry) managerFa
 	switch {
 	case entry.Subresource != "":
 		return stays
-	case r.isTakeover(it) && r.installed(it, entry):
-		return dropped
-	case fieldset.AppliedBy(entry, r.config.FieldManager):
+	case fieldset.AppliedBy(entry, r.config.FieldManager): // also in a takeover, whose dry run shows what that removes
 		return merged
 	case entry.Manager == r.config.FieldManager: // left by one of our own patches
+		return dropped
+	case r.isTakeover(it) && r.installed(it, entry):
 		return dropped
 	case entry.Operation == metav1.ManagedFieldsOperationApply && r.isFormerManager(entry) && ownsMarks(entry):
 		return merged
@@ -59,7 +59,7 @@ func (r *run) fateOfManager(it *item, entry metav1.ManagedFieldsEntry) managerFa
 
 // installed reports whether a manager is known to install objects or, whatever its name, wrote most of what the document declares.
 func (r *run) installed(it *item, entry metav1.ManagedFieldsEntry) bool {
-	if isInstaller(entry.Manager) || entry.Manager == r.config.FieldManager || entry.Manager == it.entry.FormerManager || ownsMarks(entry) {
+	if isInstaller(entry.Manager) || entry.Manager == it.entry.FormerManager || ownsMarks(entry) {
 		return true
 	}
 	content, fields := it.object.Content, fieldset.Of(entry)
@@ -117,9 +117,5 @@ func (r *run) handOverFields(ctx context.Context, it *item) error {
 	if _, has := it.live.Annotations[corev1.LastAppliedConfigAnnotation]; has {
 		patch = fieldpath.With(patch, nil, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
-	live, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, patch)
-	if err == nil {
-		it.live = live
-	}
-	return err
+	return r.patch(ctx, it, patch)
 }

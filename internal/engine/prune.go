@@ -84,8 +84,7 @@ func (r *run) deleteOne(ctx context.Context, it *item) error {
 // release removes the id and leaves the name.
 func (r *run) release(ctx context.Context, it *item, reason string) error {
 	if r.standingOf(it) == ours && marks.Of(it.live).ID != "" {
-		patch := fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel)
-		if _, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, patch); err != nil {
+		if err := r.patch(ctx, it, fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel)); err != nil {
 			return err
 		}
 	}

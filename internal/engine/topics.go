@@ -24,7 +24,8 @@ var (
 	invalid = report.Topic{
 		Summary: "The cluster refuses objects",
 		Advice: "This was a dry run, and nothing was written. Correct the documents, or change them with a patch block. " +
-			"If something earlier in the same run makes them valid, such as a CRD's upgrade, set validate = false.",
+			"If something earlier in the same run makes them valid, such as a CRD's upgrade, set validate = false. " +
+			"If a live field that the document lacks rules it out, remove that from the object.",
 	}
 	notOurs = report.Topic{
 		Summary: "Objects exist and are not this bundle's",
@@ -97,6 +98,10 @@ var (
 		Advice: "After a crash, a lost state file or a taint this is as it should be, and nothing will be deleted. " +
 			"But if this plan destroys another resource that has these objects, as after a rename, that can delete them first: " +
 			"stop, and add a moved block. If this is a second bundle, give it another name.",
+	}
+	remnants = report.Topic{
+		Summary: "Entries that the body lacks will stay",
+		Advice:  "A takeover removes none of them. To be rid of one, take over the YAML that is running, and remove it in a later apply.",
 	}
 	willDiffer    = report.Topic{Summary: "Differences between the cluster and the body"}
 	noDifferences = report.Topic{Summary: "No differences between the cluster and the body"}

@@ -47,7 +47,6 @@ func (r *run) write(ctx context.Context, it *item) error {
 		return err
 	}
 	var former string // whose the object was, which the handover of its fields hides
-	cleared := false
 	err := r.persist(ctx, it, func() error {
 		if it.terminating() {
 			if err := r.awaitGone(ctx, []*item{it}); err != nil {
@@ -63,17 +62,8 @@ func (r *run) write(ctx context.Context, it *item) error {
 		if err := r.handOverFields(ctx, it); err != nil {
 			return err
 		}
-		content, err := r.contentFor(ctx, it)
-		if err != nil {
-			return err
-		}
-		err = r.send(ctx, it, content)
-		definer := r.definerOf(it)
-		switch clash := r.clashBehind(ctx, it, content, err); {
-		case clash != nil && !cleared:
-			err := r.clear(ctx, it, clash)
-			cleared = err == nil
-			return cmp.Or(err, errAgain)
+		err := r.send(ctx, it)
+		switch definer := r.definerOf(it); {
 		case len(kube.Conflicts(err)) > 0:
 			return cmp.Or(r.judgeConflicts(it, kube.Conflicts(err)), err)
 		case len(kube.ImmutableFields(err)) > 0 && it.live != nil:
@@ -92,8 +82,20 @@ func (r *run) write(ctx context.Context, it *item) error {
 	return err
 }
 
-func (r *run) send(ctx context.Context, it *item, content map[string]any) error {
-	live, said, err := r.Cluster.Apply(ctx, it.ref, kube.Apply{Object: content, Manager: r.config.FieldManager, Force: r.config.ForceConflicts, Over: it.live})
+func (r *run) send(ctx context.Context, it *item) error {
+	content, err := r.contentFor(ctx, it)
+	if err != nil {
+		return err
+	}
+	apply := kube.Apply{Object: content, Manager: r.config.FieldManager, Force: r.config.ForceConflicts, Over: it.live}
+	live, said, err := r.Cluster.Apply(ctx, it.ref, apply)
+	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
+		if err := r.claimRivals(ctx, it, clash); err != nil {
+			return err
+		}
+		apply.Over = it.live
+		live, said, err = r.Cluster.Apply(ctx, it.ref, apply)
+	}
 	r.passOn(it, said)
 	it.entry.Namespace = it.id.Namespace
 	if err != nil {
@@ -134,17 +136,22 @@ func (r *run) awaitServed(ctx context.Context, it *item) error {
 
 // remark updates a write-only object's marks and field manager without sending its values.
 func (r *run) remark(ctx context.Context, it *item) error {
-	return r.persist(ctx, it, func() (err error) {
+	return r.persist(ctx, it, func() error {
 		if r.standingOf(it) != ours {
 			return errors.New("it was deleted or replaced during the apply")
 		}
 		if err := r.handOverFields(ctx, it); err != nil {
 			return err
 		}
-		live, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, r.owner.Mark(nil))
-		if err == nil {
-			it.live = live
-		}
-		return err
+		return r.patch(ctx, it, r.owner.Mark(nil))
 	})
+}
+
+// patch sends a merge patch, on condition that the object is as it was last seen.
+func (r *run) patch(ctx context.Context, it *item, patch map[string]any) error {
+	live, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, patch)
+	if err == nil {
+		it.live = live
+	}
+	return err
 }

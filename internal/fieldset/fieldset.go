@@ -57,6 +57,40 @@ func Of(entries ...metav1.ManagedFieldsEntry) Set {
 	return all
 }
 
+// At returns the set of some places that fieldpath found in an object. The lists on the way must be merged by name, or be of ports.
+func At(object map[string]any, paths []fieldpath.Path) Set {
+	set := smd.NewSet()
+	for _, path := range paths {
+		var keyed smd.Path
+		for i, step := range path {
+			if step.Kind == fieldpath.Field {
+				keyed = append(keyed, smd.FieldNameElement(step.Name))
+			} else {
+				keyed = append(keyed, keyOf(fieldpath.Map(path[:i+1].Find(object)[0].Value)))
+			}
+		}
+		set.Insert(keyed)
+	}
+	return Set{below: set}
+}
+
+func keyOf(element map[string]any) smd.PathElement {
+	for _, number := range []string{"port", "containerPort"} {
+		if element[number] != nil {
+			return smd.PathElement{Key: smd.KeyByFields(number, element[number], "protocol", element["protocol"])}
+		}
+	}
+	return smd.PathElement{Key: smd.KeyByFields("name", element["name"])}
+}
+
+// Without returns what the set owns outside the other's places.
+func (s Set) Without(other Set) Set {
+	if s.below != nil && other.below != nil {
+		s.below = s.below.RecursiveDifference(other.below)
+	}
+	return s
+}
+
 // Union returns what either set owns.
 func (s Set) Union(other Set) Set {
 	switch {

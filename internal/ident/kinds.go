@@ -24,6 +24,9 @@ var (
 	Service     = schema.GroupKind{Kind: "Service"}
 	StatefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	Volume      = schema.GroupKind{Kind: "PersistentVolume"}
+
+	MutatingWebhook   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
+	ValidatingWebhook = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 )
 
 // Workloads are the kinds that run containers.

@@ -15,7 +15,7 @@ const (
 	IDLabel = "kubeyaml/id"
 	// NameAnnotation holds that bundle's name. It stays when the object is released.
 	NameAnnotation = "kubeyaml/bundle"
-	// MaskedAnnotation is on an object, other than a Secret, that was applied with values that no plan may show.
+	// MaskedAnnotation is on an object that was applied with values, besides a Secret's data, that no plan may show.
 	// After an apply that failed or was killed, the arguments in state may not be those that masked them.
 	MaskedAnnotation = "kubeyaml/masked"
 )
