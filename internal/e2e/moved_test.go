@@ -80,7 +80,7 @@ func TestMovedFromK8srawState(t *testing.T) {
 	s.bundle(configMap("conf", "1"))
 	s.write("more.tf", movedBlock("k8sraw_yaml.conf", "b"))
 	// The CLI loads the schema of every provider in the state, and this one is not packaged. Any provider will do in its place.
-	must(t, s.Offer("registry.terraform.io/alekc/kubectl"))
+	must(t, errors.Join(s.Offer("registry.terraform.io/alekc/kubectl"), s.Offer("registry.opentofu.org/alekc/kubectl")))
 	must(t, s.Init(t.Context(), providerDir))
 	s.takeOver("cm/conf")
 	unchanged()
