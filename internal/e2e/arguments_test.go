@@ -152,6 +152,18 @@ func TestRecreateTakesAServicesOwnPortAndHonoursACRDsRule(t *testing.T) {
 	s.expect("widget/w", "spec.size", 2)
 }
 
+func TestHeadlessServiceGetsAnAddressOnlyByRecreate(t *testing.T) {
+	s := newScene(t)
+	s.bundle(service("web", "clusterIP: None"))
+	s.apply()
+	s.bundle(service("web", ""))
+	s.fails("plan").says("spec.clusterIP cannot change", "recreate")
+	s.bundle(service("web", ""), `recreate = ["Service/web"]`)
+	s.apply().says("will be deleted and created again")
+	s.equal("whether it is headless", at(s.get("svc/web"), "spec.clusterIP") == "None", false)
+	s.settled()
+}
+
 func TestRecreateDoesNotCostAClaim(t *testing.T) {
 	s := newScene(t)
 	s.bundle(claim("data", "first"), "wait = false")

@@ -107,7 +107,7 @@ func (r *run) dryRun(ctx context.Context, it *item) error {
 	}
 	r.passOn(it, said)
 
-	switch {
+	switch err = cmp.Or(err, r.unheeded(it)); {
 	case err == nil, kube.IsStale(err):
 		return nil
 	case len(kube.ImmutableFields(err)) > 0 && it.live != nil:

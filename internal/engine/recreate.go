@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -40,6 +43,16 @@ func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields 
 	}
 }
 
+// unheeded returns a refusal for the one change that the server takes and then ignores: a Service that is to be headless no longer.
+func (r *run) unheeded(it *item) error {
+	spec := fieldpath.Map(it.object.Content, "spec")
+	if !it.is(ident.Service) || it.live == nil || fieldpath.Text(spec, "clusterIP") != "" || spec["clusterIPs"] != nil || spec["type"] == "ExternalName" ||
+		!strings.Contains(r.prior.Objects[it.entry.Key.String()], `"clusterIP":"None"`) {
+		return nil
+	}
+	return apierrors.NewInvalid(ident.Service, it.id.Name, field.ErrorList{field.Forbidden(field.NewPath("spec", "clusterIP"), "field is immutable")})
+}
+
 var allocations = []string{"spec.ports[*].nodePort", "spec.healthCheckNodePort", "spec.clusterIP", "spec.clusterIPs[*]"}
 
 // couldCreate leaves out the ports and addresses that the live object holds now and will give up.
@@ -70,17 +83,17 @@ func (r *run) couldCreate(ctx context.Context, it *item) error {
 func (r *run) nameImmutable(it *item, refusal error) string {
 	changes := diff.Changes(r.prior.Objects[it.entry.Key.String()], r.planned[it.object.Key.String()])
 	var names []string
-	for _, field := range kube.ImmutableFields(refusal) {
+	for _, name := range kube.ImmutableFields(refusal) {
 		var below []string
 		for _, change := range changes {
-			if path, _, _ := strings.Cut(change, ": "); strings.HasPrefix(path, field+".") {
+			if path, _, _ := strings.Cut(change, ": "); strings.HasPrefix(path, name+".") {
 				below = append(below, path)
 			}
 		}
 		if len(below) > 0 {
-			field += " (changed here: " + strings.Join(below, ", ") + ")"
+			name += " (changed here: " + strings.Join(below, ", ") + ")"
 		}
-		names = append(names, field)
+		names = append(names, name)
 	}
 	return strings.Join(names, " and ")
 }

@@ -84,7 +84,7 @@ func (r *run) write(ctx context.Context, it *item) error {
 
 func (r *run) send(ctx context.Context, it *item) error {
 	content, err := r.contentFor(ctx, it)
-	if err != nil {
+	if err = cmp.Or(err, r.unheeded(it)); err != nil {
 		return err
 	}
 	apply := kube.Apply{Object: content, Manager: r.config.FieldManager, Force: r.config.ForceConflicts, Over: it.live}
