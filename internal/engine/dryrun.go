@@ -102,8 +102,9 @@ func (r *run) dryRun(ctx context.Context, it *item) error {
 			return err
 		}
 		apply.Object, apply.Force = clash.sidestep(content), true
-		_, said, err = r.Cluster.Apply(ctx, it.ref, apply)
-		err = cmp.Or(err, r.Cluster.CouldPatch(ctx, it.ref, it.live, r.config.FieldManager, clash.patch()))
+		if _, said, err = r.Cluster.Apply(ctx, it.ref, apply); err == nil {
+			err = r.Cluster.CouldPatch(ctx, it.ref, it.live, r.config.FieldManager, clash.patch())
+		}
 	}
 	r.passOn(it, said)
 

@@ -62,10 +62,13 @@ func (r *run) installed(it *item, entry metav1.ManagedFieldsEntry) bool {
 	if isInstaller(entry.Manager) || entry.Manager == it.entry.FormerManager || ownsMarks(entry) {
 		return true
 	}
+	if !r.config.ForceConflicts {
+		return false
+	}
 	content, fields := it.object.Content, fieldset.Of(entry)
 	declared := filter(fieldpath.Leaves(fieldpath.Found{Value: content}), func(leaf fieldpath.Found) bool { return !ident.IsIdentity(leaf.Path) })
 	written := filter(declared, func(leaf fieldpath.Found) bool { return !fields.Follow(content, leaf.Path).Empty() })
-	return r.config.ForceConflicts && 2*len(written) > len(declared)
+	return 2*len(written) > len(declared)
 }
 
 // isFormerManager rules out a user's `kubectl apply --server-side` of an export, which has the marks too.

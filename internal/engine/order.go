@@ -95,7 +95,7 @@ func (r *run) deleteOrder(items []*item) [][]*item {
 }
 
 func isAggregated(it *item) bool {
-	return it.live != nil && !fieldset.Of(it.live.ManagedFields...).Field("aggregationRule").Empty()
+	return it.id.Kind == "ClusterRole" && it.live != nil && !fieldset.Of(it.live.ManagedFields...).Field("aggregationRule").Empty()
 }
 
 // holdersOf returns the Namespace and the CRD whose deletion would take the item with it.

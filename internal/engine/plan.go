@@ -42,12 +42,14 @@ type Plan struct {
 func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings) (Plan, error) {
 	prior := State{ID: plannedID}
 	var plan Plan
+	var fresh *inventory.Fresh
 	if p.Prior != nil {
 		prior = *p.Prior
 		plan.Inventory = new(prior.Inventory)
 		plan.Inventory.Entries, plan.Inventory.Withheld = prior.entries(), p.Config.WriteOnlyBody == nil
 	} else if !p.Replacing { // it may turn out to be the retry of a failed create
-		plan.Inventory = &inventory.Inventory{Fresh: &inventory.Fresh{Name: p.Config.Name}}
+		fresh = &inventory.Fresh{Name: p.Config.Name}
+		plan.Inventory = &inventory.Inventory{Fresh: fresh}
 	}
 	settled := p.Unchanged && prior.Complete
 	hasWriteOnly := p.Config.WriteOnlyBody != nil || slices.ContainsFunc(prior.Inventory.Entries, func(e inventory.Entry) bool { return e.WriteOnly })
@@ -73,8 +75,7 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 		}
 	}
 	plan.Objects = r.planned
-	if p.Prior == nil && !p.Replacing {
-		fresh := plan.Inventory.Fresh
+	if fresh != nil {
 		fresh.KeysKnown = true
 		for _, it := range r.declared {
 			fresh.Keys = append(fresh.Keys, it.id)
