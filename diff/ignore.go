@@ -1,39 +1,11 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 )
-
-// ignoredIn returns the ignored values, ordered so that removing them backwards shifts no index.
-func (v View) ignoredIn(object map[string]any) []fieldpath.Found {
-	var all []fieldpath.Found
-	for _, path := range v.ignored {
-		all = append(all, path.Find(object)...)
-	}
-	compare := func(a, b fieldpath.Found) int {
-		return slices.CompareFunc(a.Path, b.Path, func(a, b fieldpath.Step) int {
-			return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Index, b.Index))
-		})
-	}
-	slices.SortFunc(all, compare)
-	return slices.CompactFunc(all, func(a, b fieldpath.Found) bool { return compare(a, b) == 0 })
-}
-
-// withoutField removes a value, and the maps that held nothing else.
-func withoutField(object map[string]any, path fieldpath.Path) map[string]any {
-	object = path.Without(object)
-	for parent := path[:len(path)-1]; len(parent) > 0 && parent[len(parent)-1].Kind == fieldpath.Field; parent = parent[:len(parent)-1] {
-		if found := parent.Find(object); len(found) == 0 || !isZero(found[0].Value) {
-			break
-		}
-		object = parent.Without(object)
-	}
-	return object
-}
 
 // Spare returns what manager must apply to update live to declared without
 // touching the ignored fields.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // Normalize returns what a document declares, in a form that server-side apply
@@ -29,13 +30,13 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 	if object, err = withTextValues(object, kind); err != nil {
 		return nil, nil, err
 	}
-	if kind == ident.Secret {
+	if kind == kinds.Secret {
 		if object, err = withFoldedData(object); err != nil {
 			return nil, nil, err
 		}
 	}
 	// Only a schema can tell whether a null in a custom resource is data.
-	if ident.BuiltIn(kind.Group) {
+	if kinds.BuiltIn(kind.Group) {
 		object = fieldpath.Map(withoutNulls(object, kind))
 		object, warnings = withoutRepeats(object, kind)
 	}
@@ -55,11 +56,11 @@ var (
 
 func listTextMaps() map[schema.GroupKind][]fieldpath.Path {
 	lists := map[schema.GroupKind][]fieldpath.Path{
-		ident.Secret:        paths("data", "stringData"),
+		kinds.Secret:        paths("data", "stringData"),
 		{Kind: "ConfigMap"}: paths("data", "binaryData"),
-		ident.Service:       paths("spec.selector"),
+		kinds.Service:       paths("spec.selector"),
 	}
-	for kind, spec := range ident.PodSpecs {
+	for kind, spec := range kinds.PodSpecs {
 		lists[kind] = paths(spec + ".nodeSelector")
 		if template := strings.TrimSuffix(spec, "spec"); template != "" {
 			lists[kind] = append(lists[kind], paths(template+"metadata.labels", template+"metadata.annotations", "spec.selector.matchLabels")...)
@@ -158,7 +159,7 @@ func withoutNulls(value any, kind schema.GroupKind) any {
 		for name, field := range value {
 			switch {
 			case field == nil:
-			case kind == ident.CRD && (name == "default" || name == "example" || name == "enum"): // free-form JSON
+			case kind == kinds.CRD && (name == "default" || name == "example" || name == "enum"): // free-form JSON
 				fields[name] = field
 			default:
 				fields[name] = withoutNulls(field, kind)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // repeatable is a list in which the API takes a key twice and server-side apply does not.
@@ -28,7 +28,7 @@ func listRepeatables() map[schema.GroupKind][]repeatable {
 	lists := map[schema.GroupKind][]repeatable{
 		{Kind: "ServiceAccount"}: {{fieldpath.MustParse("secrets"), by("name"), joinFields}},
 	}
-	for kind, spec := range ident.PodSpecs {
+	for kind, spec := range kinds.PodSpecs {
 		lists[kind] = []repeatable{
 			{fieldpath.MustParse(spec + ".containers[*].env"), by("name"), joinEnv},
 			{fieldpath.MustParse(spec + ".initContainers[*].env"), by("name"), joinEnv},

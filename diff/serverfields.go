@@ -9,7 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
@@ -37,17 +37,17 @@ var serverFields = append([]serverField{
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
 	{clusterRole, paths("rules"), func(d map[string]any, _ fieldpath.Found) bool { return d["aggregationRule"] != nil }},
-	{ident.MutatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
-	{ident.ValidatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
-	{ident.CRD, paths("spec.conversion.webhook.clientConfig.caBundle"), isPlaceholder},
-	{ident.APIService, paths("spec.caBundle"), isPlaceholder},
+	{kinds.MutatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{kinds.ValidatingWebhook, paths("webhooks[*].clientConfig.caBundle"), isPlaceholder},
+	{kinds.CRD, paths("spec.conversion.webhook.clientConfig.caBundle"), isPlaceholder},
+	{kinds.APIService, paths("spec.caBundle"), isPlaceholder},
 }, emptyProtocols()...)
 
 // emptyProtocols are part of a port's key. The server stores them as TCP, and would take each later apply for a second port.
 func emptyProtocols() []serverField {
 	isEmpty := func(_ map[string]any, f fieldpath.Found) bool { return f.Value == "" }
-	rules := []serverField{{ident.Service, paths("spec.ports[*].protocol"), isEmpty}}
-	for kind, spec := range ident.PodSpecs {
+	rules := []serverField{{kinds.Service, paths("spec.ports[*].protocol"), isEmpty}}
+	for kind, spec := range kinds.PodSpecs {
 		rules = append(rules, serverField{kind, paths(spec+".containers[*].ports[*].protocol", spec+".initContainers[*].ports[*].protocol"), isEmpty})
 	}
 	return rules
@@ -61,35 +61,35 @@ var exportedFields = []serverField{
 	{anyKind, paths("metadata.finalizers[*]"), func(_ map[string]any, f fieldpath.Found) bool {
 		return strings.Contains(fieldpath.Text(f.Value), "kubernetes.io/")
 	}},
-	{ident.Deployment, paths(annotation("deployment.kubernetes.io/revision")), nil},
-	{ident.DaemonSet, paths(annotation("deprecated.daemonset.template.generation")), nil},
-	{ident.Namespace, paths(`metadata.labels["kubernetes.io/metadata.name"]`, "spec"), nil},
+	{kinds.Deployment, paths(annotation("deployment.kubernetes.io/revision")), nil},
+	{kinds.DaemonSet, paths(annotation("deprecated.daemonset.template.generation")), nil},
+	{kinds.Namespace, paths(`metadata.labels["kubernetes.io/metadata.name"]`, "spec"), nil},
 
 	// Addresses, ports and nodes that the old cluster allocated.
-	{ident.Service, paths("spec.clusterIP", "spec.clusterIPs"), func(d map[string]any, f fieldpath.Found) bool {
+	{kinds.Service, paths("spec.clusterIP", "spec.clusterIPs"), func(d map[string]any, f fieldpath.Found) bool {
 		return fieldpath.Text(d, "spec", "clusterIP") != "None" && isUnowned(d, f)
 	}},
-	{ident.Service, paths("spec.ports[*].nodePort", "spec.healthCheckNodePort"), func(d map[string]any, f fieldpath.Found) bool {
+	{kinds.Service, paths("spec.ports[*].nodePort", "spec.healthCheckNodePort"), func(d map[string]any, f fieldpath.Found) bool {
 		return len(fieldset.Entries(d)) > 0 && isUnowned(d, f) // a port is often chosen, so it goes only on evidence
 	}},
-	{ident.Pod, paths("spec.nodeName"), isUnowned},
+	{kinds.Pod, paths("spec.nodeName"), isUnowned},
 
 	// The old cluster's binding of a claim to a volume.
-	{ident.Claim, paths("spec.volumeName"), func(d map[string]any, _ fieldpath.Found) bool {
+	{kinds.PersistentVolumeClaim, paths("spec.volumeName"), func(d map[string]any, _ fieldpath.Found) bool {
 		return fieldpath.Text(d, "metadata", "annotations", "pv.kubernetes.io/bound-by-controller") != ""
 	}},
-	{ident.Claim, paths(annotation("pv.kubernetes.io/bind-completed"), annotation("pv.kubernetes.io/bound-by-controller"),
+	{kinds.PersistentVolumeClaim, paths(annotation("pv.kubernetes.io/bind-completed"), annotation("pv.kubernetes.io/bound-by-controller"),
 		annotation("volume.kubernetes.io/selected-node"), annotation("volume.kubernetes.io/storage-provisioner"),
 		annotation("volume.beta.kubernetes.io/storage-provisioner")), nil},
-	{ident.Volume, paths("spec.claimRef.uid", "spec.claimRef.resourceVersion", annotation("pv.kubernetes.io/bound-by-controller")), nil},
+	{kinds.PersistentVolume, paths("spec.claimRef.uid", "spec.claimRef.resourceVersion", annotation("pv.kubernetes.io/bound-by-controller")), nil},
 
 	// What the token controller wrote. It deletes a Secret that names the UID of another cluster's account.
-	{ident.Secret, paths(annotation(corev1.ServiceAccountUIDKey), "data.token", `data["ca.crt"]`, "data.namespace"), func(d map[string]any, _ fieldpath.Found) bool {
+	{kinds.Secret, paths(annotation(corev1.ServiceAccountUIDKey), "data.token", `data["ca.crt"]`, "data.namespace"), func(d map[string]any, _ fieldpath.Found) bool {
 		return d["type"] == string(corev1.SecretTypeServiceAccountToken)
 	}},
 
 	// The selector that the server derives from a Job's UID.
-	{ident.Job, slices.Concat(paths("spec.selector", annotation("batch.kubernetes.io/job-tracking")), jobLabels("metadata"), jobLabels("spec.template.metadata")),
+	{kinds.Job, slices.Concat(paths("spec.selector", annotation("batch.kubernetes.io/job-tracking")), jobLabels("metadata"), jobLabels("spec.template.metadata")),
 		func(d map[string]any, _ fieldpath.Found) bool {
 			return fieldpath.Get(d, "spec", "manualSelector") != true
 		}},

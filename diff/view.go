@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
@@ -93,16 +94,10 @@ func holds(object map[string]any, field fieldpath.Found) bool {
 	return len(found) == 1 && reflect.DeepEqual(found[0].Value, field.Value)
 }
 
-// looksLikeSecret allows for typing errors, since a plan may be shown before any cluster has refused them.
-func looksLikeSecret(object map[string]any) bool {
-	key := ident.Of(object)
-	return !strings.Contains(key.Group, ".") && (strings.HasPrefix(strings.ToLower(key.Kind), "secret") || object["stringData"] != nil)
-}
-
 // secrets returns the scalars to mask.
 func (v View) secrets(object map[string]any) []fieldpath.Found {
 	var secrets []fieldpath.Found
-	if looksLikeSecret(object) {
+	if kinds.LooksLikeSecret(ident.Of(object).GroupKind(), object) {
 		secrets = slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: object}), func(f fieldpath.Found) bool {
 			return openInSecret.MatchString(f.Path.String()) && !marks.HoldsValues(f.Value)
 		})
@@ -119,13 +114,11 @@ func (v View) secrets(object map[string]any) []fieldpath.Found {
 // render calls mask with each secret and the revision that it had in shown, or 0.
 func (v View) render(object map[string]any, shown string, mask func(secret fieldpath.Found, revision int) string) string {
 	// Paths are followed before anything is replaced, since they may pick by a value that is.
-	ignored, secrets := v.ignoredIn(object), v.secrets(object)
+	ignored, secrets := fieldpath.FindAll(v.ignored, object), v.secrets(object)
 	for _, secret := range secrets {
 		object = secret.Path.Rewrite(object, func(fieldpath.Found) any { return secret })
 	}
-	for _, field := range slices.Backward(ignored) {
-		object = withoutField(object, field.Path)
-	}
+	object = fieldpath.WithoutAll(object, ignored)
 	// Revisions go by the place in the rendering, which leaving out a list's element shifts.
 	if len(secrets) > 0 {
 		revisions := revisionsIn(shown)
@@ -135,7 +128,7 @@ func (v View) render(object map[string]any, shown string, mask func(secret field
 			}
 		}
 	}
-	if ident.Of(object).GroupKind() == ident.CRD {
+	if ident.Of(object).GroupKind() == kinds.CRD {
 		object = crdSchemas.Rewrite(object, func(f fieldpath.Found) any { return digest("schema", marshal(f.Value)) })
 	}
 	return toASCII(marshal(shorten(object)))

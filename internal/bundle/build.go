@@ -10,6 +10,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -131,12 +132,20 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 	}
 	ignored := source.Ignored.Of(key)
 	for i, path := range ignored {
-		if rest, found := strings.CutPrefix(path, "stringData"); found && key.GroupKind() == ident.Secret {
+		if rest, found := strings.CutPrefix(path, "stringData"); found && key.GroupKind() == kinds.Secret {
 			ignored[i] = "data" + rest // where Normalize has put it
 		}
 	}
-	d.View, err = diff.NewView(sensitive, ignored)
-	return err
+	if d.View, err = diff.NewView(sensitive, ignored); err != nil {
+		return err
+	}
+	for _, path := range ignored {
+		d.Ignored = append(d.Ignored, fieldpath.MustParse(path))
+	}
+	d.Masked = len(source.Sensitive.Of(key)) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
+	isSet := func(path string) bool { return len(fieldpath.MustParse(path).Find(content)) > 0 }
+	d.HasSecrets = kinds.LooksLikeSecret(key.GroupKind(), content) || slices.ContainsFunc(sensitive, isSet)
+	return nil
 }
 
 // checkName refuses what could be neither a key in state nor part of a URL.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // Normalize folds the list entries that server-side apply refuses to see twice. This file deals with what follows from that.
@@ -31,7 +31,7 @@ func (d *draft) withCopies(sensitive []string) []string {
 }
 
 func (d *draft) inContainers(object map[string]any, path string) []fieldpath.Found {
-	spec, runsPods := ident.PodSpecs[d.Key.GroupKind()]
+	spec, runsPods := kinds.PodSpecs[d.Key.GroupKind()]
 	if !runsPods {
 		return nil
 	}
@@ -89,10 +89,10 @@ func (d *draft) numbersOtherwise(name, number any) bool {
 
 // selects reports whether d is a Service of a workload's Pods.
 func (d *draft) selects(workload *draft, namespace string) bool {
-	if d.Key.GroupKind() != ident.Service || d.Key.In(namespace).Namespace != workload.Key.In(namespace).Namespace {
+	if d.Key.GroupKind() != kinds.Service || d.Key.In(namespace).Namespace != workload.Key.In(namespace).Namespace {
 		return false
 	}
-	template := strings.TrimSuffix(ident.PodSpecs[workload.Key.GroupKind()], "spec")
+	template := strings.TrimSuffix(kinds.PodSpecs[workload.Key.GroupKind()], "spec")
 	labels, selector := fieldpath.Map(workload.Content, strings.Split(template+"metadata.labels", ".")...), fieldpath.Map(d.Content, "spec", "selector")
 	for name, value := range selector {
 		if labels[name] != value {

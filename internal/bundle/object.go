@@ -8,6 +8,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // Object is one declared object.
@@ -21,6 +22,20 @@ type Object struct {
 	DependsOn []ident.Key
 	WriteOnly bool
 	Line      int
+	// Ignored holds the paths of the fields that are set at creation and then left to others.
+	Ignored []fieldpath.Path
+	// Masked is true if the object may have values, besides a Secret's data, that no plan may show.
+	Masked bool
+	// HasSecrets is true if Content holds a value that must reach no message, whether or not a plan leaves it out.
+	HasSecrets bool
+}
+
+// Withheld reports whether the object is from a write-only body that Terraform has not handed over.
+func (o *Object) Withheld() bool { return o.Content == nil }
+
+// Enforced returns a version of the object without the ignored fields: what an update would see to.
+func (o *Object) Enforced(content map[string]any) map[string]any {
+	return fieldpath.WithoutAll(content, fieldpath.FindAll(o.Ignored, content))
 }
 
 // String names the object and its place, as every message about it starts.
@@ -51,15 +66,15 @@ func argumentName(writeOnly bool) string {
 
 // SelfDeleting reports whether the object is a Job that goes away when it has run.
 func (o *Object) SelfDeleting() bool {
-	return o.Key.GroupKind() == ident.Job && fieldpath.Get(o.Content, "spec", "ttlSecondsAfterFinished") != nil
+	return o.Key.GroupKind() == kinds.Job && fieldpath.Get(o.Content, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // Defines reports whether the object is the CRD, or the APIService, that makes the cluster serve a key's kind.
 func (o *Object) Defines(key ident.Key) bool {
 	switch o.Key.GroupKind() {
-	case ident.CRD:
+	case kinds.CRD:
 		return fieldpath.Text(o.Content, "spec", "group") == key.Group && fieldpath.Text(o.Content, "spec", "names", "kind") == key.Kind
-	case ident.APIService:
+	case kinds.APIService:
 		return fieldpath.Text(o.Content, "spec", "group") == key.Group
 	default:
 		return false

@@ -12,6 +12,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
@@ -59,7 +60,7 @@ func (p parsedPatch) applyTo(d *draft) error {
 		return err
 	case len(d.Content) == 0:
 		return errors.New("it deletes the whole object; to leave that out, name it in exclude")
-	case d.Key.GroupKind() == ident.Secret:
+	case d.Key.GroupKind() == kinds.Secret:
 		d.Content = p.withDataInForce(before, d.Content)
 	}
 	return nil
@@ -82,7 +83,7 @@ func (p parsedPatch) change(d *draft) (err error) {
 		d.Content, err = viaJSON(d.Content, p.applyOperations)
 		return err
 	}
-	if !ident.BuiltIn(d.Key.Group) {
+	if !kinds.BuiltIn(d.Key.Group) {
 		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
 			patch, err := json.Marshal(p.merge)
 			if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -59,7 +60,7 @@ func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
 			path, matched, found := fieldpath.MustParse(text), false, false
 			for _, o := range b.Objects {
 				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
-					matched, found = true, found || o.Key.GroupKind() == ident.Secret || len(path.Find(o.Content)) > 0
+					matched, found = true, found || o.Key.GroupKind() == kinds.Secret || len(path.Find(o.Content)) > 0
 				}
 			}
 			if matched && !found {

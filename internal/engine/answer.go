@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -24,7 +25,7 @@ func (e *Engine) answer(ctx context.Context, resource kube.Resource, objects []m
 	answer.Objects = objects
 	var declarations []map[string]any
 	for _, object := range objects {
-		if resource.GroupKind() == ident.Secret {
+		if resource.GroupKind() == kinds.Secret {
 			removeValues(object)
 		} else { // applying a Secret without its values would empty it
 			declared, _, err := diff.Normalize(object)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -131,7 +131,7 @@ func (r *run) writeAll(ctx context.Context, order [][]*item, vanished bool) erro
 		done += len(wave)
 		r.progressf(ctx, "%s: %d of %d applied", r.config.Name, done, len(r.declared))
 
-		if slices.ContainsFunc(wave, func(it *item) bool { return it.destroyed && (it.is(ident.Namespace) || it.is(ident.CRD)) }) {
+		if slices.ContainsFunc(wave, func(it *item) bool { return it.destroyed && (it.is(kinds.Namespace) || it.is(kinds.CRD)) }) {
 			if err := r.survey(ctx, slices.Concat(order[i+1:]...)); err != nil {
 				return err
 			}

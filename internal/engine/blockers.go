@@ -11,7 +11,7 @@ import (
 	kruntime "k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
 )
@@ -28,7 +28,7 @@ func (w *waiter) explain(ctx context.Context, failed bool) error {
 			reason = "failed: " + seen.status.Reason
 		}
 		reason = strings.Join(append([]string{reason}, w.details(ctx, it, seen.object)...), "\n    ")
-		if seen.status.Failed && it.is(ident.Job) && !it.object.SelfDeleting() {
+		if seen.status.Failed && it.is(kinds.Job) && !it.object.SelfDeleting() {
 			reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate."
 		}
 		return notReady.Errorf("%s: %s", it, it.redact(reason))
@@ -41,7 +41,7 @@ func (r *run) details(ctx context.Context, it *item, object map[string]any) []st
 	if event := r.lastWarning(ctx, object); event != "" {
 		lines = append(lines, "last warning: "+event)
 	}
-	if !slices.Contains(ident.Workloads, it.id.GroupKind()) || it.is(ident.Pod) {
+	if !kinds.IsWorkload(it.id.GroupKind()) || it.is(kinds.Pod) {
 		return lines
 	}
 	for _, condition := range fieldpath.List(object, "status", "conditions") {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
 )
@@ -26,7 +26,7 @@ func (r *run) contentFor(ctx context.Context, it *item) (map[string]any, error) 
 // contentOver returns what to send to update live, or to create the object if that is nil.
 func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (map[string]any, error) {
 	content := withBothAccountFields(it, it.object.Content)
-	if !ident.BuiltIn(it.id.Group) && openapi.HasNull(content) {
+	if !kinds.BuiltIn(it.id.Group) && openapi.HasNull(content) {
 		schema, err := r.schemaOf(ctx, it)
 		if err != nil {
 			return nil, err
@@ -36,7 +36,7 @@ func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (m
 	if live != nil {
 		content = it.object.View.Spare(content, live, r.config.FieldManager)
 	}
-	if len(r.config.Sensitive.Of(r.patternKey(it))) > 0 || it.object.WriteOnly && !it.is(ident.Secret) {
+	if len(r.config.Sensitive.Of(r.patternKey(it))) > 0 || it.object.WriteOnly && !it.is(kinds.Secret) {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
 	return r.owner.Mark(content), nil
@@ -45,7 +45,7 @@ func (r *run) contentOver(ctx context.Context, it *item, live map[string]any) (m
 // withBothAccountFields declares a Pod's account under its old name and its new one. The server
 // copies each to the other, and a copy that nobody owns would undo every change or removal.
 func withBothAccountFields(it *item, content map[string]any) map[string]any {
-	path, runsPods := ident.PodSpecs[it.id.GroupKind()]
+	path, runsPods := kinds.PodSpecs[it.id.GroupKind()]
 	if !runsPods {
 		return content
 	}
@@ -59,7 +59,7 @@ func withBothAccountFields(it *item, content map[string]any) map[string]any {
 }
 
 func (r *run) schemaOf(ctx context.Context, it *item) (*openapi.Schema, error) {
-	if definer := r.definerOf(it); definer != nil && definer.is(ident.CRD) {
+	if definer := r.definerOf(it); definer != nil && definer.is(kinds.CRD) {
 		return openapi.OfCRD(definer.object.Content, it.version), nil
 	}
 	return r.Cluster.Schema(ctx, it.ref.Resource)

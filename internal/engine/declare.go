@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -58,7 +59,7 @@ func (r *run) checkArguments(b *bundle.Bundle) error {
 		if it.entry.ApplyOnly && !r.config.Keep.Matches(r.patternKey(it)) {
 			r.warnings.Addf(wouldDelete, "%s", it)
 		}
-		if len(it.entry.Masked) > 0 && !it.is(ident.Secret) && !it.object.WriteOnly && len(r.config.Sensitive.Of(r.patternKey(it))) == 0 {
+		if len(it.entry.Masked) > 0 && !it.is(kinds.Secret) && !it.object.WriteOnly && len(r.config.Sensitive.Of(r.patternKey(it))) == 0 {
 			errs = append(errs, wouldShow.Errorf("%s: the resource that it was moved from masked %s", it, strings.Join(it.entry.Masked, ", ")))
 		}
 		for _, key := range it.object.DependsOn {

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -64,7 +64,7 @@ func (r *run) checkDefinedVersion(it, definer *item) error {
 			served = append(served, fieldpath.Text(version, "name"))
 		}
 	}
-	if definer.is(ident.CRD) && !definer.withheld() && !slices.Contains(served, it.version) {
+	if definer.is(kinds.CRD) && !definer.withheld() && !slices.Contains(served, it.version) {
 		return invalid.Errorf("%s: %s does not serve version %s; it serves %s", it, definer, it.version, strings.Join(served, " and "))
 	}
 	return nil

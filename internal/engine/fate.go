@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 const helmPolicy = "helm.sh/resource-policy"
@@ -84,7 +85,7 @@ func (r *run) reasonToSpare(it *item) string {
 		return "keep names it"
 	case it.live != nil && strings.TrimSpace(it.live.Annotations[helmPolicy]) == "keep":
 		return "it has " + helmPolicy + ": keep"
-	case it.is(ident.Namespace) && (it.id.Name == metav1.NamespaceDefault || strings.HasPrefix(it.id.Name, "kube-")):
+	case it.is(kinds.Namespace) && (it.id.Name == metav1.NamespaceDefault || strings.HasPrefix(it.id.Name, "kube-")):
 		return "default and kube-* are never deleted"
 	default:
 		return ""

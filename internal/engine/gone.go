@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -48,10 +48,10 @@ func (r *run) explainStuck(ctx context.Context, items []*item, cause error) erro
 	var errs []error
 	for _, it := range items {
 		reasons := []string{describeFinalizers(it.live)}
-		if it.is(ident.Namespace) || it.is(ident.CRD) { // their conditions name what is left in them
+		if it.is(kinds.Namespace) || it.is(kinds.CRD) { // their conditions name what is left in them
 			object, _ := r.Cluster.Get(ctx, it.ref)
 			for _, condition := range fieldpath.List(object, "status", "conditions") {
-				if name := fieldpath.Text(condition, "type"); fieldpath.Text(condition, "status") == "True" && (it.is(ident.Namespace) || name == "Terminating") {
+				if name := fieldpath.Text(condition, "type"); fieldpath.Text(condition, "status") == "True" && (it.is(kinds.Namespace) || name == "Terminating") {
 					reasons = append(reasons, fieldpath.Text(condition, "message"))
 				}
 			}

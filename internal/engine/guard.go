@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -25,9 +25,9 @@ func (r *run) guard(ctx context.Context, f *fates) (instances []*item, err error
 	err = r.each(filter(f.doomed, func(it *item) bool { return it.live != nil && !it.terminating() }), func(it *item) (err error) {
 		var found contents
 		switch {
-		case it.is(ident.Volume):
+		case it.is(kinds.PersistentVolume):
 			found.neededBy, err = r.claimOf(ctx, it, f.doomed)
-		case it.is(ident.CRD), it.is(ident.Namespace):
+		case it.is(kinds.CRD), it.is(kinds.Namespace):
 			found, err = r.inspect(ctx, it, family)
 		}
 
@@ -36,13 +36,13 @@ func (r *run) guard(ctx context.Context, f *fates) (instances []*item, err error
 		switch {
 		case kube.IsConnection(err) || err != nil && ctx.Err() != nil:
 			return r.failure(unreadable, it, err)
-		case err != nil && !r.config.ForceDestroy && !it.is(ident.Volume):
+		case err != nil && !r.config.ForceDestroy && !it.is(kinds.PersistentVolume):
 			return blocked.Errorf("%s: what it holds cannot be checked: %w", it.name(), err)
 		case found.neededBy != "":
 			needed[it] = found.neededBy + " needs it"
 		case len(found.blockers) > 0:
 			return blocked.Errorf("%s holds %s", it.name(), firstFew(slices.Sorted(slices.Values(found.blockers)), 20))
-		case it.is(ident.CRD):
+		case it.is(kinds.CRD):
 			instances = append(instances, found.others...)
 		}
 		return nil
@@ -67,7 +67,7 @@ func (r *run) inspect(ctx context.Context, holder *item, family *family) (found 
 		case it.terminating():
 		case r.wasKept(it):
 			found.neededBy = it.name() + ", which was kept,"
-		case !r.config.ForceDestroy && (holder.is(ident.CRD) || r.isPrecious(it)):
+		case !r.config.ForceDestroy && (holder.is(kinds.CRD) || r.isPrecious(it)):
 			kin, err := family.kinship(ctx, it.live)
 			if err != nil {
 				return found, err
@@ -90,7 +90,7 @@ func (r *run) wasKept(it *item) bool {
 // isPrecious reports whether an object is worth stopping a Namespace's deletion for.
 func (r *run) isPrecious(it *item) bool {
 	owner := marks.Of(it.live)
-	return it.is(ident.Claim) || slices.Contains(ident.Workloads, it.id.GroupKind()) ||
+	return it.is(kinds.PersistentVolumeClaim) || kinds.IsWorkload(it.id.GroupKind()) ||
 		owner.ID != r.owner.ID && owner.Name != "" && wasApplied(it.live)
 }
 
@@ -109,19 +109,19 @@ func ownerSuffix(owner, self marks.Owner) string {
 }
 
 func (r *run) contentsOf(ctx context.Context, holder *item) ([]*item, error) {
-	if holder.is(ident.CRD) {
+	if holder.is(kinds.CRD) {
 		scopes, err := r.scopeOfCRD(ctx, holder)
 		if err != nil {
 			return nil, err
 		}
 		return r.listAll(ctx, scopes, kube.Filter{}, nil)
 	}
-	kinds, err := r.listableKinds(ctx)
+	byKind, err := r.listableKinds(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var scopes []kube.Scope
-	for _, kind := range filter(kinds, func(kind kube.Resource) bool { return kind.Namespaced }) {
+	for _, kind := range filter(byKind, func(kind kube.Resource) bool { return kind.Namespaced }) {
 		scopes = append(scopes, kind.In(holder.id.Name))
 	}
 	return r.listAll(ctx, scopes, kube.Filter{}, nil)

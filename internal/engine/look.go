@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
@@ -31,7 +32,7 @@ func (r *run) pair() error {
 		return first == nil
 	})
 
-	r.definers = filter(r.declared, func(it *item) bool { return it.is(ident.CRD) || it.is(ident.APIService) })
+	r.definers = filter(r.declared, func(it *item) bool { return it.is(kinds.CRD) || it.is(kinds.APIService) })
 
 	// An entry without a namespace is of a cluster-scoped kind, whatever namespace its document has.
 	anywhere := map[ident.Key]*item{}
@@ -65,11 +66,11 @@ func (r *run) look(ctx context.Context) error {
 }
 
 func (r *run) resolve(ctx context.Context, items []*item) error {
-	kinds := map[schema.GroupVersionKind][]*item{}
+	byKind := map[schema.GroupVersionKind][]*item{}
 	for _, it := range items {
-		kinds[it.gvk()] = append(kinds[it.gvk()], it)
+		byKind[it.gvk()] = append(byKind[it.gvk()], it)
 	}
-	return errors.Join(parallel.Each(r.Cluster.Parallelism(), slices.Collect(maps.Values(kinds)), func(items []*item) error {
+	return errors.Join(parallel.Each(r.Cluster.Parallelism(), slices.Collect(maps.Values(byKind)), func(items []*item) error {
 		ctx := ctx
 		if r.definerOf(items[0]) != nil { // the run may be about to repair an API that is down
 			ctx = kube.Briefly(ctx)
@@ -123,7 +124,7 @@ func (r *run) allSeen(items []*item) error {
 
 // definerOf returns the declared CRD or APIService that makes the cluster serve an item's kind, or nil.
 func (r *run) definerOf(it *item) *item {
-	if ident.BuiltIn(it.id.Group) {
+	if kinds.BuiltIn(it.id.Group) {
 		return nil
 	}
 	if i := slices.IndexFunc(r.definers, func(d *item) bool { return d.object.Defines(it.id) }); i >= 0 {
@@ -142,7 +143,7 @@ func (e *Engine) whyNotServed(ctx context.Context, gvk schema.GroupVersionKind) 
 	switch {
 	case len(alternatives) > 0:
 		return reason + servedInstead + strings.Join(alternatives, " and "), true
-	case err == nil && ident.BuiltIn(gvk.Group):
+	case err == nil && kinds.BuiltIn(gvk.Group):
 		return reason + ", nor in any other version; check the spelling, and whether this version of Kubernetes has it", true
 	default:
 		return reason, false

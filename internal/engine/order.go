@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 type stage int
@@ -37,7 +38,7 @@ var stages = map[string]stage{
 }
 
 func stageOf(it *item) stage {
-	if !ident.BuiltIn(it.id.Group) {
+	if !kinds.BuiltIn(it.id.Group) {
 		return custom
 	}
 	if s, listed := stages[it.id.Kind]; listed {
@@ -102,10 +103,10 @@ func isAggregated(it *item) bool {
 func holdersOf(it *item) []ident.Key {
 	var holders []ident.Key
 	if it.id.Namespace != "" {
-		holders = append(holders, ident.Key{Kind: ident.Namespace.Kind, Name: it.id.Namespace})
+		holders = append(holders, ident.Key{Kind: kinds.Namespace.Kind, Name: it.id.Namespace})
 	}
-	if it.served && !ident.BuiltIn(it.id.Group) {
-		holders = append(holders, ident.Key{Group: ident.CRD.Group, Kind: ident.CRD.Kind, Name: it.ref.Plural + "." + it.id.Group})
+	if it.served && !kinds.BuiltIn(it.id.Group) {
+		holders = append(holders, ident.Key{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: it.ref.Plural + "." + it.id.Group})
 	}
 	return holders
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -58,10 +59,10 @@ func (r *run) namespaceOf(it *item) *item {
 	if !it.served && it.object != nil {
 		name = it.object.Key.Namespace
 	}
-	if name == "" || it.is(ident.Namespace) {
+	if name == "" || it.is(kinds.Namespace) {
 		return nil
 	}
-	return r.find(ident.Key{Kind: ident.Namespace.Kind, Name: name})
+	return r.find(ident.Key{Kind: kinds.Namespace.Kind, Name: name})
 }
 
 // refuseForeign fails for every item that exists and may not be written.

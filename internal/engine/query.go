@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
@@ -98,7 +99,7 @@ func (e *Engine) Get(ctx context.Context, q Query, warnings *report.Warnings) (A
 		return Answer{}, nil
 	}
 	var secretData map[string]string
-	if resource.GroupKind() == ident.Secret {
+	if resource.GroupKind() == kinds.Secret {
 		secretData = decodeSecret(object, warnings)
 	}
 	answer, err := e.answer(ctx, resource, []map[string]any{object})

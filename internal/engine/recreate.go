@@ -11,7 +11,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -29,7 +29,7 @@ func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields 
 	case r.standingOf(it) != ours:
 		return fields, immutable.Errorf("%s: %s cannot change, and only an object that this bundle has applied is ever deleted; "+
 			"take it over as it is first", it, fields)
-	case it.is(ident.CRD) || it.is(ident.Namespace):
+	case it.is(kinds.CRD) || it.is(kinds.Namespace):
 		held, err := r.contentsOf(ctx, it)
 		if len(held) > 0 {
 			fields += " (so " + namesOf(held) + " would be deleted too)"
@@ -46,11 +46,11 @@ func (r *run) mayRecreate(ctx context.Context, it *item, refusal error) (fields 
 // unheeded returns a refusal for the one change that the server takes and then ignores: a Service that is to be headless no longer.
 func (r *run) unheeded(it *item) error {
 	spec := fieldpath.Map(it.object.Content, "spec")
-	if !it.is(ident.Service) || it.live == nil || fieldpath.Text(spec, "clusterIP") != "" || spec["clusterIPs"] != nil || spec["type"] == "ExternalName" ||
+	if !it.is(kinds.Service) || it.live == nil || fieldpath.Text(spec, "clusterIP") != "" || spec["clusterIPs"] != nil || spec["type"] == "ExternalName" ||
 		!strings.Contains(r.prior.Objects[it.entry.Key.String()], `"clusterIP":"None"`) {
 		return nil
 	}
-	return apierrors.NewInvalid(ident.Service, it.id.Name, field.ErrorList{field.Forbidden(field.NewPath("spec", "clusterIP"), "field is immutable")})
+	return apierrors.NewInvalid(kinds.Service, it.id.Name, field.ErrorList{field.Forbidden(field.NewPath("spec", "clusterIP"), "field is immutable")})
 }
 
 var allocations = []string{"spec.ports[*].nodePort", "spec.healthCheckNodePort", "spec.clusterIP", "spec.clusterIPs[*]"}
@@ -61,7 +61,7 @@ func (r *run) couldCreate(ctx context.Context, it *item) error {
 	if err != nil {
 		return err
 	}
-	if it.is(ident.Service) {
+	if it.is(kinds.Service) {
 		live, err := r.Cluster.Get(ctx, it.ref)
 		if err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -28,16 +28,16 @@ var rivalries = listRivalries()
 func listRivalries() map[schema.GroupKind][]rivalry {
 	strategy, webhooks := []string{"type", "rollingUpdate"}, []rivalry{{path: "webhooks[*].clientConfig", fields: []string{"url", "service"}}}
 	all := map[schema.GroupKind][]rivalry{
-		ident.Deployment:  {{path: "spec.strategy", fields: strategy}},
-		ident.StatefulSet: {{path: "spec.updateStrategy", fields: strategy}},
-		ident.Service:     {{path: "spec.ports[*]", number: "port"}},
+		kinds.Deployment:  {{path: "spec.strategy", fields: strategy}},
+		kinds.StatefulSet: {{path: "spec.updateStrategy", fields: strategy}},
+		kinds.Service:     {{path: "spec.ports[*]", number: "port"}},
 		// An injected caBundle is all that would be left of a conversion webhook.
-		ident.CRD:               {{path: "spec", fields: []string{"conversion"}}, {path: "spec.conversion", fields: []string{"strategy", "webhook"}}},
-		ident.MutatingWebhook:   webhooks,
-		ident.ValidatingWebhook: webhooks,
+		kinds.CRD:               {{path: "spec", fields: []string{"conversion"}}, {path: "spec.conversion", fields: []string{"strategy", "webhook"}}},
+		kinds.MutatingWebhook:   webhooks,
+		kinds.ValidatingWebhook: webhooks,
 		{Group: "policy", Kind: "PodDisruptionBudget"}: {{path: "spec", fields: []string{"minAvailable", "maxUnavailable"}}},
 	}
-	for kind, spec := range ident.PodSpecs {
+	for kind, spec := range kinds.PodSpecs {
 		all[kind] = append(all[kind], rivalry{path: spec + ".volumes[*]"})
 		for _, container := range []string{spec + ".containers[*].", spec + ".initContainers[*]."} {
 			all[kind] = append(all[kind],

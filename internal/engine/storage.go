@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -22,13 +22,13 @@ func (r *run) refuseDataLoss(ctx context.Context, doomed, staying []*item) error
 	var errs []error
 	for _, it := range filter(doomed, func(it *item) bool { return !it.terminating() }) {
 		switch {
-		case it.is(ident.Claim), it.is(ident.Volume):
+		case it.is(kinds.PersistentVolumeClaim), it.is(kinds.PersistentVolume):
 			errs = append(errs, holdsData.Errorf("%s", it.name()))
 		case it.live == nil:
-		case it.is(ident.Namespace): // the guard sees to the claims that are not the bundle's
+		case it.is(kinds.Namespace): // the guard sees to the claims that are not the bundle's
 			errs = append(errs, r.refuseClaimsOf(ctx, it, it.id.Name, staying))
-		case slices.Contains(ident.Workloads, it.id.GroupKind()) && !it.is(ident.StatefulSet): // its Pods' own volumes are ephemeral
-		case it.is(ident.StatefulSet), !ident.BuiltIn(it.id.Group):
+		case kinds.IsWorkload(it.id.GroupKind()) && !it.is(kinds.StatefulSet): // its Pods' own volumes are ephemeral
+		case it.is(kinds.StatefulSet), !kinds.BuiltIn(it.id.Group):
 			errs = append(errs, r.refuseClaimsOf(ctx, it, it.id.Namespace, []*item{it}))
 		}
 	}
@@ -68,7 +68,7 @@ func (r *run) claimOf(ctx context.Context, volume *item, doomed []*item) (string
 	}
 	family := r.familyOf(doomed)
 	kin, err := family.kinship(ctx, claim)
-	inDoomedNamespace := slices.ContainsFunc(doomed, func(it *item) bool { return it.is(ident.Namespace) && it.id.Name == claim.Namespace })
+	inDoomedNamespace := slices.ContainsFunc(doomed, func(it *item) bool { return it.is(kinds.Namespace) && it.id.Name == claim.Namespace })
 	if err != nil || kin != unrelated || family.members[claim.UID] || inDoomedNamespace {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -21,7 +22,7 @@ func (r *run) listableKinds(ctx context.Context) ([]kube.Resource, error) {
 	return filter(r.discovery.resources, func(resource kube.Resource) bool {
 		first := !seen[resource.GroupKind()]
 		seen[resource.GroupKind()] = true
-		return first && resource.Listable && resource.Deletable && (resource.Kind != "Event" || !ident.BuiltIn(resource.Group))
+		return first && resource.Listable && resource.Deletable && (resource.Kind != "Event" || !kinds.BuiltIn(resource.Group))
 	}), r.discovery.err
 }
 
@@ -62,12 +63,12 @@ func (e *Engine) listAll(ctx context.Context, scopes []kube.Scope, narrow kube.F
 
 // findStrays adds the objects that an update made before it was killed, which no state recorded.
 func (r *run) findStrays(ctx context.Context) error {
-	kinds, err := r.listableKinds(ctx)
+	byKind, err := r.listableKinds(ctx)
 	if err != nil {
 		return err
 	}
-	scopes := make([]kube.Scope, len(kinds))
-	for i, kind := range kinds {
+	scopes := make([]kube.Scope, len(byKind))
+	for i, kind := range byKind {
 		scopes[i] = kind.In("")
 	}
 	// This is a search beyond the inventory, so what cannot be searched does not stop the destroy.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
@@ -137,7 +138,7 @@ func (w *waiter) judge(ctx context.Context, it *item, object map[string]any) rea
 // bindsOnFirstUse is also true if the class may not be read: waiting in vain would be the worse mistake.
 func (r *run) bindsOnFirstUse(ctx context.Context, claim map[string]any) bool {
 	name := fieldpath.Text(claim, "spec", "storageClassName")
-	if ident.Of(claim).GroupKind() != ident.Claim || name == "" {
+	if ident.Of(claim).GroupKind() != kinds.PersistentVolumeClaim || name == "" {
 		return false
 	}
 	class, err := r.Cluster.Get(ctx, kube.StorageClasses.In("").Named(name))

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
@@ -124,7 +124,7 @@ func (r *run) awaitServed(ctx context.Context, it *item) error {
 		if !errors.Is(err, kube.ErrNotServed) && ctx.Err() == nil {
 			return err
 		}
-		if tries == 0 && ident.BuiltIn(it.id.Group) { // no CRD can supply it
+		if tries == 0 && kinds.BuiltIn(it.id.Group) { // no CRD can supply it
 			reason, _ := r.whyNotServed(ctx, it.gvk())
 			return errors.New(reason)
 		}

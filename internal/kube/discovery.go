@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -35,8 +35,8 @@ type Resource struct {
 
 // These are in every cluster, and need no discovery.
 var (
-	Pods           = Resource{GroupVersionKind: ident.Pod.WithVersion("v1"), Plural: "pods", Namespaced: true}
-	Claims         = Resource{GroupVersionKind: ident.Claim.WithVersion("v1"), Plural: "persistentvolumeclaims", Namespaced: true}
+	Pods           = Resource{GroupVersionKind: kinds.Pod.WithVersion("v1"), Plural: "pods", Namespaced: true}
+	Claims         = Resource{GroupVersionKind: kinds.PersistentVolumeClaim.WithVersion("v1"), Plural: "persistentvolumeclaims", Namespaced: true}
 	Events         = Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Event"}, Plural: "events", Namespaced: true}
 	StorageClasses = Resource{GroupVersionKind: schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, Plural: "storageclasses"}
 )
@@ -205,7 +205,7 @@ func (c *Client) Resources(ctx context.Context) ([]Resource, error) {
 
 // isAggregated reports whether another server than the API server may be behind a group.
 func (c *Client) isAggregated(ctx context.Context, gv schema.GroupVersion) bool {
-	if ident.BuiltIn(gv.Group) {
+	if kinds.BuiltIn(gv.Group) {
 		return false
 	}
 	var service map[string]any
@@ -221,7 +221,7 @@ func (c *Client) Alternatives(ctx context.Context, gvk schema.GroupVersionKind) 
 	var names []string
 	for _, r := range resources {
 		sameName := strings.EqualFold(r.Kind, gvk.Kind) || strings.EqualFold(r.Plural, gvk.Kind)
-		moved := gvk.Group == "" && gvk.Version == "" || ident.BuiltIn(gvk.Group) && ident.BuiltIn(r.Group)
+		moved := gvk.Group == "" && gvk.Version == "" || kinds.BuiltIn(gvk.Group) && kinds.BuiltIn(r.Group)
 		if sameName && r.GroupVersionKind != gvk && (strings.EqualFold(r.Group, gvk.Group) || moved) {
 			names = append(names, fmt.Sprintf("%s in %s", r.Kind, r.GroupVersion()))
 		}

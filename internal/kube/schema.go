@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
 )
 
@@ -24,16 +24,16 @@ func (c *Client) Schema(ctx context.Context, r Resource) (*openapi.Schema, error
 	const tries = 9
 	var backoff Backoff
 	for try := 1; ; try++ {
-		kinds, err := c.schemas.get(ctx, r.GroupVersion(),
+		byKind, err := c.schemas.get(ctx, r.GroupVersion(),
 			func(cached kindSchemas) bool { return cached[r.GroupVersionKind] != nil },
 			func() (kindSchemas, error) { return c.fetchSchemas(ctx, r.GroupVersion()) })
 		switch {
 		case apierrors.IsForbidden(err):
 		case err != nil:
 			return nil, fmt.Errorf("fetching the schema of %s: %w", r.GroupVersion(), err)
-		case kinds[r.GroupVersionKind] != nil:
-			return kinds[r.GroupVersionKind], nil
-		case try < tries && !ident.BuiltIn(r.Group):
+		case byKind[r.GroupVersionKind] != nil:
+			return byKind[r.GroupVersionKind], nil
+		case try < tries && !kinds.BuiltIn(r.Group):
 			if err := backoff.Sleep(ctx); err != nil {
 				return nil, err
 			}

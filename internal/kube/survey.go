@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -56,7 +56,7 @@ func (c *Client) Survey(ctx context.Context, refs []Ref) (map[Ref]Sighting, erro
 func (c *Client) listFor(ctx context.Context, refs []Ref) (listed map[string]*Meta, complete bool) {
 	const worthAList = 3
 	// Even for metadata, the server decodes each object whole and in turn. CRDs run to megabytes, and most are other people's.
-	if len(refs) < worthAList || !refs[0].Listable || refs[0].GroupKind() == ident.CRD {
+	if len(refs) < worthAList || !refs[0].Listable || refs[0].GroupKind() == kinds.CRD {
 		return nil, false
 	}
 	limit := 4*len(refs) + 200

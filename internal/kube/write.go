@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // Apply is a server-side apply.
@@ -61,7 +61,7 @@ func (c *Client) apply(ctx context.Context, ref Ref, apply Apply, accept string,
 	}
 	body = escapeForYAML(body)
 	validation := metav1.FieldValidationStrict
-	if ref.GroupKind() == ident.CRD && !apply.DryRun {
+	if ref.GroupKind() == kinds.CRD && !apply.DryRun {
 		// An apply refuses unknown fields in any mode. Strict adds a second parse, for repeated keys, which is slow on a CRD.
 		validation = metav1.FieldValidationIgnore
 	}

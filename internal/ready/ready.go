@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // Status is an object's readiness. The zero Status is ready.
@@ -30,25 +31,25 @@ func waiting(format string, args ...any) Status { return Status{Reason: fmt.Spri
 
 // checks lists the built-in kinds that take time. All others are ready once stored.
 var checks = map[schema.GroupKind]func(map[string]any) Status{
-	ident.Deployment:  deployment, // kstatus waits for a paused rollout
-	ident.StatefulSet: generic,
-	ident.DaemonSet:   daemonSet, // kstatus waits for Pods that OnDelete leaves to the user
-	ident.ReplicaSet:  generic,
-	ident.CRD:         generic,
-	ident.Claim:       generic,    // the caller excepts claims that bind on first use, which takes their class
-	ident.Job:         job,        // kstatus calls a running Job ready
-	ident.Pod:         pod,        // kstatus calls a failed Pod ready, and gives up on one that may yet be scheduled
-	ident.Service:     service,    // kstatus does not wait for a load balancer's address
-	ident.APIService:  apiService, // kstatus does not read Available
+	kinds.Deployment:            deployment, // kstatus waits for a paused rollout
+	kinds.StatefulSet:           generic,
+	kinds.DaemonSet:             daemonSet, // kstatus waits for Pods that OnDelete leaves to the user
+	kinds.ReplicaSet:            generic,
+	kinds.CRD:                   generic,
+	kinds.PersistentVolumeClaim: generic,    // the caller excepts claims that bind on first use, which takes their class
+	kinds.Job:                   job,        // kstatus calls a running Job ready
+	kinds.Pod:                   pod,        // kstatus calls a failed Pod ready, and gives up on one that may yet be scheduled
+	kinds.Service:               service,    // kstatus does not wait for a load balancer's address
+	kinds.APIService:            apiService, // kstatus does not read Available
 }
 
 // TakesTime reports whether a declared object can be stored and yet not ready.
 func TakesTime(object map[string]any) bool {
 	kind := ident.Of(object).GroupKind()
-	if kind == ident.Service {
+	if kind == kinds.Service {
 		return !service(object).Ready()
 	}
-	return checks[kind] != nil || !ident.BuiltIn(kind.Group)
+	return checks[kind] != nil || !kinds.BuiltIn(kind.Group)
 }
 
 // Check judges a live object.
@@ -57,7 +58,7 @@ func Check(object map[string]any) Status {
 	if check := checks[kind]; check != nil {
 		return check(object)
 	}
-	if ident.BuiltIn(kind.Group) {
+	if kinds.BuiltIn(kind.Group) {
 		return Status{}
 	}
 	return custom(object)

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -85,7 +86,7 @@ func splitForPeers(body string) (map[string]map[string]any, error) {
 	for _, doc := range docs {
 		object, _, normalizeErr := diff.Normalize(doc.Object)
 		key := ident.Of(doc.Object)
-		if key.Namespace == "" && key.GroupKind() != ident.CRD && !strings.HasPrefix(key.Kind, "Cluster") {
+		if key.Namespace == "" && key.GroupKind() != kinds.CRD && !strings.HasPrefix(key.Kind, "Cluster") {
 			object = fieldpath.With(object, "default", "metadata", "namespace")
 		}
 		objects[key.String()], err = object, errors.Join(err, normalizeErr)

@@ -1,0 +1,60 @@
+// Package kinds holds what kubeyaml knows about particular Kubernetes kinds, as tables with a reason beside each row.
+package kinds
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	admissionGroup = "admissionregistration.k8s.io"
+	rbacGroup      = "rbac.authorization.k8s.io"
+)
+
+// The kinds that are treated specially somewhere.
+var (
+	APIService            = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	ClusterRole           = schema.GroupKind{Group: rbacGroup, Kind: "ClusterRole"}
+	ConfigMap             = schema.GroupKind{Kind: "ConfigMap"}
+	CRD                   = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
+	MutatingWebhook       = schema.GroupKind{Group: admissionGroup, Kind: "MutatingWebhookConfiguration"}
+	Namespace             = schema.GroupKind{Kind: "Namespace"}
+	NetworkPolicy         = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
+	PersistentVolume      = schema.GroupKind{Kind: "PersistentVolume"}
+	PersistentVolumeClaim = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	Pod                   = schema.GroupKind{Kind: "Pod"}
+	PodDisruptionBudget   = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	PodTemplate           = schema.GroupKind{Kind: "PodTemplate"}
+	ReplicaSet            = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	ReplicationController = schema.GroupKind{Kind: "ReplicationController"}
+	Secret                = schema.GroupKind{Kind: "Secret"}
+	Service               = schema.GroupKind{Kind: "Service"}
+	ServiceAccount        = schema.GroupKind{Kind: "ServiceAccount"}
+	StatefulSet           = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	ValidatingWebhook     = schema.GroupKind{Group: admissionGroup, Kind: "ValidatingWebhookConfiguration"}
+)
+
+// builtInGroups have the suffix .k8s.io. That alone does not tell: gateway.networking.k8s.io is made of CRDs.
+var builtInGroups = []string{
+	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates",
+	"coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node",
+	"rbac.authorization", "resource", "scheduling", "storage", "storagemigration",
+}
+
+// BuiltIn reports whether a group belongs to Kubernetes itself. A CRD's group must have a dot.
+func BuiltIn(group string) bool {
+	name, found := strings.CutSuffix(group, ".k8s.io")
+	return !strings.Contains(group, ".") || (found && slices.Contains(builtInGroups, name))
+}
+
+// LooksLikeSecret allows for typing errors, since a plan may be shown before any cluster has refused them.
+func LooksLikeSecret(kind schema.GroupKind, object map[string]any) bool {
+	namedSecret := strings.HasPrefix(strings.ToLower(kind.Kind), "secret")
+	return !strings.Contains(kind.Group, ".") && (namedSecret || object["stringData"] != nil)
+}
