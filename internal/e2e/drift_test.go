@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -148,5 +149,22 @@ func TestShortcutsMissNoDrift(t *testing.T) {
 	t.Log("an edit that also wipes managedFields")
 	s.patch("deploy/web", `{"metadata": {"managedFields": [{}]}, "spec": {"replicas": 1}}`)
 	s.apply().says("replicas = 1 -> 0")
+	s.settled()
+}
+
+// An export holds the bundle's label and annotation, so its manager looks like an earlier field_manager.
+func TestUsersServerSideApplyOfAnExportStaysAnotherManager(t *testing.T) {
+	s := newScene(t)
+	s.bundle(configMap("conf", "1"))
+	s.apply()
+	export := s.kubectl("", "get", "-n", s.name, "cm/conf", "-o", "yaml")
+	s.kubectl(strings.Replace(export, "\ndata:\n", "\ndata:\n  theirs: x\n", 1), "apply", "--server-side", "-f", "-")
+	s.expect("cm/conf", `metadata.managedFields[manager=kubectl].fieldsV1["f:metadata"]["f:labels"]`,
+		map[string]any{"f:kubeyaml/id": map[string]any{}})
+
+	s.bundle(configMap("conf", "2"))
+	s.apply()
+	s.expect("cm/conf", "data", map[string]string{"k": "2", "theirs": "x"})
+	s.equal("the managers", s.managers("cm/conf"), []string{"kubectl", "kubeyaml"})
 	s.settled()
 }

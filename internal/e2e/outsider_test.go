@@ -112,6 +112,12 @@ func (s *scene) absent(references ...string) {
 
 const idLabel = `metadata.labels["kubeyaml/id"]`
 
+// uid returns "" for an object that does not exist.
+func (s *scene) uid(reference string) string {
+	s.t.Helper()
+	return fieldpath.Text(s.get(reference), "metadata", "uid")
+}
+
 // uids notes the objects that exist now. The result fails if one of them has gone or been replaced.
 func (s *scene) uids(references ...string) (unchanged func()) {
 	s.t.Helper()

@@ -103,6 +103,17 @@ func when(matches func(*http.Request) bool, handler http.HandlerFunc) fault {
 	}
 }
 
+// before acts once, just ahead of the first request that matches, and forwards every request.
+func before(matches func(*http.Request) bool, act func()) fault {
+	var once sync.Once
+	return func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if matches(r) {
+			once.Do(act)
+		}
+		next.ServeHTTP(w, r)
+	}
+}
+
 func writeOf(name string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return isWrite(r) && strings.HasSuffix(r.URL.Path, "/"+name) }
 }

@@ -124,6 +124,46 @@ func TestSelfDeletingJobRunsOnlyWhenItsDocumentChanges(t *testing.T) {
 	s.plan().says(`+ "Job.batch/hook"`)
 }
 
+func TestSelfDeletingJobRunsAgainInAnEmptiedCluster(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	declare := func(value string) {
+		s.bundle(docs(job("hook", "hook", "ttlSecondsAfterFinished: 0"), configMap("conf", value)))
+	}
+	empty := func() {
+		eventually(t, "the Job has gone", func() bool { return s.get("job/hook") == nil })
+		s.remove("cm/conf")
+		p.inject(nil)
+	}
+	declare("1")
+	s.apply()
+
+	empty()
+	s.apply().says(`+ "Job.batch/hook"`)
+	s.equal("the writes", p.writes(), []string{"PATCH conf", "PATCH hook"})
+
+	t.Log("also when only the apply finds the cluster empty")
+	empty()
+	declare("2")
+	s.apply("-refresh=false")
+	s.equal("the writes", p.writes(), []string{"PATCH conf", "PATCH hook"})
+}
+
+func TestUnreadyWorkloadBlocksOnlyAnUpdateThatTouchesIt(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(deployment("web", "web:1"), configMap("conf", "1")))
+	s.apply()
+	s.patch("deploy/web", `{"spec": {"template": {"spec": {"nodeSelector": {"no": "node"}}}}}`)
+
+	s.bundle(docs(deployment("web", "web:1"), configMap("conf", "2")), timeouts("30s"))
+	s.apply()
+	s.expect("cm/conf", "data.k", "2")
+	s.settled()
+
+	s.bundle(docs(deployment("web", "web:2"), configMap("conf", "2")), timeouts("4s"))
+	s.fails("apply").says("Deployment.apps/web (yaml_body line 1): timed out")
+}
+
 func TestRolloutsThatAreLeftToTheUserAreNotAwaited(t *testing.T) {
 	s := newScene(t)
 	for _, image := range []string{"app:1", "app:2"} {
