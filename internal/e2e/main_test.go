@@ -56,7 +56,12 @@ func must(t testing.TB, err error) {
 // ownCluster is for tests that would disturb others, or be disturbed by them.
 func ownCluster(t *testing.T, size testcluster.Size) *testcluster.Cluster {
 	t.Helper()
-	cluster, err := testcluster.Start(t.Context(), size)
+	return ownControlPlane(t, testcluster.ControlPlane{}, size)
+}
+
+func ownControlPlane(t *testing.T, plane testcluster.ControlPlane, size testcluster.Size) *testcluster.Cluster {
+	t.Helper()
+	cluster, err := plane.Start(t.Context(), size)
 	must(t, err)
 	t.Cleanup(cluster.Stop)
 	return cluster

@@ -34,14 +34,23 @@ type proxy struct {
 // fault handles a request in place of the cluster, which it can reach through next. n counts from 1.
 type fault func(n int, w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// proxy sends the scene's requests through a new proxy.
+// proxy sends the scene's requests through a new proxy. Where the cluster has
+// several API servers it is their balancer, and sends each request to the next one.
 func (s *scene) proxy() *proxy {
 	s.t.Helper()
-	target, err := url.Parse(s.cluster.Host)
-	must(s.t, err)
+	var servers []*url.URL
+	for _, host := range s.cluster.Hosts {
+		server, err := url.Parse(host)
+		must(s.t, err)
+		servers = append(servers, server)
+	}
+	var turn atomic.Int64
 	transport := s.cluster.Transport()
 	forward := &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(servers[int(turn.Add(1))%len(servers)]) },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
 	}
 	p := &proxy{connections: map[string]bool{}}
 	p.Server = s.cluster.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -37,25 +37,39 @@ const (
 	Nodes                   // the scheduler, and simulated nodes that run Pods
 )
 
+// ControlPlane says how the API is served. The zero ControlPlane is one API server on its own.
+type ControlPlane struct {
+	// Servers is how many API servers run on the one etcd.
+	Servers int
+	// APIServerCount is each server's --apiserver-count. Above 1, a server takes five seconds
+	// to establish a new CRD, to let its peers see it, whether or not they are running.
+	APIServerCount int
+}
+
 // Cluster is a running control plane.
 type Cluster struct {
-	Host       string
-	Token      string // the administrator's
-	Kubeconfig string // a path
+	Host       string   // the first of Hosts, which the controllers, Do and Kubectl use
+	Hosts      []string // one for each API server
+	Token      string   // the administrator's
+	Kubeconfig string   // a path
 	*PKI
 
+	plane     ControlPlane
 	dir       string
 	client    *http.Client
 	processes []*process
 }
 
-// Start returns when the cluster is ready for use.
-func Start(ctx context.Context, size Size) (*Cluster, error) {
+// Start returns when a cluster with one API server is ready for use.
+func Start(ctx context.Context, size Size) (*Cluster, error) { return ControlPlane{}.Start(ctx, size) }
+
+// Start returns when a cluster with this control plane is ready for use.
+func (plane ControlPlane) Start(ctx context.Context, size Size) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "kubeyaml-cluster-")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, Token: rand.Text(), Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c := &Cluster{plane: plane, dir: dir, Token: rand.Text(), Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	steps := []func(context.Context) error{c.startAPI, c.startControllers, c.startNodes}
 	for _, step := range steps[:size+1] {
 		if err := step(ctx); err != nil {
@@ -80,37 +94,66 @@ func (c *Cluster) startAPI(ctx context.Context) (err error) {
 	if c.PKI, err = newPKI(); err != nil {
 		return err
 	}
-	ports, err := freePorts(3)
+	ports, err := freePorts(2 + max(c.plane.Servers, 1))
 	if err != nil {
 		return err
 	}
-	c.Host = "https://127.0.0.1:" + ports[2]
+	etcd, peer, apiPorts := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1], ports[2:]
+	for _, port := range apiPorts {
+		c.Hosts = append(c.Hosts, "https://127.0.0.1:"+port)
+	}
+	c.Host = c.Hosts[0]
 	c.client = &http.Client{Transport: c.Transport(), Timeout: time.Minute}
+	if err := c.writeFiles(); err != nil {
+		return err
+	}
+
+	err = c.start("etcd", "--data-dir="+c.file("etcd"), "--unsafe-no-fsync",
+		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	if err != nil {
+		return err
+	}
+	for i, port := range apiPorts { // in turn, so that they do not race to fill the empty etcd
+		if err := c.startAPIServer(etcd, port); err != nil {
+			return err
+		}
+		if err := c.await(ctx, c.Hosts[i]+"/readyz", c.Hosts[i]+"/api/v1/namespaces/default"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) writeFiles() error {
+	const users = "%s,admin,admin,system:masters\n%[1]s-system,system,system,system:masters\n"
 	for name, content := range map[string][]byte{
-		"tls.crt": c.Certificate, "tls.key": c.Key, "stages.yaml": stages,
-		"tokens.csv": fmt.Appendf(nil, "%s,admin,admin,system:masters\n%[1]s-system,system,system,system:masters\n", c.Token),
-		"kubeconfig": []byte(c.KubeconfigFor(c.Host, c.Token)), "system.kubeconfig": []byte(c.KubeconfigFor(c.Host, c.Token+"-system")),
+		"tls.crt":           c.Certificate,
+		"tls.key":           c.Key,
+		"stages.yaml":       stages,
+		"tokens.csv":        fmt.Appendf(nil, users, c.Token),
+		"kubeconfig":        []byte(c.KubeconfigFor(c.Host, c.Token)),
+		"system.kubeconfig": []byte(c.KubeconfigFor(c.Host, c.Token+"-system")),
 	} {
 		if err := os.WriteFile(c.file(name), content, 0o600); err != nil {
 			return err
 		}
 	}
+	return nil
+}
 
-	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
-	if err := c.start("etcd", "--data-dir="+c.file("etcd"), "--unsafe-no-fsync", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer); err != nil {
-		return err
-	}
-	if err := c.start("kube-apiserver", "--feature-gates="+featureGates(), "--etcd-servers="+etcd, "--secure-port="+ports[2],
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=127.77.0.0/16",
-		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"), "--client-ca-file="+c.file("tls.crt"), "--cert-dir="+c.dir,
-		"--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC", "--allow-privileged",
-		"--service-account-issuer="+c.Host, "--service-account-key-file="+c.file("tls.key"), "--service-account-signing-key-file="+c.file("tls.key"),
+func (c *Cluster) startAPIServer(etcd, port string) error {
+	certificate, key := c.file("tls.crt"), c.file("tls.key")
+	return c.start("kube-apiserver", "--feature-gates="+featureGates(), "--etcd-servers="+etcd,
+		fmt.Sprint("--apiserver-count=", max(c.plane.APIServerCount, 1)),
+		"--secure-port="+port, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=127.77.0.0/16",
+		"--tls-cert-file="+certificate, "--tls-private-key-file="+key, "--client-ca-file="+certificate,
+		"--cert-dir="+c.dir, "--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC",
+		"--allow-privileged", "--service-account-issuer="+c.Host,
+		"--service-account-key-file="+key, "--service-account-signing-key-file="+key,
 		"--disable-admission-plugins=TaintNodesByCondition", // no controller runs here that would lift the taint
-	); err != nil {
-		return err
-	}
-	return c.await(ctx, "/readyz", "/api/v1/namespaces/default")
+	)
 }
 
 // featureGates turns streamed lists off where the server has them. This etcd cannot
@@ -129,7 +172,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--service-account-private-key-file="+c.file("tls.key"), "--root-ca-file="+c.file("tls.crt")); err != nil {
 		return err
 	}
-	return c.await(ctx, "/api/v1/namespaces/default/serviceaccounts/default")
+	return c.await(ctx, c.Host+"/api/v1/namespaces/default/serviceaccounts/default")
 }
 
 func (c *Cluster) startNodes(ctx context.Context) error {
@@ -147,14 +190,14 @@ func (c *Cluster) startNodes(ctx context.Context) error {
 			"--manage-nodes-with-label-selector=simulated=true", "--cidr=127.78.0.0/16", "--node-ip=127.0.0.1"))
 }
 
-// await waits until the paths can be fetched.
-func (c *Cluster) await(ctx context.Context, paths ...string) error {
+// await waits until the URLs can be fetched.
+func (c *Cluster) await(ctx context.Context, urls ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	for len(paths) > 0 {
-		_, err := c.Do(ctx, http.MethodGet, paths[0], "")
+	for len(urls) > 0 {
+		_, err := c.send(ctx, http.MethodGet, urls[0], "")
 		if err == nil {
-			paths = paths[1:]
+			urls = urls[1:]
 			continue
 		}
 		for _, p := range c.processes {
@@ -192,7 +235,11 @@ func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Code,
 
 // Do sends a request as the administrator. A body is YAML or JSON; with PATCH it is a JSON merge patch.
 func (c *Cluster) Do(ctx context.Context, method, path, body string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.Host+path, strings.NewReader(body))
+	return c.send(ctx, method, c.Host+path, body)
+}
+
+func (c *Cluster) send(ctx context.Context, method, url, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ func (c *Cluster) start(name string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	p := &process{command: exec.Command(path, args...), log: c.file(name + ".log"), exited: make(chan struct{})}
+	log := c.file(fmt.Sprintf("%d-%s.log", len(c.processes), name)) // a program may run more than once
+	p := &process{command: exec.Command(path, args...), log: log, exited: make(chan struct{})}
 	output, err := os.Create(p.log)
 	if err != nil {
 		return err
