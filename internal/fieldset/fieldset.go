@@ -8,8 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	smd "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/value"
+	smd "sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 )
@@ -64,7 +64,7 @@ func At(object map[string]any, paths []fieldpath.Path) Set {
 		var keyed smd.Path
 		for i, step := range path {
 			if step.Kind == fieldpath.Field {
-				keyed = append(keyed, smd.FieldNameElement(step.Name))
+				keyed = append(keyed, smd.PathElement{FieldName: &step.Name})
 			} else {
 				keyed = append(keyed, keyOf(fieldpath.Map(path[:i+1].Find(object)[0].Value)))
 			}
@@ -119,7 +119,7 @@ func (s Set) Whole() bool { return s.whole }
 func (s Set) Empty() bool { return !s.whole && s.below == nil }
 
 // Field descends into a map.
-func (s Set) Field(name string) Set { return s.descend(smd.FieldNameElement(name)) }
+func (s Set) Field(name string) Set { return s.descend(smd.PathElement{FieldName: &name}) }
 
 // Element descends into a list.
 func (s Set) Element(element any) Set {
@@ -166,12 +166,14 @@ func (s Set) Keys() []Key {
 		return nil
 	}
 	var keys []Key
-	for _, element := range slices.AppendSeq(slices.Collect(s.below.Members.All()), s.below.Children.All()) {
+	add := func(element smd.PathElement) {
 		known := slices.ContainsFunc(keys, func(k Key) bool { return k.element.Equals(element) })
 		if !known && (element.Key != nil || element.Value != nil) {
 			keys = append(keys, Key{element})
 		}
 	}
+	s.below.Members.Iterate(add)
+	s.below.Children.Iterate(add)
 	return keys
 }
 
