@@ -1,11 +1,9 @@
 package rawprovider
 
 import (
-	"context"
 	"errors"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
@@ -13,62 +11,48 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 )
 
-// ValidateResourceConfig leaves the bodies to the plan, which can skip them when they have not changed.
-func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: handle(ctx, func(*call) error {
-		config, err := decodeBundle(req.TypeName, req.Config)
-		if err != nil {
-			return err
-		}
-		_, err = readBundle(config)
-		hasWriteOnly := !config["yaml_body_wo"].IsNull()
-		switch {
-		case config["yaml_body"].IsNull() && !hasWriteOnly:
-			return errors.Join(err, badArgument.Errorf("Set yaml_body or yaml_body_wo; null is never an empty bundle. "+
-				"If -generate-config-out wrote this block, it could not write the body: save the yaml of a kubeyaml_objects data source to a file, and use that."))
-		case config.isSet("yaml_body_wo") && (req.ClientCapabilities == nil || !req.ClientCapabilities.WriteOnlyAttributesAllowed):
-			return errors.Join(err, badArgument.Errorf("yaml_body_wo is write-only, which needs Terraform or OpenTofu 1.11 or later. "+
+// validateBundle leaves the bodies to the plan, which can skip them when they have not changed.
+func validateBundle(config values, writeOnlyAllowed bool) error {
+	_, err := readBundle(config)
+	switch {
+	case config["yaml_body"].IsNull() && config["yaml_body_wo"].IsNull():
+		return errors.Join(err, badArgument.Errorf("Set yaml_body or yaml_body_wo; null is never an empty bundle. "+
+			"If -generate-config-out wrote this block, it could not write the body: "+
+			"save the yaml of a kubeyaml_objects data source to a file, and use that."))
+	case config.isSet("yaml_body_wo") && !writeOnlyAllowed:
+		return errors.Join(err, badArgument.Errorf(
+			"yaml_body_wo is write-only, which needs Terraform or OpenTofu 1.11 or later. "+
 				"Upgrade, or put the documents in yaml_body, which is stored in state."))
-		}
-		return err
-	})}, nil
+	}
+	return err
 }
 
-func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	resp := &tfprotov6.PlanResourceChangeResponse{PlannedState: req.ProposedNewState, PlannedPrivate: req.PriorPrivate}
-	resp.Diagnostics = handle(ctx, func(c *call) error {
-		config, configErr := decodeBundle(req.TypeName, req.Config)
-		prior, priorErr := bundleBlock.decode(req.PriorState)
-		if err := errors.Join(configErr, priorErr); err != nil || config == nil { // no configuration is a destroy
-			return err
-		}
-		c.bundle = config.text("name")
-		planned := plannedArguments(config, prior)
-		proposal, err := propose(config, planned, prior, req.PriorPrivate)
-		if err != nil {
-			return err
-		}
-		plan, err := s.engine.Plan(c.ctx, proposal, &c.warnings)
-		if err != nil {
-			return err
-		}
+func planBundle(c *call, e *engine.Engine, config values, prior instance) (instance, error) {
+	c.bundle = config.text("name")
+	planned := plannedArguments(config, prior.values)
+	proposal, err := propose(config, planned, prior.values, prior.private)
+	if err != nil {
+		return instance{}, err
+	}
+	plan, err := e.Plan(c.ctx, proposal, &c.warnings)
+	if err != nil {
+		return instance{}, err
+	}
 
-		planned["id"], planned["status"], planned["objects"] = prior["id"], textValue(statusApplied), textMapValue(plan.Objects)
-		if prior == nil {
-			planned["id"] = tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-		}
-		if plan.Objects == nil {
-			planned["objects"] = tftypes.NewValue(stringMap, tftypes.UnknownValue)
-		}
-		if plan.Inventory != nil {
-			if resp.PlannedPrivate, err = plan.Inventory.Encode(); err != nil {
-				return err
-			}
-		}
-		resp.PlannedState, err = bundleBlock.encode(planned)
-		return err
-	})
-	return resp, nil
+	planned["id"] = prior.values["id"]
+	if prior.values == nil {
+		planned["id"] = tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
+	}
+	planned["status"] = textValue(statusApplied)
+	planned["objects"] = textMapValue(plan.Objects)
+	if plan.Objects == nil {
+		planned["objects"] = tftypes.NewValue(stringMap, tftypes.UnknownValue)
+	}
+	private := prior.private
+	if plan.Inventory != nil {
+		private, err = plan.Inventory.Encode()
+	}
+	return instance{planned, private}, err
 }
 
 // plannedArguments takes defaults from the schema, never from the proposed state, which would make a removed argument stick.

@@ -18,6 +18,16 @@ const (
 	statusIncomplete = "incomplete"
 )
 
+var bundleResource = resource{
+	block:    bundleBlock,
+	validate: validateBundle,
+	plan:     planBundle,
+	apply:    applyBundle,
+	read:     refreshBundle,
+	importID: importBundle,
+	move:     moveToBundle,
+}
+
 var bundleBlock = block{
 	version: 1,
 	doc:     "Manages any number of Kubernetes objects, written as YAML or JSON, as one resource.",

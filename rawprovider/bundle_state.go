@@ -3,8 +3,6 @@ package rawprovider
 import (
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 )
@@ -21,21 +19,13 @@ func readState(v values, private []byte) (*engine.State, error) {
 	}, errors.Join(configErr, err)
 }
 
-// writeState encodes a state, taking its arguments from v.
-func writeState(v values, state engine.State) (*tfprotov6.DynamicValue, []byte, error) {
+// writeState returns what Terraform is to keep of a state, taking its arguments from v.
+func writeState(v values, state engine.State) (instance, error) {
 	v = bundleBlock.withDefaults(v)
 	v["id"], v["status"], v["objects"] = textValue(state.ID), textValue(statusIncomplete), textMapValue(state.Objects)
 	if state.Complete {
 		v["status"] = textValue(statusApplied)
 	}
-	encoded, err := bundleBlock.encode(v)
-	private, privateErr := state.Inventory.Encode()
-	return encoded, private, errors.Join(err, privateErr)
-}
-
-func decodeBundle(typeName string, encoded *tfprotov6.DynamicValue) (values, error) {
-	if typeName != bundleType {
-		return nil, unknownType(typeName)
-	}
-	return bundleBlock.decode(encoded)
+	private, err := state.Inventory.Encode()
+	return instance{v, private}, err
 }

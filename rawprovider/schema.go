@@ -1,6 +1,7 @@
 package rawprovider
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 
@@ -85,6 +86,33 @@ func (b block) decode(encoded *tfprotov6.DynamicValue) (values, error) {
 		return nil, fmt.Errorf("decoding the request: %w", err)
 	}
 	return valuesOf(value), nil
+}
+
+// decodeStored reads the JSON of a state file. It reads text attributes apart from the rest, because
+// tftypes scans a value anew at each level, which for a large body is a tenth of a plan's time.
+func (b block) decodeStored(state []byte) (values, error) {
+	var attributes map[string]any
+	if err := json.Unmarshal(state, &attributes); err != nil {
+		return nil, err
+	}
+	texts := values{}
+	for _, a := range b.attributes {
+		if text, isText := attributes[a.name].(string); isText && a.typ.Is(tftypes.String) {
+			texts[a.name] = textValue(text)
+			delete(attributes, a.name)
+		}
+	}
+	rest, err := json.Marshal(attributes)
+	if err != nil {
+		return nil, err
+	}
+	value, err := (&tfprotov6.RawState{JSON: rest}).Unmarshal(b.typ())
+	if err != nil {
+		return nil, err
+	}
+	stored := valuesOf(value)
+	maps.Copy(stored, texts)
+	return stored, nil
 }
 
 // encode leaves write-only values out, and takes nil for null.

@@ -31,8 +31,10 @@ var capabilities = &tfprotov6.ServerCapabilities{GetProviderSchemaOptional: true
 func (s *server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
 	resp := &tfprotov6.GetMetadataResponse{
 		ServerCapabilities: capabilities,
-		Resources:          []tfprotov6.ResourceMetadata{{TypeName: bundleType}},
 		EphemeralResources: []tfprotov6.EphemeralResourceMetadata{{TypeName: objectType}},
+	}
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
+		resp.Resources = append(resp.Resources, tfprotov6.ResourceMetadata{TypeName: name})
 	}
 	for _, name := range slices.Sorted(maps.Keys(dataSources)) {
 		resp.DataSources = append(resp.DataSources, tfprotov6.DataSourceMetadata{TypeName: name})
@@ -47,10 +49,13 @@ func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchema
 	resp := &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities:       capabilities,
 		Provider:                 providerBlock.schema(),
-		ResourceSchemas:          map[string]*tfprotov6.Schema{bundleType: bundleBlock.schema()},
+		ResourceSchemas:          map[string]*tfprotov6.Schema{},
 		DataSourceSchemas:        map[string]*tfprotov6.Schema{},
 		EphemeralResourceSchemas: map[string]*tfprotov6.Schema{objectType: ephemeralObject.block.schema()},
 		Functions:                functionSignatures(),
+	}
+	for name, r := range resources {
+		resp.ResourceSchemas[name] = r.block.schema()
 	}
 	for name, source := range dataSources {
 		resp.DataSourceSchemas[name] = source.block.schema()
