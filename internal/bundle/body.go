@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -17,16 +16,9 @@ type parsedBody struct {
 	err      error
 }
 
-// bodies maps a text to a func() parsedBody. Terraform sends one process the
-// same body several times, and parsing it is most of the provider's own work.
-var bodies sync.Map
-
-func split(text string) parsedBody {
-	stored, _ := bodies.LoadOrStore(text, sync.OnceValue(func() (p parsedBody) {
-		p.docs, p.warnings, p.err = yamlsplit.Split(text)
-		return p
-	}))
-	return stored.(func() parsedBody)()
+func parseBody(text string) (p parsedBody) {
+	p.docs, p.warnings, p.err = yamlsplit.Split(text)
+	return p
 }
 
 // CheckSyntax reports what is wrong with the bodies whatever the other arguments turn out to be.
@@ -45,7 +37,11 @@ func Equivalent(a, b string) bool {
 	const nothing = "{apiVersion: v1, kind: List, items: []}" + separator // one side may have no object left
 	ownA, ownB := withoutShared(a, b), withoutShared(b, a)
 	isSmall := len(ownA)+len(ownB) < len(a)/2
-	return (!isSmall || sameObjects(nothing+ownA, nothing+ownB)) && sameObjects(a, b)
+	// These excerpts are not cached, where they could displace the bodies.
+	if isSmall && !sameObjects(parseBody(nothing+ownA), parseBody(nothing+ownB)) {
+		return false
+	}
+	return sameObjects(bodies.get(a), bodies.get(b))
 }
 
 const separator = "\n---\n" // no scalar can hold this
@@ -63,10 +59,13 @@ func withoutShared(body, other string) string {
 	return strings.Join(own, "")
 }
 
-func sameObjects(a, b string) bool {
-	first, second := split(a), split(b)
-	return first.err == nil && second.err == nil && len(first.docs) == len(second.docs) &&
-		slices.EqualFunc(sorted(first.docs), sorted(second.docs), func(a, b keyed) bool { return reflect.DeepEqual(a.object, b.object) })
+func sameObjects(a, b parsedBody) bool {
+	if a.err != nil || b.err != nil || len(a.docs) != len(b.docs) {
+		return false
+	}
+	return slices.EqualFunc(sorted(a.docs), sorted(b.docs), func(a, b keyed) bool {
+		return reflect.DeepEqual(a.object, b.object)
+	})
 }
 
 type keyed struct {

@@ -73,7 +73,11 @@ func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
 	located := func(topic report.Topic, p *yamlsplit.Problem) *report.Problem {
 		return topic.Errorf("%s: %s", place(p.Object, argumentName(writeOnly), p.Line), p.Message)
 	}
-	parsed := split(*body)
+	parse := bodies.get
+	if writeOnly {
+		parse = parseBody // write-only text must not outlive its request
+	}
+	parsed := parse(*body)
 	if parsed.err != nil {
 		var errs []error
 		for _, problem := range report.Problems(parsed.err, badInput) {
