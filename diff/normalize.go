@@ -40,7 +40,7 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 		object = fieldpath.Map(withoutNulls(object, kind))
 		object, warnings = withoutRepeats(object, kind)
 	}
-	if kind == networkPolicy {
+	if kind == kinds.NetworkPolicy {
 		object = withPolicyTypes(object)
 	}
 	meta := fieldpath.Map(withoutNulls(object["metadata"], kind))
@@ -48,40 +48,11 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 	return fieldpath.With(object, meta, "metadata"), warnings, nil
 }
 
-var (
-	metadataText = paths("metadata.labels", "metadata.annotations")
-	// textMaps hold only strings. The server's complaint about anything else would quote the value.
-	textMaps = listTextMaps()
-)
-
-func listTextMaps() map[schema.GroupKind][]fieldpath.Path {
-	lists := map[schema.GroupKind][]fieldpath.Path{
-		kinds.Secret:        paths("data", "stringData"),
-		{Kind: "ConfigMap"}: paths("data", "binaryData"),
-		kinds.Service:       paths("spec.selector"),
-	}
-	for kind, spec := range kinds.PodSpecs {
-		lists[kind] = paths(spec + ".nodeSelector")
-		if template := strings.TrimSuffix(spec, "spec"); template != "" {
-			lists[kind] = append(lists[kind], paths(template+"metadata.labels", template+"metadata.annotations", "spec.selector.matchLabels")...)
-		}
-	}
-	return lists
-}
-
-func paths(texts ...string) []fieldpath.Path {
-	parsed := make([]fieldpath.Path, len(texts))
-	for i, text := range texts {
-		parsed[i] = fieldpath.MustParse(text)
-	}
-	return parsed
-}
-
 // withTextValues refuses what is not text where only text may stand. A key with
 // no value is the empty string, as it is for kubectl; dropping it would lose the key.
 func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]any, error) {
 	var faults []string
-	for _, path := range slices.Concat(metadataText, textMaps[kind]) {
+	for _, path := range kinds.TextMaps(kind) {
 		if found := path.Find(object); len(found) > 0 && found[0].Value != nil && fieldpath.Map(found[0].Value) == nil {
 			faults = append(faults, fmt.Sprintf("%s must be a mapping of keys to text", path))
 			continue
@@ -136,8 +107,6 @@ func withFoldedData(secret map[string]any) (map[string]any, error) {
 	}
 	return secret, nil
 }
-
-var networkPolicy = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 
 // withPolicyTypes writes the default out. The server works it out only once, and would not enforce egress rules that are added later.
 func withPolicyTypes(policy map[string]any) map[string]any {

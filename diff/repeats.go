@@ -13,32 +13,19 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
-// repeatable is a list in which the API takes a key twice and server-side apply does not.
-type repeatable struct {
-	path fieldpath.Path
-	key  func(element any) string
-	// join folds the first of the entries into the last, which repeats its key, and
+// mergeRule says how to merge the entries of a kinds.RepeatableList that share a key.
+type mergeRule struct {
+	key func(element any) string
+	// join merges the first of the entries into the last, which repeats its key, and
 	// returns the entries that follow it. It returns nil if that would change what they mean.
 	join func(entries []any) []any
 }
 
-var repeatables = listRepeatables()
-
-func listRepeatables() map[schema.GroupKind][]repeatable {
-	lists := map[schema.GroupKind][]repeatable{
-		{Kind: "ServiceAccount"}: {{fieldpath.MustParse("secrets"), by("name"), joinFields}},
-	}
-	for kind, spec := range kinds.PodSpecs {
-		lists[kind] = []repeatable{
-			{fieldpath.MustParse(spec + ".containers[*].env"), by("name"), joinEnv},
-			{fieldpath.MustParse(spec + ".initContainers[*].env"), by("name"), joinEnv},
-			{fieldpath.MustParse(spec + ".containers[*].ports"), byPort, joinFields},
-			{fieldpath.MustParse(spec + ".initContainers[*].ports"), byPort, joinFields},
-			{fieldpath.MustParse(spec + ".imagePullSecrets"), by("name"), joinFields},
-			{fieldpath.MustParse(spec + ".hostAliases"), by("ip"), joinHostnames},
-		}
-	}
-	return lists
+var mergeRules = map[kinds.ListEntryType]mergeRule{
+	kinds.EnvVars:          {by("name"), joinEnv},
+	kinds.ContainerPorts:   {byPort, joinFields},
+	kinds.SecretReferences: {by("name"), joinFields},
+	kinds.HostAliases:      {by("ip"), joinHostnames},
 }
 
 func by(field string) func(any) string {
@@ -46,7 +33,8 @@ func by(field string) func(any) string {
 }
 
 func byPort(port any) string {
-	return fmt.Sprintf("%v/%s", fieldpath.Get(port, "containerPort"), cmp.Or(fieldpath.Text(port, "protocol"), "TCP"))
+	protocol := cmp.Or(fieldpath.Text(port, "protocol"), kinds.DefaultProtocol)
+	return fmt.Sprintf("%v/%s", fieldpath.Get(port, "containerPort"), protocol)
 }
 
 // joinEnv keeps the last value, which is what the container sees. Variables up
@@ -83,19 +71,20 @@ func joinHostnames(entries []any) []any {
 
 func withoutRepeats(object map[string]any, kind schema.GroupKind) (map[string]any, []string) {
 	var warnings []string
-	for _, list := range repeatables[kind] {
-		object = list.path.Rewrite(object, func(f fieldpath.Found) any {
+	for _, list := range kinds.RepeatableLists[kind] {
+		rule := mergeRules[list.Of]
+		object = list.Path.Rewrite(object, func(f fieldpath.Found) any {
 			entries, isList := f.Value.([]any)
 			if !isList {
 				return f.Value
 			}
 			for i := 0; i < len(entries); i++ {
-				key := list.key(entries[i])
-				repeat := i + 1 + slices.IndexFunc(entries[i+1:], func(e any) bool { return list.key(e) == key })
+				key := rule.key(entries[i])
+				repeat := i + 1 + slices.IndexFunc(entries[i+1:], func(e any) bool { return rule.key(e) == key })
 				if repeat == i {
 					continue
 				}
-				if joined := list.join(entries[i : repeat+1]); joined != nil {
+				if joined := rule.join(entries[i : repeat+1]); joined != nil {
 					warnings = append(warnings, fmt.Sprintf("%s repeats %q, which server-side apply refuses; "+
 						"it is applied once, and the last value counts", f.Path, key))
 					entries = slices.Concat(entries[:i], joined, entries[repeat+1:])

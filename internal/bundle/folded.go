@@ -31,11 +31,11 @@ func (d *draft) withCopies(sensitive []string) []string {
 }
 
 func (d *draft) inContainers(object map[string]any, path string) []fieldpath.Found {
-	spec, runsPods := kinds.PodSpecs[d.Key.GroupKind()]
-	if !runsPods {
-		return nil
+	var found []fieldpath.Found
+	for _, container := range kinds.Containers(d.Key.GroupKind()) {
+		found = append(found, fieldpath.MustParse(container+"."+path).Find(object)...)
 	}
-	return slices.Concat(fieldpath.MustParse(spec+".containers[*]."+path).Find(object), fieldpath.MustParse(spec+".initContainers[*]."+path).Find(object))
+	return found
 }
 
 var targetPorts = fieldpath.MustParse("spec.ports[*].targetPort")

@@ -18,15 +18,22 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // keyedKinds holds the groups that have merge keys outside metadata and status.
 // client-go's whole scheme would add a third to the binary, which Terraform hashes on every command.
 var keyedKinds = sync.OnceValue(func() *runtime.Scheme {
-	kinds := runtime.NewScheme()
-	groups := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, admissionregistrationv1.AddToScheme, storagev1.AddToScheme)
-	utilruntime.Must(groups.AddToScheme(kinds))
-	return kinds
+	scheme := runtime.NewScheme()
+	groups := runtime.NewSchemeBuilder(
+		corev1.AddToScheme,
+		appsv1.AddToScheme,
+		batchv1.AddToScheme,
+		admissionregistrationv1.AddToScheme,
+		storagev1.AddToScheme,
+	)
+	utilruntime.Must(groups.AddToScheme(scheme))
+	return scheme
 })
 
 // strategicMerge is the library's, except for ports. It merges those by number alone, and would take 53/UDP for 53/TCP.
@@ -54,7 +61,9 @@ func strategicMerge(object, patch map[string]any) (map[string]any, error) {
 	return patched, err
 }
 
-func protocolOf(port map[string]any) string { return cmp.Or(fieldpath.Text(port, "protocol"), "TCP") }
+func protocolOf(port map[string]any) string {
+	return cmp.Or(fieldpath.Text(port, "protocol"), kinds.DefaultProtocol)
+}
 
 // eachPort calls f with every port of a Service or a container, and the field that holds its number.
 func eachPort(value any, f func(port map[string]any, key string)) {

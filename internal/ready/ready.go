@@ -9,7 +9,6 @@ import (
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -29,42 +28,42 @@ func (s Status) Ready() bool { return s.Reason == "" }
 
 func waiting(format string, args ...any) Status { return Status{Reason: fmt.Sprintf(format, args...)} }
 
-// checks lists the built-in kinds that take time. All others are ready once stored.
-var checks = map[schema.GroupKind]func(map[string]any) Status{
-	kinds.Deployment:            deployment, // kstatus waits for a paused rollout
-	kinds.StatefulSet:           generic,
-	kinds.DaemonSet:             daemonSet, // kstatus waits for Pods that OnDelete leaves to the user
-	kinds.ReplicaSet:            generic,
-	kinds.CRD:                   generic,
-	kinds.PersistentVolumeClaim: generic,    // the caller excepts claims that bind on first use, which takes their class
-	kinds.Job:                   job,        // kstatus calls a running Job ready
-	kinds.Pod:                   pod,        // kstatus calls a failed Pod ready, and gives up on one that may yet be scheduled
-	kinds.Service:               service,    // kstatus does not wait for a load balancer's address
-	kinds.APIService:            apiService, // kstatus does not read Available
-}
-
 // TakesTime reports whether a declared object can be stored and yet not ready.
 func TakesTime(object map[string]any) bool {
 	kind := ident.Of(object).GroupKind()
 	if kind == kinds.Service {
 		return !service(object).Ready()
 	}
-	return checks[kind] != nil || !kinds.BuiltIn(kind.Group)
+	return !kinds.BuiltIn(kind.Group) || kinds.Readiness[kind] != kinds.ReadyOnceStored
 }
 
 // Check judges a live object.
 func Check(object map[string]any) Status {
 	kind := ident.Of(object).GroupKind()
-	if check := checks[kind]; check != nil {
-		return check(object)
+	if !kinds.BuiltIn(kind.Group) {
+		return custom(object)
 	}
-	if kinds.BuiltIn(kind.Group) {
+	switch kinds.Readiness[kind] {
+	case kinds.ReadyByKstatus:
+		return kstatus(object)
+	case kinds.ReadyByKstatusOrPaused:
+		return deployment(object)
+	case kinds.ReadyByKstatusAllowingOnDelete:
+		return daemonSet(object)
+	case kinds.ReadyWhenJobCompletes:
+		return job(object)
+	case kinds.ReadyWhenPodIsReadyOrDone:
+		return pod(object)
+	case kinds.ReadyWhenLoadBalancerHasAddress:
+		return service(object)
+	case kinds.ReadyWhenAvailable:
+		return apiService(object)
+	default:
 		return Status{}
 	}
-	return custom(object)
 }
 
-func generic(object map[string]any) Status {
+func kstatus(object map[string]any) Status {
 	result, err := status.Compute(&unstructured.Unstructured{Object: object})
 	switch {
 	case err != nil:
@@ -80,14 +79,14 @@ func deployment(object map[string]any) Status {
 	if fieldpath.Get(object, "spec", "paused") == true {
 		return Status{}
 	}
-	return generic(object)
+	return kstatus(object)
 }
 
 func daemonSet(object map[string]any) Status {
 	if desired := fieldpath.Get(object, "status", "desiredNumberScheduled"); desired != nil && fieldpath.Text(object, "spec", "updateStrategy", "type") == "OnDelete" {
 		object = fieldpath.With(object, desired, "status", "updatedNumberScheduled")
 	}
-	return generic(object)
+	return kstatus(object)
 }
 
 func job(object map[string]any) Status {
