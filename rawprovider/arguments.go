@@ -100,7 +100,7 @@ func (a *arguments) fields(name string) bundle.Fields {
 		target, ok := a.pattern(at, text)
 		for _, path := range rules.texts(text) {
 			parsed, err := fieldpath.Parse(path)
-			if err == nil && name == "ignore_fields" && coversIdentity(parsed) {
+			if err == nil && name == "ignore_fields" && ident.CoversIdentity(parsed) {
 				err = fmt.Errorf("%q covers what names the object, which cannot be ignored", path)
 			}
 			ok = a.check(at, err) && ok
@@ -110,10 +110,6 @@ func (a *arguments) fields(name string) bundle.Fields {
 		}
 	}
 	return fields
-}
-
-func coversIdentity(path fieldpath.Path) bool {
-	return len(path.Find(map[string]any{"apiVersion": "", "kind": "", "metadata": map[string]any{"name": "", "namespace": ""}})) > 0
 }
 
 var goalAttributes = []attribute{

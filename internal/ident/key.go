@@ -99,7 +99,19 @@ func (k *Key) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// identityFields name an object.
+var identityFields = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}
+
 // IsIdentity reports whether a field is one of those that name an object.
 func IsIdentity(path fieldpath.Path) bool {
-	return len(path) <= 2 && slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}, path.String())
+	return len(path) <= 2 && slices.Contains(identityFields, path.String())
+}
+
+// CoversIdentity reports whether a path, which may have wildcards, leads to such a field or to a parent of one.
+func CoversIdentity(path fieldpath.Path) bool {
+	var object map[string]any
+	for _, field := range identityFields {
+		object = fieldpath.With(object, "", strings.Split(field, ".")...)
+	}
+	return len(path.Find(object)) > 0
 }
