@@ -18,11 +18,11 @@ func (v View) Spare(declared, live map[string]any, manager string) map[string]an
 		return declared
 	}
 	ours, others := fieldset.Split(live, manager)
-	var spared any = declared
+	var result any = declared
 	for _, path := range v.ignored {
-		spared = spare(path, spared, side{live, ours, others, false})
+		result = withLiveValues(path, result, side{live, ours, others, false})
 	}
-	return fieldpath.Map(spared)
+	return fieldpath.Map(result)
 }
 
 // side is a place in the live object.
@@ -40,8 +40,8 @@ func (s side) element(element any) side {
 	return side{element, s.ours.Element(element), s.others.Element(element), s.ours.Whole() || s.others.Whole()}
 }
 
-// spare returns declared with the end of the path taken from live. nil stands for absent.
-func spare(path fieldpath.Path, declared any, live side) any {
+// withLiveValues returns declared with the end of the path taken from live. nil stands for absent.
+func withLiveValues(path fieldpath.Path, declared any, live side) any {
 	if len(path) == 0 {
 		if live.ours.Empty() && !live.inAtomic && (declared == nil || !live.others.Empty()) {
 			return nil
@@ -49,12 +49,12 @@ func spare(path fieldpath.Path, declared any, live side) any {
 		return live.value
 	}
 	if fieldpath.List(declared) != nil || fieldpath.List(live.value) != nil {
-		return spareElements(path, declared, live)
+		return elementsWithLiveValues(path, declared, live)
 	}
 	for _, source := range []any{declared, live.value} {
 		for _, child := range path[0].Children(fieldpath.Found{Value: source}) {
 			name := child.Path[0].Name
-			if value := spare(path[1:], fieldpath.Get(declared, name), live.field(name)); value != nil {
+			if value := withLiveValues(path[1:], fieldpath.Get(declared, name), live.field(name)); value != nil {
 				declared = fieldpath.With(fieldpath.Map(declared), value, name)
 			} else if fields := fieldpath.Map(declared); fields != nil {
 				declared = child.Path.Without(fields)
@@ -64,11 +64,11 @@ func spare(path fieldpath.Path, declared any, live side) any {
 	return declared
 }
 
-func spareElements(path fieldpath.Path, declared any, live side) any {
+func elementsWithLiveValues(path fieldpath.Path, declared any, live side) any {
 	elements, liveElements := fieldpath.List(declared), fieldpath.List(live.value)
 	keys, keyed := keysOf(elements, live.ours.Union(live.others))
 	matched := make([]bool, len(liveElements))
-	spared := []any{}
+	result := []any{}
 	for i, element := range elements {
 		l := i
 		if name := fieldpath.Text(element, "name"); keyed {
@@ -78,20 +78,20 @@ func spareElements(path fieldpath.Path, declared any, live side) any {
 		}
 		if l >= 0 && l < len(liveElements) { // otherwise the element is new, and is created whole
 			if matched[l] = true; path[0].Picks(i, element) {
-				element = spare(path[1:], element, live.element(liveElements[l]))
+				element = withLiveValues(path[1:], element, live.element(liveElements[l]))
 			}
 		}
 		if element != nil {
-			spared = append(spared, element)
+			result = append(result, element)
 		}
 	}
 	for l, element := range liveElements {
-		if len(path) == 1 && !matched[l] && path[0].Picks(l, element) && spare(nil, nil, live.element(element)) != nil {
-			spared = append(spared, element)
+		if len(path) == 1 && !matched[l] && path[0].Picks(l, element) && withLiveValues(nil, nil, live.element(element)) != nil {
+			result = append(result, element)
 		}
 	}
-	if declared == nil && len(spared) == 0 {
+	if declared == nil && len(result) == 0 {
 		return nil
 	}
-	return spared
+	return result
 }

@@ -22,7 +22,7 @@ import (
 
 // Normalize returns what a document declares, in a form that server-side apply
 // accepts: no status, nothing that a server or a controller wrote, a Secret's
-// stringData folded into its data, and no repeated list entries. The warnings
+// stringData merged into its data, and no repeated list entries. The warnings
 // say where that changed the document's meaning. No message quotes a value.
 func Normalize(document map[string]any) (object map[string]any, warnings []string, err error) {
 	kind := ident.Of(document).GroupKind()
@@ -31,7 +31,7 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 		return nil, nil, err
 	}
 	if kind == kinds.Secret {
-		if object, err = withFoldedData(object); err != nil {
+		if object, err = withMergedStringData(object); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -84,9 +84,9 @@ func typeName(value any) string {
 	}
 }
 
-// withFoldedData moves stringData into data. The server never returns
+// withMergedStringData moves stringData into data. The server never returns
 // stringData, so a key declared there could be neither compared nor removed.
-func withFoldedData(secret map[string]any) (map[string]any, error) {
+func withMergedStringData(secret map[string]any) (map[string]any, error) {
 	data := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(fieldpath.Map(secret, "data"))) {
 		unwrapped := strings.Join(strings.Fields(fieldpath.Text(secret, "data", key)), "")

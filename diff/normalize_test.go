@@ -35,16 +35,16 @@ func TestNormalize(t *testing.T) {
 		webhook = "apiVersion: admissionregistration.k8s.io/v1\nkind: MutatingWebhookConfiguration\nmetadata: {name: a}\n"
 	)
 	for name, c := range map[string]struct{ document, want, warning string }{
-		"nulls and status":         {pod + "spec: {a: null, b: {}, c: [null, {d: null}]}\nstatus: {}", pod + "spec: {b: {}, c: [{}]}", ""},
-		"a custom kind's nulls":    {widget + "metadata: {name: a, labels: null}\nspec: {a: null}", widget + "metadata: {name: a}\nspec: {a: null}", ""},
-		"a schema's default":       {crd + "spec: {a: null, default: {b: null}}", crd + "spec: {default: {b: null}}", ""},
-		"a key with no value":      {secret + "stringData: {k: }", secret + `data: {k: ""}`, ""},
-		"stringData wins":          {secret + "data: {k: YQ==, w: \"YW\\nI=\"}\nstringData: {k: b}", secret + "data: {k: Yg==, w: YWI=}", ""},
-		"placeholder bundles":      {webhook + "webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: YQ==}}]", webhook + "webhooks: [{clientConfig: {}}, {clientConfig: {caBundle: YQ==}}]", ""},
-		"a chosen address":         {svc + "metadata: {name: a}\nspec: {clusterIP: 127.0.0.9}", svc + "metadata: {name: a}\nspec: {clusterIP: 127.0.0.9}", ""},
-		"an exported address":      {svc + "metadata: {name: a, uid: u, ownerReferences: [{uid: o}]}\nspec: {clusterIP: 127.0.0.9}", svc + "metadata: {name: a}\nspec: {}", ""},
-		"an exported headless one": {svc + "metadata: {name: a, uid: u}\nspec: {clusterIP: None}", svc + "metadata: {name: a}\nspec: {clusterIP: None}", ""},
-		"another bundle's marks":   {widget + "metadata: {name: a, labels: {kubeyaml/id: x}, annotations: {kubeyaml/bundle: b}}", widget + "metadata: {name: a}", ""},
+		"nulls and status":                      {pod + "spec: {a: null, b: {}, c: [null, {d: null}]}\nstatus: {}", pod + "spec: {b: {}, c: [{}]}", ""},
+		"a custom kind's nulls":                 {widget + "metadata: {name: a, labels: null}\nspec: {a: null}", widget + "metadata: {name: a}\nspec: {a: null}", ""},
+		"a schema's default":                    {crd + "spec: {a: null, default: {b: null}}", crd + "spec: {default: {b: null}}", ""},
+		"a key with no value":                   {secret + "stringData: {k: }", secret + `data: {k: ""}`, ""},
+		"stringData wins":                       {secret + "data: {k: YQ==, w: \"YW\\nI=\"}\nstringData: {k: b}", secret + "data: {k: Yg==, w: YWI=}", ""},
+		"placeholder bundles":                   {webhook + "webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: YQ==}}]", webhook + "webhooks: [{clientConfig: {}}, {clientConfig: {caBundle: YQ==}}]", ""},
+		"a chosen address":                      {svc + "metadata: {name: a}\nspec: {clusterIP: 127.0.0.9}", svc + "metadata: {name: a}\nspec: {clusterIP: 127.0.0.9}", ""},
+		"an exported address":                   {svc + "metadata: {name: a, uid: u, ownerReferences: [{uid: o}]}\nspec: {clusterIP: 127.0.0.9}", svc + "metadata: {name: a}\nspec: {}", ""},
+		"an exported headless one":              {svc + "metadata: {name: a, uid: u}\nspec: {clusterIP: None}", svc + "metadata: {name: a}\nspec: {clusterIP: None}", ""},
+		"another bundle's label and annotation": {widget + "metadata: {name: a, labels: {kubeyaml/id: x}, annotations: {kubeyaml/bundle: b}}", widget + "metadata: {name: a}", ""},
 		"a template's keys with no value": {
 			"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {labels: {a: }}, spec: {nodeSelector: {b: }}}}}",
 			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {labels: {a: ""}}, spec: {nodeSelector: {b: ""}}}}}`, ""},
@@ -58,8 +58,8 @@ func TestNormalize(t *testing.T) {
 			pod + "spec: {hostAliases: [{ip: a, hostnames: [b]}, {ip: a, hostnames: [c]}]}", pod + "spec: {hostAliases: [{ip: a, hostnames: [b, c]}]}", "hostAliases"},
 	} {
 		got, warnings, err := Normalize(parse(t, c.document))
-		said := strings.Join(warnings, "\n")
-		if err != nil || !reflect.DeepEqual(got, parse(t, c.want)) || !strings.Contains(said, c.warning) || (said == "") != (c.warning == "") {
+		warned := strings.Join(warnings, "\n")
+		if err != nil || !reflect.DeepEqual(got, parse(t, c.want)) || !strings.Contains(warned, c.warning) || (warned == "") != (c.warning == "") {
 			t.Errorf("%s: got %s, %q, %v", name, marshal(got), warnings, err)
 		}
 	}

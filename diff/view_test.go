@@ -95,8 +95,8 @@ func TestNoSensitiveValueIsShownOrSurvivesRedaction(t *testing.T) {
 		object := fieldpath.MustParse("spec[*]").Rewrite(jsongen.Object().Draw(t, "object"), func(f fieldpath.Found) any {
 			return []any{f.Value, "canary" + jsongen.Text.Draw(t, "suffix")}
 		})
-		said := fmt.Sprintf("%v %q %s", object["spec"], object["spec"], marshal(object))
-		for _, text := range []string{v.Show(object, nil, ""), v.ShowLive(object, nil, ""), v.Redact(said, object)} {
+		message := fmt.Sprintf("%v %q %s", object["spec"], object["spec"], marshal(object))
+		for _, text := range []string{v.Show(object, nil, ""), v.ShowLive(object, nil, ""), v.Redact(message, object)} {
 			if strings.Contains(text, "canary") {
 				t.Fatalf("got %s", text)
 			}

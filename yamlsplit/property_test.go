@@ -37,9 +37,9 @@ func TestJoinedObjectsReadBackHereAndInKubectl(t *testing.T) {
 		want := jsongen.Object().Draw(t, "object")
 		text, err := Join([]map[string]any{want})
 		docs, _, splitErr := Split(text)
-		theirs, theirErr := asKubectl(text)
-		if err := errors.Join(err, splitErr, theirErr); err != nil || !reflect.DeepEqual(docs[0].Object, want) || !reflect.DeepEqual(theirs, want) {
-			t.Fatalf("%v\n%s\nours: %#v\nkubectl's: %#v", err, text, docs, theirs)
+		fromKubectl, kubectlErr := asKubectl(text)
+		if err := errors.Join(err, splitErr, kubectlErr); err != nil || !reflect.DeepEqual(docs[0].Object, want) || !reflect.DeepEqual(fromKubectl, want) {
+			t.Fatalf("%v\n%s\nours: %#v\nkubectl's: %#v", err, text, docs, fromKubectl)
 		}
 	})
 }

@@ -36,7 +36,7 @@ type draft struct {
 	*Object
 	written  map[string]any // the document before any change
 	patched  []ident.Key
-	warnings []string // of folded entries
+	warnings []string // about duplicate list entries
 }
 
 // Build reads the bodies, then excludes, patches and normalises their objects.
@@ -57,7 +57,7 @@ func Build(source Source) (*Bundle, error) {
 	for _, d := range drafts {
 		b.patched = append(b.patched, d.patched...)
 		if len(d.warnings) > 0 {
-			d.followLostPorts(drafts, source.Namespace)
+			d.replaceDroppedPortNames(drafts, source.Namespace)
 		}
 		for _, warning := range d.warnings {
 			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, warning))

@@ -33,15 +33,15 @@ func AppliedBy(entry metav1.ManagedFieldsEntry, manager string) bool {
 
 // Split returns what a manager has applied, and what everybody else owns.
 func Split(object map[string]any, manager string) (ours, others Set) {
-	var mine, theirs []metav1.ManagedFieldsEntry
+	var applied, foreign []metav1.ManagedFieldsEntry
 	for _, entry := range Entries(object) {
 		if AppliedBy(entry, manager) {
-			mine = append(mine, entry)
+			applied = append(applied, entry)
 		} else {
-			theirs = append(theirs, entry)
+			foreign = append(foreign, entry)
 		}
 	}
-	return Of(mine...), Of(theirs...)
+	return Of(applied...), Of(foreign...)
 }
 
 // Of returns all that the entries own. An entry that cannot be read owns nothing,

@@ -20,16 +20,16 @@ const (
 	MaskedAnnotation = "kubeyaml/masked"
 )
 
-// Owner is a bundle as its marks describe it.
+// Owner is a bundle as an object's label and annotation describe it.
 type Owner struct{ ID, Name string }
 
-// Of reads an object's marks.
+// Of reads the owner from an object's label and annotation.
 func Of(object metav1.Object) Owner {
 	return Owner{ID: object.GetLabels()[IDLabel], Name: object.GetAnnotations()[NameAnnotation]}
 }
 
-// Mark returns the object with the owner's marks on its own metadata. Templates
-// get none: that would restart Pods on adoption.
+// Mark returns the object with the owner's label and annotation on its own metadata.
+// Templates get neither: that would restart Pods on adoption.
 func (o Owner) Mark(object map[string]any) map[string]any {
 	object = fieldpath.With(object, o.ID, "metadata", "labels", IDLabel)
 	return fieldpath.With(object, o.Name, "metadata", "annotations", NameAnnotation)

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestWhatUsedALostPortNameGetsTheNumber(t *testing.T) {
+func TestWhatUsedADroppedPortNameGetsTheNumber(t *testing.T) {
 	b, err := Build(Source{Body: new(`
 - {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web, tier: front}}, spec: {containers: [{name: app,
     ports: [{name: http, containerPort: 80}, {name: metrics, containerPort: 80}], livenessProbe: {httpGet: {port: http}}}]}}
