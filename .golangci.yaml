@@ -5,8 +5,18 @@ run:
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck and unused
-  enable: [bodyclose, copyloopvar, errorlint, misspell, revive, unconvert, unparam]
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, lll, misspell, revive, unconvert, unparam]
   settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/internal/lint/rules.go
+          failOn: all # rules that do not load must not pass in silence
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [portz, apiversin, itmes] # the tests' own typing errors
     revive:

@@ -7,6 +7,7 @@ require (
 	github.com/fluxcd/cli-utils v1.3.0
 	github.com/hashicorp/terraform-plugin-go v0.31.0
 	github.com/hashicorp/terraform-plugin-log v0.11.0
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/text v0.41.0
 	k8s.io/api v0.37.2
