@@ -21,7 +21,8 @@ var version = "dev"
 
 func main() {
 	showVersion := flag.Bool("version", false, "print the version and exit")
-	debug := flag.Bool("debug", false, "stay in the foreground for a debugger, and print the TF_REATTACH_PROVIDERS value that attaches Terraform")
+	debug := flag.Bool("debug", false,
+		"stay in the foreground for a debugger, and print the TF_REATTACH_PROVIDERS value that attaches Terraform")
 	flag.Usage = usage
 	flag.Parse()
 
@@ -42,14 +43,14 @@ func main() {
 		usage()
 		os.Exit(1)
 	}
-	if err := tf6server.Serve(address, func() tfprotov6.ProviderServer { return rawprovider.New(version) }, options...); err != nil {
+	newServer := func() tfprotov6.ProviderServer { return rawprovider.New(version) }
+	if err := tf6server.Serve(address, newServer, options...); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func usage() {
-	fmt.Fprintf(os.Stderr, `kubeyaml %s is a Terraform and OpenTofu provider that manages Kubernetes YAML as one resource.
+const usageFormat = `kubeyaml %s is a Terraform and OpenTofu provider that manages Kubernetes YAML as one resource.
 Terraform starts it; it is not run by hand. Install it with "make install", and require it like this:
 
   terraform {
@@ -59,6 +60,9 @@ Terraform starts it; it is not run by hand. Install it with "make install", and 
   }
 
 Flags:
-`, version, address)
+`
+
+func usage() {
+	fmt.Fprintf(os.Stderr, usageFormat, version, address)
 	flag.PrintDefaults()
 }

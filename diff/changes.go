@@ -20,7 +20,8 @@ func changes(path fieldpath.Path, before, after any) []string {
 	var lines []string
 	switch {
 	case fieldpath.Map(before) != nil && fieldpath.Map(after) != nil:
-		names := slices.Concat(slices.Collect(maps.Keys(fieldpath.Map(before))), slices.Collect(maps.Keys(fieldpath.Map(after))))
+		names := slices.Collect(maps.Keys(fieldpath.Map(before)))
+		names = slices.AppendSeq(names, maps.Keys(fieldpath.Map(after)))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
 			lines = append(lines, changes(path.Field(name), fieldpath.Get(before, name), fieldpath.Get(after, name))...)

@@ -32,12 +32,14 @@ type side struct {
 	inAtomic     bool
 }
 
+func (s side) isAtomic() bool { return s.ours.Whole() || s.others.Whole() }
+
 func (s side) field(name string) side {
-	return side{fieldpath.Get(s.value, name), s.ours.Field(name), s.others.Field(name), s.ours.Whole() || s.others.Whole()}
+	return side{fieldpath.Get(s.value, name), s.ours.Field(name), s.others.Field(name), s.isAtomic()}
 }
 
 func (s side) element(element any) side {
-	return side{element, s.ours.Element(element), s.others.Element(element), s.ours.Whole() || s.others.Whole()}
+	return side{element, s.ours.Element(element), s.others.Element(element), s.isAtomic()}
 }
 
 // withLiveValues returns declared with the end of the path taken from live. nil stands for absent.
@@ -86,7 +88,8 @@ func elementsWithLiveValues(path fieldpath.Path, declared any, live side) any {
 		}
 	}
 	for l, element := range liveElements {
-		if len(path) == 1 && !matched[l] && path[0].Picks(l, element) && withLiveValues(nil, nil, live.element(element)) != nil {
+		ignoredAndUndeclared := len(path) == 1 && !matched[l] && path[0].Picks(l, element)
+		if ignoredAndUndeclared && withLiveValues(nil, nil, live.element(element)) != nil {
 			result = append(result, element)
 		}
 	}

@@ -53,14 +53,16 @@ func Normalize(document map[string]any) (object map[string]any, warnings []strin
 func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]any, error) {
 	var faults []string
 	for _, path := range kinds.TextMaps(kind) {
-		if found := path.Find(object); len(found) > 0 && found[0].Value != nil && fieldpath.Map(found[0].Value) == nil {
+		found := path.Find(object)
+		if len(found) > 0 && found[0].Value != nil && fieldpath.Map(found[0].Value) == nil {
 			faults = append(faults, fmt.Sprintf("%s must be a mapping of keys to text", path))
 			continue
 		}
 		object = path.Then(fieldpath.Step{Kind: fieldpath.Every}).Rewrite(object, func(f fieldpath.Found) any {
 			text, isText := f.Value.(string)
 			if !isText && f.Value != nil {
-				faults = append(faults, fmt.Sprintf("%s must be text, and YAML reads it as %s; quote it", f.Path, typeName(f.Value)))
+				fault := fmt.Sprintf("%s must be text, and YAML reads it as %s; quote it", f.Path, typeName(f.Value))
+				faults = append(faults, fault)
 			}
 			return text
 		})
@@ -92,7 +94,8 @@ func withMergedStringData(secret map[string]any) (map[string]any, error) {
 		unwrapped := strings.Join(strings.Fields(fieldpath.Text(secret, "data", key)), "")
 		raw, err := base64.StdEncoding.DecodeString(unwrapped)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not base64; encode it, or move it to stringData", fieldpath.Path{}.Field("data").Field(key))
+			path := fieldpath.Path{}.Field("data").Field(key)
+			return nil, fmt.Errorf("%s is not base64; encode it, or move it to stringData", path)
 		}
 		data[key] = base64.StdEncoding.EncodeToString(raw)
 	}
@@ -108,7 +111,8 @@ func withMergedStringData(secret map[string]any) (map[string]any, error) {
 	return secret, nil
 }
 
-// withPolicyTypes writes the default out. The server works it out only once, and would not enforce egress rules that are added later.
+// withPolicyTypes writes the default out. The server works it out only once,
+// and would not enforce egress rules that are added later.
 func withPolicyTypes(policy map[string]any) map[string]any {
 	if len(fieldpath.List(policy, "spec", "policyTypes")) > 0 {
 		return policy

@@ -116,7 +116,8 @@ func keysOf(declared []any, shape fieldset.Set) (keys []fieldset.Key, keyed bool
 	// Exact keys go first, so that port 53 with no protocol does not take the key of 53/UDP.
 	for _, picks := range []func(fieldset.Key, any) bool{fieldset.Key.Picks, fieldset.Key.PicksOnceDefaulted} {
 		for i, element := range declared {
-			if k := slices.IndexFunc(unused, func(k fieldset.Key) bool { return picks(k, element) }); k >= 0 && !found[i] {
+			k := slices.IndexFunc(unused, func(k fieldset.Key) bool { return picks(k, element) })
+			if k >= 0 && !found[i] {
 				keys[i], found[i] = unused[k], true
 				unused = slices.Delete(unused, k, k+1)
 			}
@@ -136,7 +137,8 @@ func estimate(declared, live any, ours, shape fieldset.Set) any {
 		if fields := fieldpath.Map(live); fields != nil && !shape.Whole() {
 			shown := make(map[string]any, len(declared))
 			for name, value := range declared {
-				if field := estimate(value, fields[name], ours.Field(name), shape.Field(name)); field != nil || value == nil {
+				field := estimate(value, fields[name], ours.Field(name), shape.Field(name))
+				if field != nil || value == nil {
 					shown[name] = field
 				}
 			}
@@ -171,7 +173,8 @@ func estimateList(declared, live []any, ours, shape fieldset.Set) []any {
 
 // alike reports whether the server could have stored declared as live.
 func alike(declared, live any) bool {
-	if reflect.DeepEqual(declared, live) || live == nil && isZero(declared) {
+	droppedAsZero := live == nil && isZero(declared)
+	if droppedAsZero || reflect.DeepEqual(declared, live) {
 		return true
 	}
 	text, isText := live.(string)

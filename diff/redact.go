@@ -34,7 +34,8 @@ func (v View) Redact(message string, object map[string]any) string {
 		case len(spelling) >= distinctiveLength:
 			message = strings.ReplaceAll(message, spelling, hole)
 		default:
-			alone := regexp.MustCompile(`(^|[\s"'=:(])` + regexp.QuoteMeta(strings.ToValidUTF8(spelling, "")) + `($|[\s"',:;)}]|\.(\s|$))`)
+			literal := regexp.QuoteMeta(strings.ToValidUTF8(spelling, ""))
+			alone := regexp.MustCompile(`(^|[\s"'=:(])` + literal + `($|[\s"',:;)}]|\.(\s|$))`)
 			message = alone.ReplaceAllString(message, "${1}"+hole+"${2}")
 		}
 	}

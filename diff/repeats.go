@@ -50,7 +50,8 @@ func joinEnv(entries []any) []any {
 		if fieldpath.Get(earlier, "valueFrom") != nil || strings.Contains(value, "$"+reference) {
 			return nil
 		}
-		rest[i] = fieldpath.With(fieldpath.Map(entry), strings.ReplaceAll(value, reference, fieldpath.Text(earlier, "value")), "value")
+		expanded := strings.ReplaceAll(value, reference, fieldpath.Text(earlier, "value"))
+		rest[i] = fieldpath.With(fieldpath.Map(entry), expanded, "value")
 	}
 	return rest
 }

@@ -50,8 +50,9 @@ const (
 
 var (
 	// All else in a Secret is masked, so that values under a misspelled or misplaced key are too.
-	openInSecret = regexp.MustCompile(`^(type|immutable|metadata\.(labels|annotations|finalizers|ownerReferences)\b.*)$`)
-	crdSchemas   = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
+	openInSecret = regexp.MustCompile(
+		`^(type|immutable|metadata\.(labels|annotations|finalizers|ownerReferences)\b.*)$`)
+	crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
 )
 
 // Show renders an object. before is its previous declaration and shown is how
@@ -59,7 +60,8 @@ var (
 // goes up when it differs from before.
 func (v View) Show(object, before map[string]any, shown string) string {
 	return v.render(object, shown, func(secret fieldpath.Found, revision int) string {
-		if revision == 0 || before != nil && !holds(before, secret) {
+		changed := before != nil && !holds(before, secret)
+		if revision == 0 || changed {
 			revision++
 		}
 		return fmt.Sprintf(maskFormat, revision)
@@ -111,8 +113,10 @@ func (v View) secrets(object map[string]any) []fieldpath.Found {
 	return slices.DeleteFunc(secrets, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) })
 }
 
-// render calls mask with each secret and the revision that it had in shown, or 0.
-func (v View) render(object map[string]any, shown string, mask func(secret fieldpath.Found, revision int) string) string {
+// maskFunc returns the text that stands for a secret, given the revision that it had when last shown, or 0.
+type maskFunc func(secret fieldpath.Found, revision int) string
+
+func (v View) render(object map[string]any, shown string, mask maskFunc) string {
 	// Paths are followed before anything is replaced, since they may pick by a value that is.
 	ignored, secrets := fieldpath.FindAll(v.ignored, object), v.secrets(object)
 	for _, secret := range secrets {
@@ -124,7 +128,8 @@ func (v View) render(object map[string]any, shown string, mask func(secret field
 		revisions := revisionsIn(shown)
 		for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: object}) {
 			if secret, is := leaf.Value.(fieldpath.Found); is {
-				object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return mask(secret, revisions[leaf.Path.String()]) })
+				masked := mask(secret, revisions[leaf.Path.String()])
+				object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return masked })
 			}
 		}
 	}

@@ -27,7 +27,10 @@ func TestOnlyAChangedSecretGetsANewRevision(t *testing.T) {
 	secret := func(data string) map[string]any { return parse(t, "{apiVersion: v1, kind: Secret, data: {"+data+"}}") }
 	first, second := secret("a: YQ==, b: YQ=="), secret("a: YQ==, b: Yg==, c: YQ==")
 	shown := View{}.Show(first, nil, "")
-	want := []string{`data.b: "(sensitive value 1)" -> "(sensitive value 2)"`, `data.c: (absent) -> "(sensitive value 1)"`}
+	want := []string{
+		`data.b: "(sensitive value 1)" -> "(sensitive value 2)"`,
+		`data.c: (absent) -> "(sensitive value 1)"`,
+	}
 	if got := Changes(shown, View{}.Show(second, first, shown)); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -35,8 +38,12 @@ func TestOnlyAChangedSecretGetsANewRevision(t *testing.T) {
 
 func TestMistypedSecretsAreMasked(t *testing.T) {
 	for _, document := range []string{
-		"{apiVersion: v1, kind: secret, data: {k: canary}}", "{apiVersion: core/v1, kind: Secrets, data: {k: canary}}", "{apiVersion: v1, kind: Secert, stringData: {k: canary}}",
-		"{apiVersion: v1, kind: Secret, stringdata: {k: canary}}", "{apiVersion: v1, kind: Secret, k: canary}", "{apiVersion: v1, kind: Secret, metadata: {data: {k: canary}}}",
+		"{apiVersion: v1, kind: secret, data: {k: canary}}",
+		"{apiVersion: core/v1, kind: Secrets, data: {k: canary}}",
+		"{apiVersion: v1, kind: Secert, stringData: {k: canary}}",
+		"{apiVersion: v1, kind: Secret, stringdata: {k: canary}}",
+		"{apiVersion: v1, kind: Secret, k: canary}",
+		"{apiVersion: v1, kind: Secret, metadata: {data: {k: canary}}}",
 	} {
 		if shown := (View{}).Show(parse(t, document), nil, ""); strings.Contains(shown, "canary") {
 			t.Errorf("got %s", shown)
@@ -56,7 +63,8 @@ func TestChangeShowsWhenAnIgnoredElementComesBeforeTheSecret(t *testing.T) {
 func TestSecretStaysMaskedWhenItsEntryIsRenamedInTheCluster(t *testing.T) {
 	v := view(t, []string{"env[name=TOKEN].value"}, nil)
 	declared := parse(t, "env: [{name: TOKEN, value: canary}]")
-	if got := v.ShowLive(parse(t, "env: [{name: OTHER, value: canary}]"), declared, v.Show(declared, nil, "")); strings.Contains(got, "canary") {
+	live := parse(t, "env: [{name: OTHER, value: canary}]")
+	if got := v.ShowLive(live, declared, v.Show(declared, nil, "")); strings.Contains(got, "canary") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -64,7 +72,8 @@ func TestSecretStaysMaskedWhenItsEntryIsRenamedInTheCluster(t *testing.T) {
 func TestSecretStaysMaskedWhenItsListShiftsInTheCluster(t *testing.T) {
 	v := view(t, []string{"args[1]"}, nil)
 	declared := parse(t, "args: [--password, canary]")
-	if got := v.ShowLive(parse(t, "args: [--verbose, --password, canary]"), declared, v.Show(declared, nil, "")); strings.Contains(got, "canary") {
+	live := parse(t, "args: [--verbose, --password, canary]")
+	if got := v.ShowLive(live, declared, v.Show(declared, nil, "")); strings.Contains(got, "canary") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -92,7 +101,8 @@ func TestRenderingIsASCIIStableAndTellsEveryChange(t *testing.T) {
 func TestNoSensitiveValueIsShownOrSurvivesRedaction(t *testing.T) {
 	v := view(t, []string{"spec"}, nil)
 	rapid.Check(t, func(t *rapid.T) {
-		object := fieldpath.MustParse("spec[*]").Rewrite(jsongen.Object().Draw(t, "object"), func(f fieldpath.Found) any {
+		object := jsongen.Object().Draw(t, "object")
+		object = fieldpath.MustParse("spec[*]").Rewrite(object, func(f fieldpath.Found) any {
 			return []any{f.Value, "canary" + jsongen.Text.Draw(t, "suffix")}
 		})
 		message := fmt.Sprintf("%v %q %s", object["spec"], object["spec"], marshal(object))
@@ -113,7 +123,10 @@ func TestRedactLeavesTheRestOfAMessageReadable(t *testing.T) {
 }
 
 func TestChangesNameAnElementOnlyIfItIsTheSameOnBothSides(t *testing.T) {
-	got := Changes(`{"env": [{"name": "A", "value": "1"}, {"name": "B"}]}`, `{"env": [{"name": "A", "value": "2"}, {"name": "C"}]}`)
+	got := Changes(
+		`{"env": [{"name": "A", "value": "1"}, {"name": "B"}]}`,
+		`{"env": [{"name": "A", "value": "2"}, {"name": "C"}]}`,
+	)
 	if want := []string{`env[name=A].value: "1" -> "2"`, `env[1].name: "B" -> "C"`}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

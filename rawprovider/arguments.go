@@ -51,7 +51,8 @@ func (a *arguments) nonEmpty(name string) string {
 func (a *arguments) namespace() string {
 	name := a.text("namespace")
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
-		a.failf("namespace", `%q is not a namespace's name, which has up to 63 lower-case letters, digits and "-"`, name)
+		a.failf("namespace",
+			`%q is not a namespace's name, which has up to 63 lower-case letters, digits and "-"`, name)
 	}
 	return name
 }
@@ -113,9 +114,12 @@ func (a *arguments) fields(name string) bundle.Fields {
 }
 
 var goalAttributes = []attribute{
-	{"condition", tftypes.String, optional, nil, "A condition's type, such as `Ready`, or its type and status, such as `Ready=False`."},
-	{"field", tftypes.String, optional, nil, "A field path, such as `status.loadBalancer.ingress[0].ip`. Set this or `condition`."},
-	{"value", tftypes.String, optional, nil, "The value that `field` must have. Without it, any value that is not empty will do."},
+	{"condition", tftypes.String, optional, nil,
+		"A condition's type, such as `Ready`, or its type and status, such as `Ready=False`."},
+	{"field", tftypes.String, optional, nil,
+		"A field path, such as `status.loadBalancer.ingress[0].ip`. Set this or `condition`."},
+	{"value", tftypes.String, optional, nil,
+		"The value that `field` must have. Without it, any value that is not empty will do."},
 }
 
 // goal reads a wait_for block.
@@ -127,14 +131,16 @@ func (a *arguments) goal(i int, nested values) (ready.Goal, bool) {
 	if nested.isSet("field") {
 		at.Field = "field"
 	}
-	goal, err := ready.ParseGoal(nested.optionalText("condition"), nested.optionalText("field"), nested.optionalText("value"))
+	condition, field := nested.optionalText("condition"), nested.optionalText("field")
+	goal, err := ready.ParseGoal(condition, field, nested.optionalText("value"))
 	return goal, a.check(at, err)
 }
 
 func timeoutsBlock(operations ...string) block {
+	const doc = "A duration such as `90s` or `1h30m`. Defaults to `10m`."
 	timeouts := block{name: "timeouts", doc: "How long each operation may take, with its retries and waits."}
 	for _, name := range operations {
-		timeouts.attributes = append(timeouts.attributes, attribute{name, tftypes.String, optional, nil, "A duration such as `90s` or `1h30m`. Defaults to `10m`."})
+		timeouts.attributes = append(timeouts.attributes, attribute{name, tftypes.String, optional, nil, doc})
 	}
 	return timeouts
 }
@@ -146,7 +152,8 @@ func (a *arguments) timeout(operation string) time.Duration {
 	}
 	timeout, err := time.ParseDuration(*text)
 	if err != nil || timeout <= 0 {
-		a.check(report.Argument{Name: "timeouts", Block: -1, Field: operation}, fmt.Errorf(`%q is not a positive duration such as "90s" or "1h30m"`, *text))
+		at := report.Argument{Name: "timeouts", Block: -1, Field: operation}
+		a.check(at, fmt.Errorf(`%q is not a positive duration such as "90s" or "1h30m"`, *text))
 	}
 	return timeout
 }

@@ -12,7 +12,8 @@ import (
 
 var badImportID = report.Topic{
 	Summary: "Invalid import ID",
-	Advice: `Give comma-separated keys, such as "Namespace/prod,Deployment.apps/prod/web", optionally after "namespace=NS;". ` +
+	Advice: `Give comma-separated keys, such as "Namespace/prod,Deployment.apps/prod/web", ` +
+		`optionally after "namespace=NS;". ` +
 		`For a whole file, use a local value of join(",", keys(provider::kubeyaml::split(file("x.yaml")))).`,
 }
 

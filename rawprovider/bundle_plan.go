@@ -55,10 +55,12 @@ func planBundle(c *call, e *engine.Engine, config values, prior instance) (insta
 	return instance{planned, private}, err
 }
 
-// plannedArguments takes defaults from the schema, never from the proposed state, which would make a removed argument stick.
+// plannedArguments takes defaults from the schema, never from the proposed state,
+// which would make a removed argument stick.
 func plannedArguments(config, prior values) values {
 	planned := bundleBlock.withDefaults(config)
-	if config.isSet("yaml_body") && prior.isSet("yaml_body") && bundle.Equivalent(prior.text("yaml_body"), config.text("yaml_body")) {
+	bothHaveBody := config.isSet("yaml_body") && prior.isSet("yaml_body")
+	if bothHaveBody && bundle.Equivalent(prior.text("yaml_body"), config.text("yaml_body")) {
 		planned["yaml_body"] = prior["yaml_body"]
 	}
 	return planned

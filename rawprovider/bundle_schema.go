@@ -32,44 +32,83 @@ var bundleBlock = block{
 	version: 1,
 	doc:     "Manages any number of Kubernetes objects, written as YAML or JSON, as one resource.",
 	attributes: []attribute{
-		{"name", tftypes.String, required, nil, "Any text that is unique in the cluster, like the name of a Helm release. It changes in place."},
-		{"yaml_body", tftypes.String, sensitive, nil, "YAML or JSON documents and Lists. Set this, `yaml_body_wo` or both."},
-		{"yaml_body_wo", tftypes.String, sensitive | writeOnly, nil, "More documents of the same bundle, of which only the keys are stored. " +
-			"They are applied when an object is absent or `yaml_body_wo_version` changes, so their keys must be the same on every run."},
-		{"yaml_body_wo_version", tftypes.String, optional, nil, "Change this number or text to apply `yaml_body_wo` again."},
-		{"namespace", tftypes.String, optional, "default", "The namespace of namespaced objects that name none."},
-		{"field_manager", tftypes.String, optional, "kubeyaml", "The manager's name in server-side apply. Changing it leaves no field with the old one."},
-		{"force_conflicts", tftypes.Bool, optional, true, "Take declared fields back from other managers, which the plan names. `false` makes that an error."},
-		{"adopt", tftypes.String, optional, string(bundle.AdoptNever), "Which existing objects to take over: `never`, `unowned` (those in no other bundle) or `always`."},
-		{"validate", tftypes.Bool, optional, true, "Have the cluster dry-run every change at plan. Turn it off when another resource in the same run upgrades a CRD that these objects need."},
-		{"wait", tftypes.Bool, optional, true, "Wait until objects are ready. Deletion is always awaited."},
-		{"skip_wait", stringList, optional, nil, "Patterns of objects whose readiness is not awaited."},
-		{"exclude", stringList, optional, nil, "Patterns of documents to leave out, as if they were not in the body."},
-		{"ignore_fields", stringListMap, optional, nil, "Field paths by pattern. These fields are set at creation and then left to others."},
-		{"sensitive_fields", stringListMap, optional, nil, "Field paths by pattern. These fields are masked like a Secret's values."},
-		{"recreate", stringList, optional, nil, "Patterns of objects to delete and create again when a change hits an immutable field."},
-		{"keep", stringList, optional, nil, "Patterns of objects to release instead of deleting, on prune and on destroy. A prune honours the old list and the new one."},
-		{"force_destroy", tftypes.Bool, optional, false, "Prune volumes and claims, and delete a CRD or Namespace that takes others' data with it."},
+		{"name", tftypes.String, required, nil,
+			"Any text that is unique in the cluster, like the name of a Helm release. It changes in place."},
+		{"yaml_body", tftypes.String, sensitive, nil,
+			"YAML or JSON documents and Lists. Set this, `yaml_body_wo` or both."},
+		{"yaml_body_wo", tftypes.String, sensitive | writeOnly, nil,
+			"More documents of the same bundle, of which only the keys are stored. " +
+				"They are applied when an object is absent or `yaml_body_wo_version` changes, " +
+				"so their keys must be the same on every run."},
+		{"yaml_body_wo_version", tftypes.String, optional, nil,
+			"Change this number or text to apply `yaml_body_wo` again."},
+		{"namespace", tftypes.String, optional, "default",
+			"The namespace of namespaced objects that name none."},
+		{"field_manager", tftypes.String, optional, "kubeyaml",
+			"The manager's name in server-side apply. Changing it leaves no field with the old one."},
+		{"force_conflicts", tftypes.Bool, optional, true,
+			"Take declared fields back from other managers, which the plan names. `false` makes that an error."},
+		{"adopt", tftypes.String, optional, string(bundle.AdoptNever),
+			"Which existing objects to take over: `never`, `unowned` (those in no other bundle) or `always`."},
+		{"validate", tftypes.Bool, optional, true,
+			"Have the cluster dry-run every change at plan. " +
+				"Turn it off when another resource in the same run upgrades a CRD that these objects need."},
+		{"wait", tftypes.Bool, optional, true,
+			"Wait until objects are ready. Deletion is always awaited."},
+		{"skip_wait", stringList, optional, nil,
+			"Patterns of objects whose readiness is not awaited."},
+		{"exclude", stringList, optional, nil,
+			"Patterns of documents to leave out, as if they were not in the body."},
+		{"ignore_fields", stringListMap, optional, nil,
+			"Field paths by pattern. These fields are set at creation and then left to others."},
+		{"sensitive_fields", stringListMap, optional, nil,
+			"Field paths by pattern. These fields are masked like a Secret's values."},
+		{"recreate", stringList, optional, nil,
+			"Patterns of objects to delete and create again when a change hits an immutable field."},
+		{"keep", stringList, optional, nil,
+			"Patterns of objects to release instead of deleting, on prune and on destroy. " +
+				"A prune honours the old list and the new one."},
+		{"force_destroy", tftypes.Bool, optional, false,
+			"Prune volumes and claims, and delete a CRD or Namespace that takes others' data with it."},
 
-		{"id", tftypes.String, computed, nil, "A random id, which each object carries as the label `kubeyaml/id`."},
-		{"status", tftypes.String, computed, nil, "`applied`, or `incomplete` if the next apply has work to finish."},
-		{"objects", stringMap, computed, nil, "Each object's JSON by its key, for review: declared fields only, secrets masked, CRD schemas and text over 4 KiB shortened to a digest."},
+		{"id", tftypes.String, computed, nil,
+			"A random id, which each object carries as the label `kubeyaml/id`."},
+		{"status", tftypes.String, computed, nil,
+			"`applied`, or `incomplete` if the next apply has work to finish."},
+		{"objects", stringMap, computed, nil,
+			"Each object's JSON by its key, for review: " +
+				"declared fields only, secrets masked, CRD schemas and text over 4 KiB shortened to a digest."},
 	},
 	blocks: []block{
-		{name: "patch", repeated: true, doc: "A change to the documents, made before anything else looks at them. Patches apply in order.", attributes: []attribute{
-			{"target", tftypes.String, required, nil, "The pattern of the objects to patch. It must match at least one."},
-			{"body", tftypes.String, required | sensitive, nil, "YAML or JSON. A mapping is a strategic merge patch (a merge patch for custom kinds), and a sequence is a JSON Patch. " +
-				"Patched values print in the plan unless `sensitive_fields` covers them."},
-		}},
-		{name: "wait_for", repeated: true, doc: "A state to wait for, whatever `wait` says.", attributes: append([]attribute{
-			{"target", tftypes.String, required, nil, "The pattern of the objects to wait for. It must match at least one."},
-		}, goalAttributes...)},
+		{
+			name: "patch", repeated: true,
+			doc: "A change to the documents, made before anything else looks at them. Patches apply in order.",
+			attributes: []attribute{
+				{"target", tftypes.String, required, nil,
+					"The pattern of the objects to patch. It must match at least one."},
+				{"body", tftypes.String, required | sensitive, nil,
+					"YAML or JSON. A mapping is a strategic merge patch (a merge patch for custom kinds), " +
+						"and a sequence is a JSON Patch. " +
+						"Patched values print in the plan unless `sensitive_fields` covers them."},
+			},
+		},
+		{
+			name: "wait_for", repeated: true,
+			doc: "A state to wait for, whatever `wait` says.",
+			attributes: append([]attribute{
+				{"target", tftypes.String, required, nil,
+					"The pattern of the objects to wait for. It must match at least one."},
+			}, goalAttributes...),
+		},
 		timeoutsBlock("create", "update", "delete"),
 	},
 }
 
 // sourceArguments are those that the objects attribute depends on.
-var sourceArguments = []string{"yaml_body", "yaml_body_wo", "yaml_body_wo_version", "namespace", "exclude", "patch", "ignore_fields", "sensitive_fields"}
+var sourceArguments = []string{
+	"yaml_body", "yaml_body_wo", "yaml_body_wo_version",
+	"namespace", "exclude", "patch", "ignore_fields", "sensitive_fields",
+}
 
 func readBundle(v values) (bundle.Config, error) {
 	a := &arguments{values: bundleBlock.withDefaults(v)}
@@ -93,9 +132,14 @@ func readBundle(v values) (bundle.Config, error) {
 		Recreate:       a.patterns("recreate"),
 		Keep:           a.patterns("keep"),
 		ForceDestroy:   a.flag("force_destroy"),
-		Timeouts:       bundle.Timeouts{Create: a.timeout("create"), Update: a.timeout("update"), Delete: a.timeout("delete")},
+		Timeouts: bundle.Timeouts{
+			Create: a.timeout("create"),
+			Update: a.timeout("update"),
+			Delete: a.timeout("delete"),
+		},
 	}
-	if a.isSet("adopt") && !slices.Contains([]bundle.Adopt{bundle.AdoptNever, bundle.AdoptUnowned, bundle.AdoptAlways}, config.Adopt) {
+	adoptModes := []bundle.Adopt{bundle.AdoptNever, bundle.AdoptUnowned, bundle.AdoptAlways}
+	if a.isSet("adopt") && !slices.Contains(adoptModes, config.Adopt) {
 		a.failf("adopt", `%q is none of "never", "unowned" and "always"`, config.Adopt)
 	}
 	if faults := validation.ValidateFieldManager(config.FieldManager, nil); len(faults) > 0 {

@@ -15,7 +15,11 @@ func readState(v values, private []byte) (*engine.State, error) {
 	config, configErr := readBundle(v)
 	inv, err := inventory.Decode(private)
 	return &engine.State{
-		ID: v.text("id"), Config: config, Complete: v.text("status") == statusApplied, Objects: v.textMap("objects"), Inventory: inv,
+		ID:        v.text("id"),
+		Config:    config,
+		Complete:  v.text("status") == statusApplied,
+		Objects:   v.textMap("objects"),
+		Inventory: inv,
 	}, errors.Join(configErr, err)
 }
 

@@ -23,16 +23,24 @@ type reader func(*call, *engine.Engine) (values, error)
 
 const objectType = "kubeyaml_object"
 
-var dataSources = map[string]source{objectType: objectSource, "kubeyaml_objects": objectsSource, "kubeyaml_cluster": clusterSource}
+var dataSources = map[string]source{
+	objectType:         objectSource,
+	"kubeyaml_objects": objectsSource,
+	"kubeyaml_cluster": clusterSource,
+}
 
-func (s *server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+func (s *server) ValidateDataResourceConfig(
+	ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest,
+) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
 	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: handle(ctx, func(*call) error {
 		_, _, err := prepare(dataSources, req.TypeName, req.Config)
 		return err
 	})}, nil
 }
 
-func (s *server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+func (s *server) ReadDataSource(
+	ctx context.Context, req *tfprotov6.ReadDataSourceRequest,
+) (*tfprotov6.ReadDataSourceResponse, error) {
 	resp := &tfprotov6.ReadDataSourceResponse{}
 	resp.Diagnostics = handle(ctx, func(c *call) (err error) {
 		resp.State, err = s.readSource(c, dataSources, req.TypeName, req.Config)
@@ -55,7 +63,9 @@ func prepare(sources map[string]source, typeName string, encoded *tfprotov6.Dyna
 	return a.values, read, a.err()
 }
 
-func (s *server) readSource(c *call, sources map[string]source, typeName string, encoded *tfprotov6.DynamicValue) (*tfprotov6.DynamicValue, error) {
+func (s *server) readSource(
+	c *call, sources map[string]source, typeName string, encoded *tfprotov6.DynamicValue,
+) (*tfprotov6.DynamicValue, error) {
 	config, read, err := prepare(sources, typeName, encoded)
 	if err != nil {
 		return nil, err

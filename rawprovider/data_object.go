@@ -13,17 +13,32 @@ var objectSource = source{
 	block: block{
 		doc: "Reads one object of any kind. An object that is absent, or whose kind is not served, is no error.",
 		attributes: slices.Concat(kindAttributes, []attribute{
-			{"name", tftypes.String, required, nil, "The object's name."},
-			{"namespace", tftypes.String, optional, nil, "Its namespace, if its kind has one. Defaults to `default`."},
-			{"required", tftypes.Bool, optional, false, "Make an absent object an error."},
+			{"name", tftypes.String, required, nil,
+				"The object's name."},
+			{"namespace", tftypes.String, optional, nil,
+				"Its namespace, if its kind has one. Defaults to `default`."},
+			{"required", tftypes.Bool, optional, false,
+				"Make an absent object an error."},
 
-			{"exists", tftypes.Bool, computed, nil, "Whether there is such an object."},
-			{"object", tftypes.DynamicPseudoType, computed, nil, "The object, without `managedFields` and a Secret's values. Null if it is absent."},
-			{"yaml", tftypes.String, computed, nil, "The object as a `yaml_body`, without its status and what the server wrote. An empty List for a Secret, and null if it is absent."},
-			{"secret_data", stringMap, computed | sensitive, nil, "A Secret's values, decoded. One that a Terraform string would alter (it is not UTF-8, or not NFC) stays in base64, with a warning. Null for other kinds."},
+			{"exists", tftypes.Bool, computed, nil,
+				"Whether there is such an object."},
+			{"object", tftypes.DynamicPseudoType, computed, nil,
+				"The object, without `managedFields` and a Secret's values. Null if it is absent."},
+			{"yaml", tftypes.String, computed, nil,
+				"The object as a `yaml_body`, without its status and what the server wrote. " +
+					"An empty List for a Secret, and null if it is absent."},
+			{"secret_data", stringMap, computed | sensitive, nil,
+				"A Secret's values, decoded. " +
+					"One that a Terraform string would alter (it is not UTF-8, or not NFC) stays in base64, with a " +
+					"warning. " +
+					"Null for other kinds."},
 		}),
 		blocks: []block{
-			{name: "wait_for", repeated: true, doc: "Wait for the object to appear and to reach this state.", attributes: goalAttributes},
+			{
+				name: "wait_for", repeated: true,
+				doc:        "Wait for the object to appear and to reach this state.",
+				attributes: goalAttributes,
+			},
 			timeoutsBlock("read"),
 		},
 	},
@@ -37,9 +52,13 @@ var objectSource = source{
 		}
 		return func(c *call, e *engine.Engine) (values, error) {
 			answer, err := e.Get(c.ctx, q, &c.warnings)
-			results := values{"exists": tftypes.NewValue(tftypes.Bool, len(answer.Objects) > 0), "secret_data": textMapValue(answer.SecretData)}
+			results := values{
+				"exists":      tftypes.NewValue(tftypes.Bool, len(answer.Objects) > 0),
+				"secret_data": textMapValue(answer.SecretData),
+			}
 			if err == nil && len(answer.Objects) > 0 {
-				results["object"], results["yaml"] = tfvalue.Typed(answer.Objects[0], answer.Schema), textValue(answer.YAML)
+				results["object"] = tfvalue.Typed(answer.Objects[0], answer.Schema)
+				results["yaml"] = textValue(answer.YAML)
 			}
 			return results, err
 		}

@@ -23,7 +23,11 @@ type function struct {
 	call         func(tftypes.Value) (tftypes.Value, error)
 }
 
-var bodyParameter = tfprotov6.FunctionParameter{Name: "body", Type: tftypes.String, Description: "YAML or JSON documents and Lists, as `yaml_body` takes them."}
+var bodyParameter = tfprotov6.FunctionParameter{
+	Name:        "body",
+	Type:        tftypes.String,
+	Description: "YAML or JSON documents and Lists, as `yaml_body` takes them.",
+}
 
 var functions = map[string]function{
 	"decode": {
@@ -38,8 +42,13 @@ var functions = map[string]function{
 	},
 	"encode": {
 		"Write objects as YAML documents",
-		"Returns YAML documents that read back as the same values: `\"yes\"`, `\"0644\"` and `\"1e3\"` stay strings. An empty sequence gives an empty List.",
-		tfprotov6.FunctionParameter{Name: "value", Type: tftypes.DynamicPseudoType, Description: "An object, or a sequence of objects."},
+		"Returns YAML documents that read back as the same values: `\"yes\"`, `\"0644\"` and `\"1e3\"` stay strings. " +
+			"An empty sequence gives an empty List.",
+		tfprotov6.FunctionParameter{
+			Name:        "value",
+			Type:        tftypes.DynamicPseudoType,
+			Description: "An object, or a sequence of objects.",
+		},
 		tftypes.String, encodeFunction,
 	},
 }
@@ -61,7 +70,8 @@ func splitFunction(body tftypes.Value) (tftypes.Value, error) {
 		key := ident.Of(doc.Object).String()
 		text, err := yamlsplit.Join([]map[string]any{doc.Object})
 		if first, repeated := texts[key]; repeated && first != text {
-			err = fmt.Errorf("%s is at line %d and, with different content, at line %d; remove one, or rename it", key, lines[key], doc.Line)
+			err = fmt.Errorf("%s is at line %d and, with different content, at line %d; remove one, or rename it",
+				key, lines[key], doc.Line)
 		}
 		texts[key], lines[key], errs = text, doc.Line, append(errs, err)
 	}
@@ -99,14 +109,19 @@ func functionSignatures() map[string]*tfprotov6.Function {
 	return signatures
 }
 
-func (s *server) GetFunctions(context.Context, *tfprotov6.GetFunctionsRequest) (*tfprotov6.GetFunctionsResponse, error) {
+func (s *server) GetFunctions(
+	context.Context, *tfprotov6.GetFunctionsRequest,
+) (*tfprotov6.GetFunctionsResponse, error) {
 	return &tfprotov6.GetFunctionsResponse{Functions: functionSignatures()}, nil
 }
 
-func (s *server) CallFunction(_ context.Context, req *tfprotov6.CallFunctionRequest) (*tfprotov6.CallFunctionResponse, error) {
+func (s *server) CallFunction(
+	_ context.Context, req *tfprotov6.CallFunctionRequest,
+) (*tfprotov6.CallFunctionResponse, error) {
 	f, ok := functions[req.Name]
 	if !ok || len(req.Arguments) != 1 {
-		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: fmt.Sprintf("kubeyaml has no function %q of %d arguments", req.Name, len(req.Arguments))}}, nil
+		text := fmt.Sprintf("kubeyaml has no function %q of %d arguments", req.Name, len(req.Arguments))
+		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: text}}, nil
 	}
 	var result tfprotov6.DynamicValue
 	err := parallel.Recover(func() error {

@@ -23,36 +23,66 @@ const defaultParallelism = 20
 var connectionText = []struct {
 	name, variable string
 	flags          flags
-	field          func(*kube.Settings) *string
 	doc            string
+	field          func(*kube.Settings) *string
 }{
-	{"host", "KUBE_HOST", optional, func(s *kube.Settings) *string { return &s.Host }, "The API server's URL."},
-	{"token", "KUBE_TOKEN", sensitive, func(s *kube.Settings) *string { return &s.Token }, "A bearer token."},
-	{"username", "KUBE_USER", optional, func(s *kube.Settings) *string { return &s.Username }, "The user for basic authentication."},
-	{"password", "KUBE_PASSWORD", sensitive, func(s *kube.Settings) *string { return &s.Password }, "The password for basic authentication."},
-	{"tls_server_name", "KUBE_TLS_SERVER_NAME", optional, func(s *kube.Settings) *string { return &s.TLSServerName }, "The name to expect in the server's certificate."},
-	{"client_certificate", "KUBE_CLIENT_CERT_DATA", optional, func(s *kube.Settings) *string { return &s.ClientCertificate }, "A client certificate, in PEM."},
-	{"client_key", "KUBE_CLIENT_KEY_DATA", sensitive, func(s *kube.Settings) *string { return &s.ClientKey }, "The client certificate's key, in PEM."},
-	{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional, func(s *kube.Settings) *string { return &s.CACertificate }, "The certificates to trust, in PEM."},
-	{"proxy_url", "KUBE_PROXY_URL", optional, func(s *kube.Settings) *string { return &s.ProxyURL }, "An http, https or socks5 proxy."},
-	{"config_context", "KUBE_CTX", optional, func(s *kube.Settings) *string { return &s.Context }, "The kubeconfig's context to use, in place of its current one."},
-	{"config_context_auth_info", "KUBE_CTX_AUTH_INFO", optional, func(s *kube.Settings) *string { return &s.ContextAuthInfo }, "The kubeconfig's user to use, in place of the context's."},
-	{"config_context_cluster", "KUBE_CTX_CLUSTER", optional, func(s *kube.Settings) *string { return &s.ContextCluster }, "The kubeconfig's cluster to use, in place of the context's."},
+	{"host", "KUBE_HOST", optional,
+		"The API server's URL.",
+		func(s *kube.Settings) *string { return &s.Host }},
+	{"token", "KUBE_TOKEN", sensitive,
+		"A bearer token.",
+		func(s *kube.Settings) *string { return &s.Token }},
+	{"username", "KUBE_USER", optional,
+		"The user for basic authentication.",
+		func(s *kube.Settings) *string { return &s.Username }},
+	{"password", "KUBE_PASSWORD", sensitive,
+		"The password for basic authentication.",
+		func(s *kube.Settings) *string { return &s.Password }},
+	{"tls_server_name", "KUBE_TLS_SERVER_NAME", optional,
+		"The name to expect in the server's certificate.",
+		func(s *kube.Settings) *string { return &s.TLSServerName }},
+	{"client_certificate", "KUBE_CLIENT_CERT_DATA", optional,
+		"A client certificate, in PEM.",
+		func(s *kube.Settings) *string { return &s.ClientCertificate }},
+	{"client_key", "KUBE_CLIENT_KEY_DATA", sensitive,
+		"The client certificate's key, in PEM.",
+		func(s *kube.Settings) *string { return &s.ClientKey }},
+	{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional,
+		"The certificates to trust, in PEM.",
+		func(s *kube.Settings) *string { return &s.CACertificate }},
+	{"proxy_url", "KUBE_PROXY_URL", optional,
+		"An http, https or socks5 proxy.",
+		func(s *kube.Settings) *string { return &s.ProxyURL }},
+	{"config_context", "KUBE_CTX", optional,
+		"The kubeconfig's context to use, in place of its current one.",
+		func(s *kube.Settings) *string { return &s.Context }},
+	{"config_context_auth_info", "KUBE_CTX_AUTH_INFO", optional,
+		"The kubeconfig's user to use, in place of the context's.",
+		func(s *kube.Settings) *string { return &s.ContextAuthInfo }},
+	{"config_context_cluster", "KUBE_CTX_CLUSTER", optional,
+		"The kubeconfig's cluster to use, in place of the context's.",
+		func(s *kube.Settings) *string { return &s.ContextCluster }},
 }
 
 var providerBlock = block{
 	doc: "Manages Kubernetes YAML, as vendors publish it, as one resource.",
 	attributes: append(connectionAttributes(),
-		attribute{"insecure", tftypes.Bool, optional, nil, "Do not verify the server's certificate. Also `KUBE_INSECURE`."},
+		attribute{"insecure", tftypes.Bool, optional, nil,
+			"Do not verify the server's certificate. Also `KUBE_INSECURE`."},
 		attribute{"config_path", tftypes.String, optional, nil, "A kubeconfig file. Also `KUBE_CONFIG_PATH`."},
-		attribute{"config_paths", stringList, optional, nil, "Kubeconfig files, merged as kubectl merges them. Also `KUBE_CONFIG_PATHS`."},
+		attribute{"config_paths", stringList, optional, nil,
+			"Kubeconfig files, merged as kubectl merges them. Also `KUBE_CONFIG_PATHS`."},
 		attribute{"config_raw", tftypes.String, sensitive, nil, "A kubeconfig's text."},
-		attribute{"parallelism", tftypes.Number, optional, nil, fmt.Sprintf("How many requests may be in flight, across all resources. Defaults to `%d`.", defaultParallelism)},
+		attribute{"parallelism", tftypes.Number, optional, nil,
+			"How many requests may be in flight, across all resources. " +
+				fmt.Sprintf("Defaults to `%d`.", defaultParallelism)},
 	),
 	blocks: []block{{
-		name: "exec", repeated: true, doc: "A program that prints credentials. It runs again when they expire. At most one.",
+		name: "exec", repeated: true,
+		doc: "A program that prints credentials. It runs again when they expire. At most one.",
 		attributes: []attribute{
-			{"api_version", tftypes.String, required, nil, "The version of its output, such as `client.authentication.k8s.io/v1beta1`."},
+			{"api_version", tftypes.String, required, nil,
+				"The version of its output, such as `client.authentication.k8s.io/v1beta1`."},
 			{"command", tftypes.String, required, nil, "The program."},
 			{"args", stringList, optional, nil, "Its arguments."},
 			{"env", stringMap, optional, nil, "Variables to add to its environment."},
@@ -63,24 +93,31 @@ var providerBlock = block{
 func connectionAttributes() []attribute {
 	var attributes []attribute
 	for _, c := range connectionText {
-		attributes = append(attributes, attribute{c.name, tftypes.String, c.flags, nil, c.doc + " Also `" + c.variable + "`."})
+		doc := c.doc + " Also `" + c.variable + "`."
+		attributes = append(attributes, attribute{c.name, tftypes.String, c.flags, nil, doc})
 	}
 	return attributes
 }
 
-func (s *server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
-	return &tfprotov6.ValidateProviderConfigResponse{PreparedConfig: req.Config, Diagnostics: handle(ctx, func(*call) error {
+func (s *server) ValidateProviderConfig(
+	ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest,
+) (*tfprotov6.ValidateProviderConfigResponse, error) {
+	resp := &tfprotov6.ValidateProviderConfigResponse{PreparedConfig: req.Config}
+	resp.Diagnostics = handle(ctx, func(*call) error {
 		config, err := providerBlock.decode(req.Config)
 		if err == nil {
 			_, _, err = readProvider(config)
 		}
 		return err
-	})}, nil
+	})
+	return resp, nil
 }
 
 // ConfigureProvider does not connect. While any argument is unknown there is no
 // cluster at all, so that the known ones cannot add up to a different cluster.
-func (s *server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
+func (s *server) ConfigureProvider(
+	ctx context.Context, req *tfprotov6.ConfigureProviderRequest,
+) (*tfprotov6.ConfigureProviderResponse, error) {
 	return &tfprotov6.ConfigureProviderResponse{Diagnostics: handle(ctx, func(*call) error {
 		config, err := providerBlock.decode(req.Config)
 		if err != nil {
@@ -116,7 +153,11 @@ func readProvider(config values) (settings kube.Settings, parallelism int, err e
 		if i > 0 {
 			a.errs = append(a.errs, badArgument.Errorf("There can be only one exec block."))
 		}
-		settings.Exec = &api.ExecConfig{APIVersion: exec.text("api_version"), Command: exec.text("command"), Args: exec.texts("args")}
+		settings.Exec = &api.ExecConfig{
+			APIVersion: exec.text("api_version"),
+			Command:    exec.text("command"),
+			Args:       exec.texts("args"),
+		}
 		for name, value := range exec.textMap("env") {
 			settings.Exec.Env = append(settings.Exec.Env, api.ExecEnvVar{Name: name, Value: value})
 		}
@@ -132,7 +173,8 @@ func readProvider(config values) (settings kube.Settings, parallelism int, err e
 func readKubeconfig(a *arguments, settings *kube.Settings) {
 	path, paths := a.text("config_path"), a.texts("config_paths")
 	settings.ConfigRaw = a.text("config_raw")
-	if settings.ConfigRaw != "" && (path != "" || len(paths) > 0) || path != "" && len(paths) > 0 {
+	hasRaw, hasPath, hasPaths := settings.ConfigRaw != "", path != "", len(paths) > 0
+	if (hasRaw && hasPath) || (hasRaw && hasPaths) || (hasPath && hasPaths) {
 		a.errs = append(a.errs, badArgument.Errorf("Set only one of config_path, config_paths and config_raw."))
 	}
 	if !slices.ContainsFunc([]string{"config_path", "config_paths", "config_raw"}, a.isSet) {

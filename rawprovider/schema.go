@@ -69,7 +69,9 @@ func (b block) schemaBlock() *tfprotov6.SchemaBlock {
 		if nested.repeated {
 			nesting = tfprotov6.SchemaNestedBlockNestingModeList
 		}
-		out.BlockTypes = append(out.BlockTypes, &tfprotov6.SchemaNestedBlock{TypeName: nested.name, Nesting: nesting, Block: nested.schemaBlock()})
+		out.BlockTypes = append(out.BlockTypes, &tfprotov6.SchemaNestedBlock{
+			TypeName: nested.name, Nesting: nesting, Block: nested.schemaBlock(),
+		})
 	}
 	return out
 }

@@ -18,7 +18,8 @@ import (
 
 // New returns the provider. version appears in its requests' User-Agent.
 func New(version string) tfprotov6.ProviderServer {
-	return &server{version: version, engine: &engine.Engine{Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) }}}
+	logProgress := func(ctx context.Context, message string) { tflog.Info(ctx, message) }
+	return &server{version: version, engine: &engine.Engine{Progress: logProgress}}
 }
 
 type server struct {
@@ -45,7 +46,9 @@ func (s *server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*t
 	return resp, nil
 }
 
-func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+func (s *server) GetProviderSchema(
+	context.Context, *tfprotov6.GetProviderSchemaRequest,
+) (*tfprotov6.GetProviderSchemaResponse, error) {
 	resp := &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities:       capabilities,
 		Provider:                 providerBlock.schema(),
@@ -64,25 +67,34 @@ func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchema
 }
 
 // StopProvider has nothing to do: tf6server cancels every request's context.
-func (s *server) StopProvider(context.Context, *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+func (s *server) StopProvider(
+	context.Context, *tfprotov6.StopProviderRequest,
+) (*tfprotov6.StopProviderResponse, error) {
 	return &tfprotov6.StopProviderResponse{}, nil
 }
 
 // A bundle is many objects, so it has no resource identity.
 
-func (s *server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResourceIdentitySchemasRequest) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
+func (s *server) GetResourceIdentitySchemas(
+	context.Context, *tfprotov6.GetResourceIdentitySchemasRequest,
+) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
 	return &tfprotov6.GetResourceIdentitySchemasResponse{}, nil
 }
 
-func (s *server) UpgradeResourceIdentity(ctx context.Context, req *tfprotov6.UpgradeResourceIdentityRequest) (*tfprotov6.UpgradeResourceIdentityResponse, error) {
+func (s *server) UpgradeResourceIdentity(
+	ctx context.Context, req *tfprotov6.UpgradeResourceIdentityRequest,
+) (*tfprotov6.UpgradeResourceIdentityResponse, error) {
 	return &tfprotov6.UpgradeResourceIdentityResponse{Diagnostics: handle(ctx, func(*call) error {
 		return fmt.Errorf("%s has no resource identity", req.TypeName)
 	})}, nil
 }
 
-func (s *server) GenerateResourceConfig(ctx context.Context, _ *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
+func (s *server) GenerateResourceConfig(
+	ctx context.Context, _ *tfprotov6.GenerateResourceConfigRequest,
+) (*tfprotov6.GenerateResourceConfigResponse, error) {
 	return &tfprotov6.GenerateResourceConfigResponse{Diagnostics: handle(ctx, func(*call) error {
-		return errors.New("a bundle's body cannot be generated; save the yaml of a kubeyaml_objects data source to a file instead")
+		return errors.New("a bundle's body cannot be generated; " +
+			"save the yaml of a kubeyaml_objects data source to a file instead")
 	})}, nil
 }
 

@@ -25,7 +25,8 @@ func TestPanicInAnyGoroutineBecomesADiagnostic(t *testing.T) {
 		},
 	} {
 		got := handle(t.Context(), handler)
-		if len(got) != 1 || got[0].Severity != tfprotov6.DiagnosticSeverityError || !strings.Contains(got[0].Detail, "please report it: boom") {
+		isOneError := len(got) == 1 && got[0].Severity == tfprotov6.DiagnosticSeverityError
+		if !isOneError || !strings.Contains(got[0].Detail, "please report it: boom") {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -38,7 +39,8 @@ func TestProviderStartsNoBareGoroutine(t *testing.T) {
 		files, _ := filepath.Glob(pattern)
 		for _, file := range files {
 			source, err := os.ReadFile(file)
-			if err != nil || bare.Match(source) && !strings.HasSuffix(file, "_test.go") && filepath.Base(file) != "parallel.go" {
+			exempt := strings.HasSuffix(file, "_test.go") || filepath.Base(file) == "parallel.go"
+			if err != nil || (bare.Match(source) && !exempt) {
 				t.Errorf("%s starts a goroutine (%v)", file, err)
 			}
 		}
@@ -49,7 +51,8 @@ func TestProviderStartsNoBareGoroutine(t *testing.T) {
 func TestEveryRPCAnswersAnEmptyRequest(t *testing.T) {
 	s, rpcs := reflect.ValueOf(New("test")), reflect.TypeFor[tfprotov6.ProviderServer]()
 	for rpc := range rpcs.Methods() {
-		results := s.MethodByName(rpc.Name).Call([]reflect.Value{reflect.ValueOf(t.Context()), reflect.New(rpc.Type.In(1).Elem())})
+		request := reflect.New(rpc.Type.In(1).Elem())
+		results := s.MethodByName(rpc.Name).Call([]reflect.Value{reflect.ValueOf(t.Context()), request})
 		answer, err := json.Marshal(results[0].Interface())
 		if results[0].IsNil() || !results[1].IsNil() || err != nil || bytes.Contains(answer, []byte("internal error")) {
 			t.Errorf("%s: got %s, %v, %v", rpc.Name, answer, results[1], err)
@@ -58,8 +61,10 @@ func TestEveryRPCAnswersAnEmptyRequest(t *testing.T) {
 }
 
 func TestNewerStateVersionIsRefused(t *testing.T) {
-	resp, err := New("test").UpgradeResourceState(t.Context(), &tfprotov6.UpgradeResourceStateRequest{TypeName: bundleType, Version: bundleBlock.version + 1})
-	if err != nil || len(resp.Diagnostics) != 1 || !strings.Contains(resp.Diagnostics[0].Detail, "upgrade the provider") {
+	req := &tfprotov6.UpgradeResourceStateRequest{TypeName: bundleType, Version: bundleBlock.version + 1}
+	resp, err := New("test").UpgradeResourceState(t.Context(), req)
+	refused := err == nil && len(resp.Diagnostics) == 1
+	if !refused || !strings.Contains(resp.Diagnostics[0].Detail, "upgrade the provider") {
 		t.Errorf("got %+v, %v", resp, err)
 	}
 }
@@ -80,13 +85,15 @@ func TestInClusterCredentialsServeOnlyWhenNothingIsSet(t *testing.T) {
 		{values{"host": textValue("")}, false},
 		{values{"config_context": textValue("prod")}, false},
 	} {
-		if settings, _, err := readProvider(providerBlock.withDefaults(c.config)); err != nil || reflect.ValueOf(settings).IsZero() != c.inCluster {
+		settings, _, err := readProvider(providerBlock.withDefaults(c.config))
+		if err != nil || reflect.ValueOf(settings).IsZero() != c.inCluster {
 			t.Errorf("%v: got %+v, %v", c.config, settings, err)
 		}
 	}
 
 	s := New("test").(*server)
-	config, err := providerBlock.encode(providerBlock.withDefaults(values{"host": tftypes.NewValue(tftypes.String, tftypes.UnknownValue)}))
+	unknown := tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
+	config, err := providerBlock.encode(providerBlock.withDefaults(values{"host": unknown}))
 	if err == nil {
 		_, err = s.ConfigureProvider(t.Context(), &tfprotov6.ConfigureProviderRequest{Config: config})
 	}

@@ -15,7 +15,8 @@ func clean(text string) (string, error) {
 		return "", problemf(0, "the text is larger than 32 MiB, which is the limit; divide it among several bundles")
 	}
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") { // PowerShell's ">"
-		if decoded, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().String(text); err == nil {
+		decoder := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+		if decoded, err := decoder.String(text); err == nil {
 			text = decoded
 		}
 	}

@@ -11,8 +11,8 @@ import (
 const (
 	templateHint = "this looks like a template that was not rendered; render it first (helm template, templatefile), " +
 		"or quote the value if the braces are meant"
-	webPageHint = "this is a web page or a server's error message, not Kubernetes YAML; check the URL that it came from, " +
-		"and use the address of the raw file"
+	webPageHint = "this is a web page or a server's error message, not Kubernetes YAML; " +
+		"check the URL that it came from, and use the address of the raw file"
 )
 
 // mistakes are the usual reasons that text does not parse, likeliest first.
@@ -26,13 +26,16 @@ var mistakes = []struct {
 	{regexp.MustCompile(`^(<<<<<<<|=======|>>>>>>>)`), "this is the marker of a merge conflict; resolve the conflict"},
 	{regexp.MustCompile(`^[^#"']*(\{\{|\{%)`), templateHint},
 	{regexp.MustCompile(`^[ -]*\t`), "this line is indented with a tab, which YAML forbids; indent with spaces"},
-	{regexp.MustCompile(`^[^#"']*\x{A0}`), "this line has a no-break space, as text copied from a web page can; use a plain space"},
-	{regexp.MustCompile(`^\s*(//|/\*)`), `neither YAML nor JSON has this sort of comment; remove it, or start it with "#"`},
+	{regexp.MustCompile(`^[^#"']*\x{A0}`),
+		"this line has a no-break space, as text copied from a web page can; use a plain space"},
+	{regexp.MustCompile(`^\s*(//|/\*)`),
+		`neither YAML nor JSON has this sort of comment; remove it, or start it with "#"`},
 	{regexp.MustCompile("^```"), "this is a Markdown code fence; remove it"},
 }
 
 var (
-	webPage    = regexp.MustCompile(`(?i)^\s*(<!doctype|<html|<head|<body|<\?xml|<error|[45]\d\d\b|not found|forbidden)`)
+	webPage = regexp.MustCompile(
+		`(?i)^\s*(<!doctype|<html|<head|<body|<\?xml|<error|[45]\d\d\b|not found|forbidden)`)
 	anchorName = regexp.MustCompile(`(?i)(anchor|alias|tag handle)( name)? ['"*!].*`)
 	kindLine   = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
 	nameLine   = regexp.MustCompile(`(?m)^metadata:(?: *\{ *|\s*\n(?:  .*\n)*?  )name: *["']?([\w.:-]+)`)
@@ -49,12 +52,13 @@ func (r *reader) explain(err error) *Problem {
 		at, cause = max(syntax.Mark.Line, 1), syntax.Message
 	}
 
-	problem := problemf(r.firstLine+at-1, "this is not valid YAML: %s; check the indentation and quoting here and just above", cause)
+	problem := problemf(r.firstLine+at-1,
+		"this is not valid YAML: %s; check the indentation and quoting here and just above", cause)
 	if errors.Is(err, errTooDeep) {
 		problem.Message = errTooDeep.Error()
 	} else if anchorName.MatchString(cause) { // the name may be a password that starts with "*"
-		problem.Message = `a value that starts with "*", "&" or "!" is an alias, an anchor or a tag, and this one is not defined ` +
-			"in this document; quote the value if it is text"
+		problem.Message = `a value that starts with "*", "&" or "!" is an alias, an anchor or a tag, ` +
+			"and this one is not defined in this document; quote the value if it is text"
 	} else if line, hint := r.mistakeNear(at); hint != "" {
 		problem.Line, problem.Message = line, hint
 	}

@@ -36,8 +36,9 @@ func (r *reader) readObjects() error {
 
 // attribute gives each warning the name of the object that its line is in.
 func attribute(warnings []Problem, docs []Document) {
+	compareLine := func(d Document, line int) int { return d.Line - line }
 	for i := range warnings {
-		after, _ := slices.BinarySearchFunc(docs, warnings[i].Line+1, func(d Document, line int) int { return d.Line - line })
+		after, _ := slices.BinarySearchFunc(docs, warnings[i].Line+1, compareLine)
 		if after > 0 {
 			warnings[i].Object = describe(docs[after-1].Object)
 		}
@@ -68,8 +69,9 @@ func (r *reader) collect(value any, n *yaml.Node, inherited typeMeta) error {
 			return nil
 		}
 		if line := r.secondObjectLine(n); line > 0 {
-			return &Problem{Object: r.guessObject(), Line: line, Message: "a second object starts here and would overwrite the first; " +
-				`put the missing "---" on a line above it (or "- " in front of it, in a List)`}
+			const message = "a second object starts here and would overwrite the first; " +
+				`put the missing "---" on a line above it (or "- " in front of it, in a List)`
+			return &Problem{Object: r.guessObject(), Line: line, Message: message}
 		}
 		if isList(value) {
 			return r.collectList(value, n)
@@ -97,7 +99,8 @@ func (r *reader) secondObjectLine(n *yaml.Node) int {
 		}
 		repeats = append(repeats, r.line(key))
 		renamed := key.Value == "metadata" && child(earlier, "name") != nil && child(value, "name") != nil
-		if len(repeats) > 1 || renamed || key.Value == "items" || (key.Value == "kind" && earlier.Value != value.Value) {
+		otherKind := key.Value == "kind" && earlier.Value != value.Value
+		if len(repeats) > 1 || renamed || otherKind || key.Value == "items" {
 			return repeats[0]
 		}
 	}
@@ -145,7 +148,8 @@ func (r *reader) collectList(list map[string]any, n *yaml.Node) error {
 			continue
 		}
 		if _, holdsObjects := list[key].([]any); holdsObjects {
-			return problemf(r.line(n), `%q is not a field of a %s, so what it holds would be lost; put the objects under "items"`, key, kind)
+			return problemf(r.line(n), `%q is not a field of a %s, so what it holds would be lost; `+
+				`put the objects under "items"`, key, kind)
 		}
 		r.warnf(r.line(n), "%q is not a field of a %s and is ignored; check its spelling", key, kind)
 	}
@@ -180,16 +184,21 @@ func (r *reader) collectObject(object map[string]any, n *yaml.Node, inherited ty
 // whyNotAnObject explains what a mapping lacks, or returns "".
 func whyNotAnObject(object map[string]any) string {
 	kind, apiVersion, meta := text(object, "kind"), text(object, "apiVersion"), metadata(object)
+	untyped := kind == "" && apiVersion == ""
+	hasErrorField := object["message"] != nil || object["404"] != nil || object["error"] != nil
 	switch {
 	case strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/"),
-		apiVersion == "" && (kind == "Kustomization" || kind == "" && object["resources"] != nil):
-		return `this is a Kustomization, which is input for kustomize and no object of a cluster; use the output of "kubectl kustomize"`
+		kind == "Kustomization" && apiVersion == "",
+		untyped && object["resources"] != nil:
+		return `this is a Kustomization, which is input for kustomize and no object of a cluster; ` +
+			`use the output of "kubectl kustomize"`
 	case kind == "Config" && object["clusters"] != nil:
 		return "this is a kubeconfig; it belongs in the provider's config_raw or config_path"
-	case kind == "Status" && object["code"] != nil, kind == "" && apiVersion == "" && (object["message"] != nil || object["404"] != nil || object["error"] != nil):
+	case kind == "Status" && object["code"] != nil, untyped && hasErrorField:
 		return webPageHint
-	case kind == "" && apiVersion == "":
-		return `this document has no apiVersion and no kind, so it is no Kubernetes object; remove it, or the stray "---" above it`
+	case untyped:
+		return `this document has no apiVersion and no kind, so it is no Kubernetes object; ` +
+			`remove it, or the stray "---" above it`
 	case kind == "":
 		return "kind is missing or is not text; check its spelling and indentation"
 	case apiVersion == "":
@@ -205,7 +214,8 @@ func whyNotAnObject(object map[string]any) string {
 	}
 	for _, part := range []string{apiVersion, kind, text(meta, "name"), text(meta, "namespace")} {
 		if strings.Contains(part, "{{") || strings.Contains(part, "${") {
-			return "its name, namespace or type holds a placeholder, so this looks like a template that was not rendered; " +
+			return "its name, namespace or type holds a placeholder, " +
+				"so this looks like a template that was not rendered; " +
 				"render it first (helm template, templatefile)"
 		}
 	}

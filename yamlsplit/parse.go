@@ -25,7 +25,11 @@ func (r *reader) tooMany() error {
 // blockListItems counts the items of a List without parsing it, which would take 40 times its size in memory.
 func (r *reader) blockListItems() (count int) {
 	_, items, found := strings.Cut(r.text, "\nitems:\n")
-	if !found || !strings.HasPrefix(r.text, "kind: List\n") && !strings.Contains(r.text, "\nkind: List\n") {
+	if !found {
+		return 0
+	}
+	hasListKind := strings.HasPrefix(r.text, "kind: List\n") || strings.Contains(r.text, "\nkind: List\n")
+	if !hasListKind {
 		return 0
 	}
 	dash := items[:strings.IndexByte(items, '-')+1] + " "

@@ -38,13 +38,18 @@ func TestJoinedObjectsReadBackHereAndInKubectl(t *testing.T) {
 		text, err := Join([]map[string]any{want})
 		docs, _, splitErr := Split(text)
 		fromKubectl, kubectlErr := asKubectl(text)
-		if err := errors.Join(err, splitErr, kubectlErr); err != nil || !reflect.DeepEqual(docs[0].Object, want) || !reflect.DeepEqual(fromKubectl, want) {
+		err = errors.Join(err, splitErr, kubectlErr)
+		if err != nil || !reflect.DeepEqual(docs[0].Object, want) || !reflect.DeepEqual(fromKubectl, want) {
 			t.Fatalf("%v\n%s\nours: %#v\nkubectl's: %#v", err, text, docs, fromKubectl)
 		}
 	})
 }
 
 func TestAnyLayoutGivesTheSameObjects(t *testing.T) {
+	starts := rapid.SampledFrom([]string{"", "\uFEFF", "# note\n"})
+	separators := rapid.SampledFrom([]string{
+		"---\n", "--- # note\n", "...\n", "...\n---\n", "---\n# note\n---  \n", "\uFEFF---\n",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfN(jsongen.Object(), 1, 4).Draw(t, "objects")
 		var text string
@@ -62,8 +67,7 @@ func TestAnyLayoutGivesTheSameObjects(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			text += rapid.SampledFrom([]string{"", "\uFEFF", "# note\n"}).Draw(t, "start") + document +
-				rapid.SampledFrom([]string{"---\n", "--- # note\n", "...\n", "...\n---\n", "---\n# note\n---  \n", "\uFEFF---\n"}).Draw(t, "separator")
+			text += starts.Draw(t, "start") + document + separators.Draw(t, "separator")
 		}
 		text = strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end"))
 		if docs, _, err := Split(text); err != nil || !reflect.DeepEqual(objectsOf(docs), want) {
@@ -73,8 +77,13 @@ func TestAnyLayoutGivesTheSameObjects(t *testing.T) {
 }
 
 func TestPlainScalarsReadAsKubectlReadsThem(t *testing.T) {
-	scalar := rapid.OneOf(jsongen.Text, rapid.StringMatching(`[-+]?(0[xob]?|\.)?[0-9_a-fA-F]{0,4}([.:][0-9]{0,2})?([eE][-+]?[0-9]{1,2})?`), rapid.StringMatching(`(?i:y|n|yes|no|on|off|true|null|\.nan)`),
-		rapid.StringMatching(`[0-9]{18,21}`), rapid.StringMatching(`!!(str|int|float|bool|binary) "?(1|1\.5|true|aGk=)"?`))
+	scalar := rapid.OneOf(
+		jsongen.Text,
+		rapid.StringMatching(`[-+]?(0[xob]?|\.)?[0-9_a-fA-F]{0,4}([.:][0-9]{0,2})?([eE][-+]?[0-9]{1,2})?`),
+		rapid.StringMatching(`(?i:y|n|yes|no|on|off|true|null|\.nan)`),
+		rapid.StringMatching(`[0-9]{18,21}`),
+		rapid.StringMatching(`!!(str|int|float|bool|binary) "?(1|1\.5|true|aGk=)"?`),
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		value := scalar.Draw(t, "scalar")
 		text := object("a") + "v: " + value + "\n"
@@ -88,9 +97,14 @@ func TestPlainScalarsReadAsKubectlReadsThem(t *testing.T) {
 	})
 }
 
-// FuzzSplit checks that any text is either refused with a Problem, or gives objects that survive being written and read again.
+// FuzzSplit checks that any text is either refused with a Problem,
+// or gives objects that survive being written and read again.
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{object("a") + "---\n" + jsonObject("b"), "[" + jsonObject("a") + "]", "kind: PodList\napiVersion: v1\nitems:\n- &a {metadata: {name: a}}\n- <<: *a\n  k: |\n    0644\n"} {
+	for _, seed := range []string{
+		object("a") + "---\n" + jsonObject("b"),
+		"[" + jsonObject("a") + "]",
+		"kind: PodList\napiVersion: v1\nitems:\n- &a {metadata: {name: a}}\n- <<: *a\n  k: |\n    0644\n",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -103,7 +117,8 @@ func FuzzSplit(f *testing.F) {
 		}
 		joined, err := Join(objectsOf(docs))
 		again, _, splitErr := Split(joined)
-		if err := errors.Join(err, splitErr); err != nil || !reflect.DeepEqual(objectsOf(again), objectsOf(docs)) {
+		err = errors.Join(err, splitErr)
+		if err != nil || !reflect.DeepEqual(objectsOf(again), objectsOf(docs)) {
 			t.Fatalf("%v\n%s\nfirst %#v\nthen %#v", err, joined, docs, again)
 		}
 	})

@@ -31,29 +31,47 @@ func summary(docs []Document) string {
 func TestSplitFindsEveryObjectAndItsLine(t *testing.T) {
 	a, b := object("a"), object("b")
 	for name, c := range map[string]struct{ text, want string }{
-		"documents":               {a + "---\n" + b, "a@1 b@6"},
-		"comments and blanks":     {"# one\n\n---\n# two\n--- # three\n" + a + "---#four\n\t\n" + b + "---", "a@6 b@12"},
-		"end markers":             {a + "...\n" + b + "... # done\n", "a@1 b@6"},
-		"a directive":             {"%YAML 1.2\n---\n" + a, "a@3"},
-		"CRLF":                    {strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"), "a@1 b@6"},
-		"CR":                      {strings.ReplaceAll(a+"---\n"+b, "\n", "\r"), "a@1 b@6"},
-		"joined files with BOMs":  {"\uFEFF" + a + "\uFEFF---\n\uFEFF" + b, "a@1 b@6"},
-		"UTF-16":                  {"\xff\xfe" + strings.Join(strings.Split(a, ""), "\x00") + "\x00", "a@1"},
-		"empty documents":         {"null\n---\n~\n---\n{}\n---\n" + a, "a@7"},
-		"all of it indented":      {"  " + strings.ReplaceAll(a, "\n", "\n  "), "a@1"},
-		"on the marker's line":    {"--- " + jsonObject("a") + "\n--- {apiVersion: v1, kind: X, metadata: {name: b}}", "a@1 b@2"},
-		"a marker in a block":     {a + "data:\n  k: |\n    ---\n    ...\n", "a@1"},
-		"JSON in a row":           {jsonObject("a") + jsonObject("b") + "\n\n" + jsonObject("c"), "a@1 b@1 c@3"},
-		"JSON with a comment":     {"# note\n" + jsonObject("a") + " # note\n", "a@2"},
-		"a JSON array with tabs":  {"[\n\t" + jsonObject("a") + ",\n\t" + jsonObject(`\ud83d\ude00`) + "\n]", "a@2 \U0001F600@3"},
-		"a YAML sequence":         {"- " + jsonObject("a") + "\n- " + jsonObject("b"), "a@1 b@2"},
-		"nested Lists":            {"kind: List\nitems:\n- kind: List\n  items:\n  - " + jsonObject("a") + "\n- " + jsonObject("b"), "a@5 b@6"},
-		"a List with a name":      {"kind: List\nmetadata: {name: all}\nitems: [" + jsonObject("a") + "]", "a@3"},
-		"a typed List":            {"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}", "a@4"},
-		"a kind ending in List":   {"apiVersion: x.y/v1\nkind: AllowList\nmetadata: {name: a}\nitems: [{cidr: x}]", "a@1"},
+		"documents": {a + "---\n" + b, "a@1 b@6"},
+		"comments and blanks": {
+			"# one\n\n---\n# two\n--- # three\n" + a + "---#four\n\t\n" + b + "---",
+			"a@6 b@12",
+		},
+		"end markers":            {a + "...\n" + b + "... # done\n", "a@1 b@6"},
+		"a directive":            {"%YAML 1.2\n---\n" + a, "a@3"},
+		"CRLF":                   {strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"), "a@1 b@6"},
+		"CR":                     {strings.ReplaceAll(a+"---\n"+b, "\n", "\r"), "a@1 b@6"},
+		"joined files with BOMs": {"\uFEFF" + a + "\uFEFF---\n\uFEFF" + b, "a@1 b@6"},
+		"UTF-16":                 {"\xff\xfe" + strings.Join(strings.Split(a, ""), "\x00") + "\x00", "a@1"},
+		"empty documents":        {"null\n---\n~\n---\n{}\n---\n" + a, "a@7"},
+		"all of it indented":     {"  " + strings.ReplaceAll(a, "\n", "\n  "), "a@1"},
+		"on the marker's line": {
+			"--- " + jsonObject("a") + "\n--- {apiVersion: v1, kind: X, metadata: {name: b}}",
+			"a@1 b@2",
+		},
+		"a marker in a block": {a + "data:\n  k: |\n    ---\n    ...\n", "a@1"},
+		"JSON in a row":       {jsonObject("a") + jsonObject("b") + "\n\n" + jsonObject("c"), "a@1 b@1 c@3"},
+		"JSON with a comment": {"# note\n" + jsonObject("a") + " # note\n", "a@2"},
+		"a JSON array with tabs": {
+			"[\n\t" + jsonObject("a") + ",\n\t" + jsonObject(`\ud83d\ude00`) + "\n]",
+			"a@2 \U0001F600@3",
+		},
+		"a YAML sequence": {"- " + jsonObject("a") + "\n- " + jsonObject("b"), "a@1 b@2"},
+		"nested Lists": {
+			"kind: List\nitems:\n- kind: List\n  items:\n  - " + jsonObject("a") + "\n- " + jsonObject("b"),
+			"a@5 b@6",
+		},
+		"a List with a name": {"kind: List\nmetadata: {name: all}\nitems: [" + jsonObject("a") + "]", "a@3"},
+		"a typed List":       {"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}", "a@4"},
+		"a kind ending in List": {
+			"apiVersion: x.y/v1\nkind: AllowList\nmetadata: {name: a}\nitems: [{cidr: x}]",
+			"a@1",
+		},
 		"an empty List":           {"apiVersion: v1\nkind: List\nitems: []", ""},
 		"a merge as yq writes it": {"base: &base " + jsonObject("a") + "\n!!merge <<: *base", "a@1"},
-		"an aliased item":         {"kind: List\nitems:\n- &a " + jsonObject("a") + "\n- <<: *a\n  metadata: {name: b}", "a@3 b@4"},
+		"an aliased item": {
+			"kind: List\nitems:\n- &a " + jsonObject("a") + "\n- <<: *a\n  metadata: {name: b}",
+			"a@3 b@4",
+		},
 	} {
 		docs, _, err := Split(c.text)
 		if got := summary(docs); err != nil || got != c.want {
@@ -69,7 +87,11 @@ func TestSplitRefusesWithLineAndCauseAndNoValue(t *testing.T) {
 		{"# canary\n---\n[]", "there are no objects"},
 		{a + object("b"), `ConfigMap/a (line 5): a second object starts here`},
 		{a + "kind: Secret\ndata: {k: canary}", "line 5): a second object"},
-		{"kind: List\nitems:\n- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n  apiVersion: v1\n  kind: X\n  metadata: {name: b}", "line 6): a second object"},
+		{
+			"kind: List\nitems:\n- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n" +
+				"  apiVersion: v1\n  kind: X\n  metadata: {name: b}",
+			"line 6): a second object",
+		},
 		{"kind: List\nitmes: [" + jsonObject("a") + "]", `"itmes" is not a field of a List`},
 		{"kind: List\nitems: {k: canary}", "must be a sequence"},
 		{"  " + strings.ReplaceAll(a+"---\n"+a, "\n", "\n  "), `line 5: this "---" is indented`},
@@ -102,7 +124,8 @@ func TestSplitRefusesWithLineAndCauseAndNoValue(t *testing.T) {
 	} {
 		docs, _, err := Split(c.text)
 		problem, _ := errors.AsType[*Problem](err)
-		if problem == nil || docs != nil || !strings.Contains(err.Error(), c.want) || strings.Contains(problem.Message, "canary") {
+		refused := problem != nil && docs == nil
+		if !refused || !strings.Contains(err.Error(), c.want) || strings.Contains(problem.Message, "canary") {
 			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -116,12 +139,19 @@ func TestSplitReportsEveryBadDocument(t *testing.T) {
 }
 
 func TestSplitWarnsOfWhatItDropsOrRespells(t *testing.T) {
-	docs, warnings, err := Split("kind: List\napiVersin: v1\nitems:\n- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n  data:\n    k: 1\n    k: 2\n    on: 3\n    <<: {k: 4}\n")
+	docs, warnings, err := Split("kind: List\napiVersin: v1\nitems:\n" +
+		"- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n" +
+		"  data:\n    k: 1\n    k: 2\n    on: 3\n    <<: {k: 4}\n")
 	if err != nil || !reflect.DeepEqual(docs[0].Object["data"], map[string]any{"k": int64(2), "true": int64(3)}) {
 		t.Fatalf("got %v, %v", docs, err)
 	}
-	wants := []string{`X/a (line 9): the key "k" is repeated`, "X/a (line 10): YAML reads the key on as true", `line 1: "apiVersin" is not a field`}
-	if !slices.EqualFunc(warnings, wants, func(p Problem, want string) bool { return strings.HasPrefix(p.Error(), want) }) {
+	wants := []string{
+		`X/a (line 9): the key "k" is repeated`,
+		"X/a (line 10): YAML reads the key on as true",
+		`line 1: "apiVersin" is not a field`,
+	}
+	startsWith := func(p Problem, want string) bool { return strings.HasPrefix(p.Error(), want) }
+	if !slices.EqualFunc(warnings, wants, startsWith) {
 		t.Errorf("got %v", warnings)
 	}
 }
@@ -140,7 +170,11 @@ func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
 		{strings.Repeat("- ", 1<<20), "256 deep"},
 		{bomb, "aliases expand"},
 		{strings.Repeat(bomb+"---\n", 1000), "aliases expand"},
-		{object("a") + "big: &big " + strings.Repeat("x", 1<<20) + "\nmany: [" + strings.Repeat("*big,", 10_000) + "]", "aliases expand"},
+		{
+			object("a") + "big: &big " + strings.Repeat("x", 1<<20) +
+				"\nmany: [" + strings.Repeat("*big,", 10_000) + "]",
+			"aliases expand",
+		},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -148,7 +182,8 @@ func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
 		_, _, err := Split(c.text)
 		took := time.Since(start)
 		runtime.ReadMemStats(&after)
-		if grown := (after.HeapSys - min(before.HeapSys, after.HeapSys)) >> 20; err == nil || !strings.Contains(err.Error(), c.want) || took > 20*time.Second || grown > 250 {
+		grown := (after.HeapSys - min(before.HeapSys, after.HeapSys)) >> 20
+		if err == nil || !strings.Contains(err.Error(), c.want) || took > 20*time.Second || grown > 250 {
 			t.Errorf("%.40q: got %.200v after %s and %d MiB, want %q", c.text, err, took, grown, c.want)
 		}
 	}
@@ -158,7 +193,8 @@ func TestInputAtTheLimitsIsRead(t *testing.T) {
 	if docs, _, err := Split(strings.Repeat(object("a")+"---\n", maxObjects)); len(docs) != maxObjects {
 		t.Errorf("got %d objects, %v", len(docs), err)
 	}
-	if _, _, err := Split(object("a") + "spec: " + strings.Repeat("[", maxDepth-1) + strings.Repeat("]", maxDepth-1)); err != nil {
+	nested := strings.Repeat("[", maxDepth-1) + strings.Repeat("]", maxDepth-1)
+	if _, _, err := Split(object("a") + "spec: " + nested); err != nil {
 		t.Error(err)
 	}
 }

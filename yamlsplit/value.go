@@ -48,7 +48,8 @@ func (r *reader) value(n *yaml.Node, depth int) (any, error) {
 // charge counts a node that is reached through an alias against the limit.
 func (r *reader) charge(n *yaml.Node) error {
 	if r.aliasDepth > 0 && r.budget.aliasBytes.Add(nodeBytes+int64(len(n.Value))) > maxAliasBytes {
-		return problemf(r.line(n), "aliases expand to more than 32 MiB, which is the limit; repeat less through anchors")
+		return problemf(r.line(n),
+			"aliases expand to more than 32 MiB, which is the limit; repeat less through anchors")
 	}
 	return nil
 }
@@ -105,7 +106,8 @@ func (r *reader) key(n *yaml.Node, depth int) (string, error) {
 	default:
 		key := fmt.Sprint(value)
 		if key != n.Value {
-			r.warnf(r.line(n), "YAML reads the key %s as %s, as kubectl does; quote it to keep its spelling", n.Value, key)
+			r.warnf(r.line(n),
+				"YAML reads the key %s as %s, as kubectl does; quote it to keep its spelling", n.Value, key)
 		}
 		return key, nil
 	}
@@ -144,7 +146,10 @@ func (r *reader) scalar(n *yaml.Node) (any, error) {
 
 // isKeyword reports whether YAML 1.1 has a boolean or a null of this spelling, in some letter case.
 func isKeyword(text string) bool {
-	return len(text) <= len("false") && slices.ContainsFunc(keywords, func(k string) bool { return strings.EqualFold(k, text) })
+	if len(text) > len("false") {
+		return false
+	}
+	return slices.ContainsFunc(keywords, func(k string) bool { return strings.EqualFold(k, text) })
 }
 
 func (r *reader) resolve(n *yaml.Node, source string) (any, error) {
@@ -157,7 +162,8 @@ func (r *reader) resolve(n *yaml.Node, source string) (any, error) {
 		err = json.Unmarshal(encoded, &wrapper)
 	}
 	if err != nil {
-		return nil, problemf(r.line(n), "this value cannot be written as JSON, which Kubernetes needs; quote it if it is text")
+		return nil, problemf(r.line(n),
+			"this value cannot be written as JSON, which Kubernetes needs; quote it if it is text")
 	}
 	if r.scalars == nil {
 		r.scalars = map[string]any{}

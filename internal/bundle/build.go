@@ -99,7 +99,8 @@ func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
 			b.excluded = append(b.excluded, key.In(b.source.Namespace))
 			continue
 		}
-		drafts = append(drafts, &draft{Object: &Object{Key: key, Content: doc.Object, WriteOnly: writeOnly, Line: doc.Line}, written: doc.Object})
+		object := &Object{Key: key, Content: doc.Object, WriteOnly: writeOnly, Line: doc.Line}
+		drafts = append(drafts, &draft{Object: object, written: doc.Object})
 	}
 	return drafts, nil
 }
@@ -108,7 +109,8 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 	for _, patch := range patches {
 		if key := d.Key.In(source.Namespace); patch.Target.Matches(key) {
 			if err := patch.applyTo(d); err != nil {
-				return badPatch.Errorf("%s: patch %d (target %q): %w", d, patch.index+1, patch.Target, err).At(patch.argument())
+				problem := badPatch.Errorf("%s: patch %d (target %q): %w", d, patch.index+1, patch.Target, err)
+				return problem.At(patch.argument())
 			}
 			d.Key, d.patched = ident.Of(d.Content), append(d.patched, key)
 		}
@@ -155,7 +157,8 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 // checkName refuses what could be neither a key in state nor part of a URL.
 func checkName(key ident.Key, apiVersion string) error {
 	if parsed, err := ident.ParseKey(key.String()); err != nil || parsed != key {
-		return errors.New(`its kind, name and namespace must be text without "/", and its kind without "."; correct them`)
+		return errors.New(`its kind, name and namespace must be text without "/", and its kind without "."; ` +
+			"correct them")
 	}
 	return ident.CheckAPIVersion(apiVersion)
 }
@@ -184,10 +187,14 @@ var namespaceField = fieldpath.MustParse("metadata.namespace")
 
 // Equal reports whether two declarations of one object say the same.
 func (o *Object) Equal(other *Object) bool {
-	return o.WriteOnly == other.WriteOnly && reflect.DeepEqual(namespaceField.Without(o.Content), namespaceField.Without(other.Content))
+	if o.WriteOnly != other.WriteOnly {
+		return false
+	}
+	return reflect.DeepEqual(namespaceField.Without(o.Content), namespaceField.Without(other.Content))
 }
 
 // Twice is the error for two unequal declarations of one object.
 func Twice(first, second *Object) error {
-	return badInput.Errorf("%s and %s are the same object with different content; remove one, or rename it", first, second)
+	return badInput.Errorf("%s and %s are the same object with different content; remove one, or rename it",
+		first, second)
 }

@@ -80,9 +80,19 @@ func (f Fields) Of(key ident.Key) []string {
 // Declares reports whether two sources declare the same objects in the same words,
 // as far as state can tell.
 func (s Source) Declares(other Source) bool {
-	return sameText(s.Body, other.Body) && sameText(s.WriteOnlyVersion, other.WriteOnlyVersion) && s.Namespace == other.Namespace &&
-		slices.EqualFunc(s.Exclude, other.Exclude, func(a, b ident.Pattern) bool { return a.String() == b.String() }) &&
-		slices.EqualFunc(s.Patches, other.Patches, func(a, b Patch) bool { return a.Target.String() == b.Target.String() && a.Body == b.Body })
+	samePatch := func(a, b Patch) bool { return samePattern(a.Target, b.Target) && a.Body == b.Body }
+	return sameText(s.Body, other.Body) &&
+		sameText(s.WriteOnlyVersion, other.WriteOnlyVersion) &&
+		s.Namespace == other.Namespace &&
+		slices.EqualFunc(s.Exclude, other.Exclude, samePattern) &&
+		slices.EqualFunc(s.Patches, other.Patches, samePatch)
 }
 
-func sameText(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
+func samePattern(a, b ident.Pattern) bool { return a.String() == b.String() }
+
+func sameText(a, b *string) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return *a == *b
+}

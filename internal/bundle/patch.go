@@ -47,7 +47,8 @@ func parsePatches(patches []Patch) ([]parsedPatch, error) {
 			err = errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)")
 		}
 		if err != nil {
-			errs = append(errs, badPatch.Errorf("the body of patch %d (target %q): %w", i+1, patch.Target, err).At(parsed[i].argument()))
+			problem := badPatch.Errorf("the body of patch %d (target %q): %w", i+1, patch.Target, err)
+			errs = append(errs, problem.At(parsed[i].argument()))
 		}
 	}
 	return parsed, errors.Join(errs...)
@@ -113,7 +114,8 @@ func explainMerge(err error) error {
 	if key := missingMergeKey.FindStringSubmatch(err.Error()); key != nil {
 		return fmt.Errorf("an entry of a list lacks %q, by which that list is merged; add it", key[1])
 	}
-	return errors.New("it does not fit the object's kind as a strategic merge patch; check its field names, nesting and $patch directives")
+	return errors.New("it does not fit the object's kind as a strategic merge patch; " +
+		"check its field names, nesting and $patch directives")
 }
 
 func (p parsedPatch) applyOperations(document []byte) ([]byte, error) {
@@ -124,14 +126,16 @@ func (p parsedPatch) applyOperations(document []byte) ([]byte, error) {
 		}
 		patch, err := jsonpatch.DecodePatch(encoded)
 		if err != nil { // the library's message holds the value
-			return nil, fmt.Errorf("operation %d is no JSON Patch operation; it needs an op, a path and, for add, replace and test, a value", i+1)
+			return nil, fmt.Errorf("operation %d is no JSON Patch operation; "+
+				"it needs an op, a path and, for add, replace and test, a value", i+1)
 		}
 		if document, err = patch.Apply(document); err != nil {
 			cause := "the object has no such place; a path reads /spec/containers/0/image, with ~1 for a / in a name"
 			if errors.Is(err, jsonpatch.ErrTestFailed) {
 				cause = "the object has another value there"
 			}
-			return nil, fmt.Errorf("operation %d (%s %s) failed: %s", i+1, fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path"), cause)
+			op, path := fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path")
+			return nil, fmt.Errorf("operation %d (%s %s) failed: %s", i+1, op, path, cause)
 		}
 	}
 	return document, nil

@@ -12,41 +12,46 @@ import (
 
 var unmatched = report.Topic{
 	Summary: "Pattern matches nothing",
-	Advice:  "A pattern reads Kind[.group]/[namespace/]name, and any part may hold *. Compare it with the keys of the objects attribute.",
+	Advice: "A pattern reads Kind[.group]/[namespace/]name, and any part may hold *. " +
+		"Compare it with the keys of the objects attribute.",
 }
 
 // CheckPatterns reports the patterns that pick none of the declared objects.
 // keep may also pick those that are leaving the bundle.
 func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (warnings []*report.Problem, err error) {
-	check := func(argument report.Argument, keys []ident.Key, patterns ...ident.Pattern) (problems []*report.Problem) {
-		for _, pattern := range patterns {
-			if !slices.ContainsFunc(keys, pattern.Matches) {
-				problems = append(problems, unmatched.Errorf("%q in %s matches no object of this bundle", pattern, argument.Name).At(argument))
-			}
-		}
-		return problems
-	}
-
 	warnings = slices.Concat(
-		check(report.Argument{Name: "exclude"}, b.excluded, config.Exclude...),
-		check(report.Argument{Name: "skip_wait"}, declared, config.SkipWait...),
-		check(report.Argument{Name: "recreate"}, declared, config.Recreate...),
-		check(report.Argument{Name: "keep"}, slices.Concat(declared, leaving), config.Keep...),
-		check(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
-		check(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
+		checkMatches(report.Argument{Name: "exclude"}, b.excluded, config.Exclude...),
+		checkMatches(report.Argument{Name: "skip_wait"}, declared, config.SkipWait...),
+		checkMatches(report.Argument{Name: "recreate"}, declared, config.Recreate...),
+		checkMatches(report.Argument{Name: "keep"}, slices.Concat(declared, leaving), config.Keep...),
+		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
+		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
+		b.checkSensitivePaths(),
 	)
-	warnings = append(warnings, b.checkSensitivePaths()...)
 	var faults []*report.Problem
 	for i, patch := range config.Patches {
-		faults = append(faults, check(report.Argument{Name: "patch", Block: i, Field: "target"}, slices.Concat(b.patched, declared), patch.Target)...)
+		at := report.Argument{Name: "patch", Block: i, Field: "target"}
+		faults = append(faults, checkMatches(at, slices.Concat(b.patched, declared), patch.Target)...)
 	}
 	for i, wait := range config.WaitFor {
-		faults = append(faults, check(report.Argument{Name: "wait_for", Block: i, Field: "target"}, declared, wait.Target)...)
+		at := report.Argument{Name: "wait_for", Block: i, Field: "target"}
+		faults = append(faults, checkMatches(at, declared, wait.Target)...)
 	}
 	for _, fault := range faults {
 		err = errors.Join(err, fault)
 	}
 	return warnings, err
+}
+
+// checkMatches reports each pattern that picks none of the keys.
+func checkMatches(at report.Argument, keys []ident.Key, patterns ...ident.Pattern) (problems []*report.Problem) {
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(keys, pattern.Matches) {
+			problem := unmatched.Errorf("%q in %s matches no object of this bundle", pattern, at.Name)
+			problems = append(problems, problem.At(at))
+		}
+	}
+	return problems
 }
 
 var unmasked = report.Topic{
@@ -60,11 +65,13 @@ func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
 			path, matched, found := fieldpath.MustParse(text), false, false
 			for _, o := range b.Objects {
 				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
-					matched, found = true, found || o.Key.GroupKind() == kinds.Secret || len(path.Find(o.Content)) > 0
+					matched = true
+					found = found || o.Key.GroupKind() == kinds.Secret || len(path.Find(o.Content)) > 0
 				}
 			}
 			if matched && !found {
-				warnings = append(warnings, unmasked.Errorf("no object that %q picks has %s", rule.Target, text).At(report.Argument{Name: "sensitive_fields"}))
+				warning := unmasked.Errorf("no object that %q picks has %s", rule.Target, text)
+				warnings = append(warnings, warning.At(report.Argument{Name: "sensitive_fields"}))
 			}
 		}
 	}

@@ -36,7 +36,8 @@ var keyedKinds = sync.OnceValue(func() *runtime.Scheme {
 	return scheme
 })
 
-// strategicMerge is the library's, except for ports. It merges those by number alone, and would take 53/UDP for 53/TCP.
+// strategicMerge is the library's, except for ports.
+// The library merges those by number alone, and would take 53/UDP for 53/TCP.
 func strategicMerge(object, patch map[string]any) (map[string]any, error) {
 	object, patch = runtime.DeepCopyJSON(object), runtime.DeepCopyJSON(patch)
 	protocols, ambiguous := map[int64]string{}, map[int64]bool{}
@@ -91,15 +92,21 @@ func mergeKeysOf(object map[string]any) strategicpatch.LookupPatchMeta {
 // lenient takes a field that the Go types lack, such as one of a newer Kubernetes, to have no merge key.
 type lenient struct{ strategicpatch.LookupPatchMeta }
 
-func (l lenient) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (l lenient) LookupPatchMetadataForStruct(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return orNoKeys(l.LookupPatchMeta.LookupPatchMetadataForStruct(key))
 }
 
-func (l lenient) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (l lenient) LookupPatchMetadataForSlice(
+	key string,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	return orNoKeys(l.LookupPatchMeta.LookupPatchMetadataForSlice(key))
 }
 
-func orNoKeys(below strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, err error) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func orNoKeys(
+	below strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, err error,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	if err != nil {
 		below, meta = strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[struct{}]()}, strategicpatch.PatchMeta{}
 	}

@@ -67,7 +67,7 @@ func (s Step) Picks(i int, element any) bool {
 		value := Get(element, s.Name)
 		return value != nil && fmt.Sprint(value) == s.Value
 	}
-	return s.Kind == Every || s.Kind == Index && s.Index == i
+	return s.Kind == Every || (s.Kind == Index && s.Index == i)
 }
 
 type removal struct{}

@@ -55,7 +55,8 @@ func Parse(text string) (Path, error) {
 		step, ok := parseStep(m)
 		if !ok {
 			return nil, fmt.Errorf(`%q is not a field path (at %q); write it like spec.replicas, `+
-				`metadata.annotations["a.b/c"], spec.containers[name=app].image, webhooks[*].name or spec.ports[0]`, text, rest)
+				`metadata.annotations["a.b/c"], spec.containers[name=app].image, webhooks[*].name or spec.ports[0]`,
+				text, rest)
 		}
 		path, rest = append(path, step), rest[len(m[0]):]
 	}

@@ -57,7 +57,8 @@ func Of(entries ...metav1.ManagedFieldsEntry) Set {
 	return all
 }
 
-// At returns the set of some places that fieldpath found in an object. The lists on the way must be merged by name, or be of ports.
+// At returns the set of some places that fieldpath found in an object.
+// The lists on the way must be merged by name, or be of ports.
 func At(object map[string]any, paths []fieldpath.Path) Set {
 	set := smd.NewSet()
 	for _, path := range paths {

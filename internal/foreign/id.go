@@ -39,7 +39,9 @@ func ParseID(id string) (namespace string, entries []inventory.Entry, err error)
 	var errs []error
 	for text := range strings.SplitSeq(id, ",") {
 		key, err := ident.ParseKey(strings.TrimSpace(text))
-		entries, errs = append(entries, inventory.Entry{Key: key, Namespace: key.In(cmp.Or(namespace, metav1.NamespaceDefault)).Namespace}), append(errs, err)
+		resolved := key.In(cmp.Or(namespace, metav1.NamespaceDefault))
+		entries = append(entries, inventory.Entry{Key: key, Namespace: resolved.Namespace})
+		errs = append(errs, err)
 	}
 	return namespace, entries, errors.Join(errs...)
 }

@@ -23,7 +23,8 @@ func FromState(resourceType string, state []byte) (inventory.Entry, error) {
 		"kubernetes_manifest": fromManifest,
 	}[resourceType]
 	if read == nil {
-		return inventory.Entry{}, fmt.Errorf("a %s cannot be moved to a bundle; kubectl_manifest, kubernetes_manifest and k8sraw_yaml can. "+
+		return inventory.Entry{}, fmt.Errorf("a %s cannot be moved to a bundle; "+
+			"kubectl_manifest, kubernetes_manifest and k8sraw_yaml can. "+
 			"Use a removed block and adopt instead", resourceType)
 	}
 	var attributes map[string]any
@@ -34,13 +35,15 @@ func FromState(resourceType string, state []byte) (inventory.Entry, error) {
 			return entry, nil
 		}
 	}
-	return inventory.Entry{}, fmt.Errorf("the state of this %s names no object; use a removed block and adopt instead", resourceType)
+	return inventory.Entry{}, fmt.Errorf("the state of this %s names no object; "+
+		"use a removed block and adopt instead", resourceType)
 }
 
 // fromBody takes only the first document, because those providers silently applied no other.
 func fromBody(attributes map[string]any) (inventory.Entry, error) {
 	text := func(name string) string { return fieldpath.Text(attributes, name) }
-	apiVersion, key := text("api_version"), ident.Key{Kind: text("kind"), Namespace: text("namespace"), Name: text("name")}
+	apiVersion := text("api_version")
+	key := ident.Key{Kind: text("kind"), Namespace: text("namespace"), Name: text("name")}
 	var object map[string]any
 	if docs, _, err := yamlsplit.Split(text("yaml_body")); err == nil && len(docs) > 0 {
 		object = docs[0].Object

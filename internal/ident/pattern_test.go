@@ -5,8 +5,10 @@ import "testing"
 func TestPatternsMatch(t *testing.T) {
 	key := Key{Group: "apps", Kind: "Deployment", Namespace: "prod", Name: "web.1"}
 	for text, want := range map[string]bool{
-		"*": true, "*/*": true, "deployment/web.1": true, "Deployment.apps/prod/web.1": true, "*/prod/*": true, "Deploy*/w*1": true, "*.apps/*": true,
-		"Deployment/web": false, "Deployment/web-1": false, "Deployment/WEB.1": false, "Deployment.batch/*": false, "*/test/*": false, "Job/*": false,
+		"*": true, "*/*": true, "deployment/web.1": true, "Deployment.apps/prod/web.1": true,
+		"*/prod/*": true, "Deploy*/w*1": true, "*.apps/*": true,
+		"Deployment/web": false, "Deployment/web-1": false, "Deployment/WEB.1": false,
+		"Deployment.batch/*": false, "*/test/*": false, "Job/*": false,
 	} {
 		if pattern, err := ParsePattern(text); err != nil || pattern.Matches(key) != want {
 			t.Errorf("%s: want %t, %v", text, want, err)

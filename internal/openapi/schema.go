@@ -53,7 +53,11 @@ func Kinds(document []byte) (map[schema.GroupVersionKind]*Schema, error) {
 	kinds := map[schema.GroupVersionKind]*Schema{}
 	for name, definition := range r.definitions {
 		for _, gvk := range fieldpath.List(definition, "x-kubernetes-group-version-kind") {
-			key := schema.GroupVersionKind{Group: fieldpath.Text(gvk, "group"), Version: fieldpath.Text(gvk, "version"), Kind: fieldpath.Text(gvk, "kind")}
+			key := schema.GroupVersionKind{
+				Group:   fieldpath.Text(gvk, "group"),
+				Version: fieldpath.Text(gvk, "version"),
+				Kind:    fieldpath.Text(gvk, "kind"),
+			}
 			kinds[key] = r.named(name)
 		}
 	}

@@ -71,7 +71,8 @@ func kstatus(object map[string]any) Status {
 	case result.Status == status.CurrentStatus:
 		return Status{}
 	default:
-		return Status{Reason: cmp.Or(result.Message, result.Status.String()), Failed: result.Status == status.FailedStatus}
+		reason := cmp.Or(result.Message, result.Status.String())
+		return Status{Reason: reason, Failed: result.Status == status.FailedStatus}
 	}
 }
 
@@ -83,7 +84,8 @@ func deployment(object map[string]any) Status {
 }
 
 func daemonSet(object map[string]any) Status {
-	if desired := fieldpath.Get(object, "status", "desiredNumberScheduled"); desired != nil && fieldpath.Text(object, "spec", "updateStrategy", "type") == "OnDelete" {
+	onDelete := fieldpath.Text(object, "spec", "updateStrategy", "type") == "OnDelete"
+	if desired := fieldpath.Get(object, "status", "desiredNumberScheduled"); onDelete && desired != nil {
 		object = fieldpath.With(object, desired, "status", "updatedNumberScheduled")
 	}
 	return kstatus(object)
@@ -120,7 +122,8 @@ func podTrouble(pod map[string]any) string {
 				state = fieldpath.Map(container, "state", "terminated")
 			}
 			if reason := fieldpath.Text(state, "reason"); reason != "" && reason != "PodInitializing" {
-				return joinText("container "+fieldpath.Text(container, "name"), reason, fieldpath.Text(state, "message"))
+				name := fieldpath.Text(container, "name")
+				return joinText("container "+name, reason, fieldpath.Text(state, "message"))
 			}
 		}
 	}
@@ -129,7 +132,8 @@ func podTrouble(pod map[string]any) string {
 }
 
 func service(object map[string]any) Status {
-	if fieldpath.Text(object, "spec", "type") == "LoadBalancer" && len(fieldpath.List(object, "status", "loadBalancer", "ingress")) == 0 {
+	hasAddress := len(fieldpath.List(object, "status", "loadBalancer", "ingress")) > 0
+	if fieldpath.Text(object, "spec", "type") == "LoadBalancer" && !hasAddress {
 		return waiting("its load balancer has no address")
 	}
 	return Status{}
@@ -176,8 +180,13 @@ type condition struct {
 func conditionOf(object map[string]any, name string) condition {
 	for _, c := range fieldpath.List(object, "status", "conditions") {
 		if strings.EqualFold(fieldpath.Text(c, "type"), name) {
-			return condition{fieldpath.Text(c, "type"), fmt.Sprint(fieldpath.Get(c, "status")), fieldpath.Text(c, "reason"),
-				fieldpath.Text(c, "message"), fieldpath.Get(c, "observedGeneration")}
+			return condition{
+				name:       fieldpath.Text(c, "type"),
+				status:     fmt.Sprint(fieldpath.Get(c, "status")),
+				reason:     fieldpath.Text(c, "reason"),
+				message:    fieldpath.Text(c, "message"),
+				generation: fieldpath.Get(c, "observedGeneration"),
+			}
 		}
 	}
 	return condition{name: name}

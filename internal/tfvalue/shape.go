@@ -147,7 +147,9 @@ func unify(a, b *shape) *shape {
 	unified := a
 	changed := func() *shape {
 		if unified == a {
-			unified = &shape{form: a.form, element: a.element, fields: maps.Clone(a.fields), elements: slices.Clone(a.elements)}
+			unified = &shape{
+				form: a.form, element: a.element, fields: maps.Clone(a.fields), elements: slices.Clone(a.elements),
+			}
 		}
 		return unified
 	}

@@ -21,7 +21,8 @@ func anySchema(t *rapid.T, depth int, parent *openapi.Schema) *openapi.Schema {
 	if depth == 0 || rapid.IntRange(0, 5).Draw(t, "none") == 0 {
 		return rapid.SampledFrom([]*openapi.Schema{nil, parent}).Draw(t, "end")
 	}
-	s := &openapi.Schema{Type: rapid.SampledFrom([]string{"", "object", "array", "string", "integer", "boolean"}).Draw(t, "type"), Properties: map[string]*openapi.Schema{}}
+	types := rapid.SampledFrom([]string{"", "object", "array", "string", "integer", "boolean"})
+	s := &openapi.Schema{Type: types.Draw(t, "type"), Properties: map[string]*openapi.Schema{}}
 	s.Items, s.Values = anySchema(t, depth-1, s), anySchema(t, depth-1, s)
 	for _, name := range rapid.SliceOfN(jsongen.Name, 0, 2).Draw(t, "properties") {
 		s.Properties[name] = anySchema(t, depth-1, s)
@@ -82,10 +83,22 @@ func TestTypesComeFromTheSchemaWhereItFits(t *testing.T) {
 		{`{"a": "b", "c": 1}`, &openapi.Schema{Values: text}, `["object",{"a":"string","c":"number"}]`},
 		{`{"a": "b"}`, nil, `["object",{"a":"string"}]`},
 		{`1`, text, `"number"`},
-		{`[{"target": 1}, {"name": "b"}]`, &openapi.Schema{Items: port}, `["list",["object",{"name":"string","target":"number"}]]`},
-		{`[{"target": 1}, {"target": "b"}]`, &openapi.Schema{Items: port},
-			`["tuple",[["object",{"name":"string","target":"number"}],["object",{"name":"string","target":"string"}]]]`},
-		{`{}`, &openapi.Schema{Properties: map[string]*openapi.Schema{"port": port, "names": {Items: text}}}, `["object",{"names":["list","string"],"port":"dynamic"}]`},
+		{
+			`[{"target": 1}, {"name": "b"}]`,
+			&openapi.Schema{Items: port},
+			`["list",["object",{"name":"string","target":"number"}]]`,
+		},
+		{
+			`[{"target": 1}, {"target": "b"}]`,
+			&openapi.Schema{Items: port},
+			`["tuple",[["object",{"name":"string","target":"number"}],` +
+				`["object",{"name":"string","target":"string"}]]]`,
+		},
+		{
+			`{}`,
+			&openapi.Schema{Properties: map[string]*openapi.Schema{"port": port, "names": {Items: text}}},
+			`["object",{"names":["list","string"],"port":"dynamic"}]`,
+		},
 	} {
 		var value any
 		err := kjson.Unmarshal([]byte(c.value), &value)
