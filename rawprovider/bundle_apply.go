@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 )
 
 func applyBundle(c *call, e *engine.Engine, change plannedChange) (instance, error) {
@@ -36,9 +37,13 @@ func createOrUpdateBundle(c *call, e *engine.Engine, change plannedChange, prior
 	if err != nil {
 		return nil, err
 	}
-	objects := change.planned.textMap("objects")
-	if prior == nil {
-		return e.Create(c.ctx, config, objects, &c.warnings)
+	handed, err := inventory.Decode(change.private)
+	if err != nil {
+		return nil, err
 	}
-	return e.Update(c.ctx, config, *prior, objects, &c.warnings)
+	plan := engine.Plan{Objects: change.planned.textMap("objects"), Inventory: &handed}
+	if prior == nil {
+		return e.Create(c.ctx, config, plan, &c.warnings)
+	}
+	return e.Update(c.ctx, config, *prior, plan, &c.warnings)
 }

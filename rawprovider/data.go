@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -19,7 +19,7 @@ type source struct {
 	prepare func(*arguments) reader
 }
 
-type reader func(*call, *engine.Engine) (values, error)
+type reader func(*call, query.Reader) (values, error)
 
 const objectType = "kubeyaml_object"
 
@@ -70,7 +70,7 @@ func (s *server) readSource(
 	if err != nil {
 		return nil, err
 	}
-	results, err := read(c, s.engine)
+	results, err := read(c, query.Reader{Cluster: s.engine.Cluster, Progress: logProgress})
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +83,8 @@ var kindAttributes = []attribute{
 	{"kind", tftypes.String, required, nil, "The kind, such as `Deployment`."},
 }
 
-func (a *arguments) query() engine.Query {
-	q := engine.Query{APIVersion: a.text("api_version"), Kind: a.nonEmpty("kind"), Namespace: a.namespace()}
+func (a *arguments) query() query.Query {
+	q := query.Query{APIVersion: a.text("api_version"), Kind: a.nonEmpty("kind"), Namespace: a.namespace()}
 	if a.isSet("api_version") {
 		a.check(report.Argument{Name: "api_version"}, ident.CheckAPIVersion(q.APIVersion))
 	}

@@ -3,7 +3,7 @@ package rawprovider
 import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query"
 )
 
 var clusterSource = source{
@@ -17,8 +17,8 @@ var clusterSource = source{
 		},
 	},
 	prepare: func(*arguments) reader {
-		return func(c *call, e *engine.Engine) (values, error) {
-			cluster, err := e.Describe(c.ctx)
+		return func(c *call, r query.Reader) (values, error) {
+			cluster, err := r.Describe(c.ctx)
 			apiVersions := make([]tftypes.Value, len(cluster.APIVersions))
 			for i, apiVersion := range cluster.APIVersions {
 				apiVersions[i] = textValue(apiVersion)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/tfvalue"
 )
 
@@ -50,8 +50,8 @@ var objectSource = source{
 				q.Goals = append(q.Goals, goal)
 			}
 		}
-		return func(c *call, e *engine.Engine) (values, error) {
-			answer, err := e.Get(c.ctx, q, &c.warnings)
+		return func(c *call, r query.Reader) (values, error) {
+			answer, err := r.Get(c.ctx, q, &c.warnings)
 			results := values{
 				"exists":      tftypes.NewValue(tftypes.Bool, len(answer.Objects) > 0),
 				"secret_data": textMapValue(answer.SecretData),

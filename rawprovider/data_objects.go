@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/tfvalue"
 )
@@ -45,8 +45,8 @@ var objectsSource = source{
 		_, err = fields.ParseSelector(q.Filter.Fields)
 		a.check(report.Argument{Name: "field_selector"}, err)
 
-		return func(c *call, e *engine.Engine) (values, error) {
-			answer, err := e.List(c.ctx, q, &c.warnings)
+		return func(c *call, r query.Reader) (values, error) {
+			answer, err := r.List(c.ctx, q, &c.warnings)
 			objects := make([]any, len(answer.Objects))
 			for i, object := range answer.Objects {
 				objects[i] = object

@@ -124,7 +124,7 @@ func (s *server) ConfigureProvider(
 			return err
 		}
 		settings, parallelism, err := readProvider(config)
-		s.engine = &engine.Engine{Progress: s.engine.Progress}
+		s.engine = &engine.Engine{Progress: logProgress}
 		if err == nil && config.known(providerBlock.arguments()...) {
 			s.engine.Cluster = kube.New(settings, parallelism, "terraform-provider-kubeyaml/"+s.version)
 		}

@@ -18,9 +18,10 @@ import (
 
 // New returns the provider. version appears in its requests' User-Agent.
 func New(version string) tfprotov6.ProviderServer {
-	logProgress := func(ctx context.Context, message string) { tflog.Info(ctx, message) }
 	return &server{version: version, engine: &engine.Engine{Progress: logProgress}}
 }
+
+func logProgress(ctx context.Context, message string) { tflog.Info(ctx, message) }
 
 type server struct {
 	version string

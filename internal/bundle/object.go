@@ -71,17 +71,21 @@ func (o *Object) SelfDeleting() bool {
 
 // Defines reports whether the object is the CRD, or the APIService, that makes the cluster serve a key's kind.
 func (o *Object) Defines(key ident.Key) bool {
+	definesGroup := fieldpath.Text(o.Content, "spec", "group") == key.Group
 	switch o.Key.GroupKind() {
 	case kinds.CRD:
-		return fieldpath.Text(o.Content, "spec", "group") == key.Group && fieldpath.Text(o.Content, "spec", "names", "kind") == key.Kind
+		return definesGroup && fieldpath.Text(o.Content, "spec", "names", "kind") == key.Kind
 	case kinds.APIService:
-		return fieldpath.Text(o.Content, "spec", "group") == key.Group
+		return definesGroup
 	default:
 		return false
 	}
 }
 
-const writeOnlyField = "(write-only)"
+const (
+	writeOnlyField = "(write-only)"
+	versionPrefix  = "version "
+)
 
 // Stub shows an object by its name alone.
 func Stub(key ident.Key, version string) string { return stub(key, version, map[string]any{}) }
@@ -90,7 +94,7 @@ func Stub(key ident.Key, version string) string { return stub(key, version, map[
 func WriteOnlyStub(key ident.Key, version string, bodyVersion *string) string {
 	text := "not shown"
 	if bodyVersion != nil {
-		text = "version " + *bodyVersion
+		text = versionPrefix + *bodyVersion
 	}
 	return stub(key, version, map[string]any{writeOnlyField: text})
 }
@@ -100,15 +104,27 @@ func stub(key ident.Key, version string, object map[string]any) string {
 	if key.Namespace != "" {
 		meta["namespace"] = key.Namespace
 	}
-	object["apiVersion"], object["kind"], object["metadata"] = strings.TrimPrefix(key.Group+"/"+version, "/"), key.Kind, meta
+	object["apiVersion"] = strings.TrimPrefix(key.Group+"/"+version, "/")
+	object["kind"], object["metadata"] = key.Kind, meta
 	text, _ := json.Marshal(object) // maps of strings cannot fail
 	return string(text)
 }
 
-// Recall reads from a value of the objects attribute what its key does not say.
-func Recall(shown string) (version string, writeOnly bool) {
+// Recalled is what a value of the objects attribute says and its key does not.
+type Recalled struct {
+	Version     string
+	WriteOnly   bool
+	BodyVersion *string
+}
+
+// Recall reads a value of the objects attribute, for a state whose private part is missing or lacks these facts.
+func Recall(shown string) Recalled {
 	var object map[string]any
 	_ = json.Unmarshal([]byte(shown), &object) // without a version, the cluster's preferred one serves
-	_, version = ident.SplitAPIVersion(fieldpath.Text(object, "apiVersion"))
-	return version, object[writeOnlyField] != nil
+	recalled := Recalled{WriteOnly: object[writeOnlyField] != nil}
+	_, recalled.Version = ident.SplitAPIVersion(fieldpath.Text(object, "apiVersion"))
+	if version, found := strings.CutPrefix(fieldpath.Text(object, writeOnlyField), versionPrefix); found {
+		recalled.BodyVersion = &version
+	}
+	return recalled
 }

@@ -6,8 +6,8 @@ import (
 )
 
 // Show renders the objects attribute. shown is its prior value, which was rendered from the
-// Contents that earlier returns. Those are needed only to tell whether a masked value has changed.
-func (b *Bundle) Show(earlier func() map[ident.Key]map[string]any, shown map[string]string) map[string]string {
+// previous objects. Those are needed only to tell whether a masked value has changed.
+func (b *Bundle) Show(previous func() map[ident.Key]*Object, shown map[string]string) map[string]string {
 	objects := make(map[string]string, len(b.Objects))
 	for _, o := range b.Objects {
 		key := o.Key.String()
@@ -16,21 +16,21 @@ func (b *Bundle) Show(earlier func() map[ident.Key]map[string]any, shown map[str
 			continue
 		}
 		was := map[string]any{} // if it cannot be found, every masked value counts as changed
-		if diff.HasMask(shown[key]) && earlier()[o.Key] != nil {
-			was = earlier()[o.Key]
+		if diff.HasMask(shown[key]) && previous()[o.Key] != nil {
+			was = previous()[o.Key].Content
 		}
 		objects[key] = o.View.Show(o.Content, was, shown[key])
 	}
 	return objects
 }
 
-// Contents returns what the source declares, or nothing if it cannot be built.
-func (s Source) Contents() map[ident.Key]map[string]any {
-	contents := map[ident.Key]map[string]any{}
+// Objects returns what the source declares, or nothing if it cannot be built.
+func (s Source) Objects() map[ident.Key]*Object {
+	objects := map[ident.Key]*Object{}
 	if b, err := Build(s); err == nil {
 		for _, o := range b.Objects {
-			contents[o.Key] = o.Content
+			objects[o.Key] = o
 		}
 	}
-	return contents
+	return objects
 }

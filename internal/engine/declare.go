@@ -2,74 +2,74 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// declare starts a run on the objects that a configuration declares.
-func (e *Engine) declare(config bundle.Config, prior State, warnings *report.Warnings) (*run, *bundle.Bundle, error) {
+// declare pairs what a configuration declares with what its prior state recorded.
+func declare(config bundle.Config, prior State) (*bundle.Bundle, []change.Object, error) {
 	b, err := bundle.Build(config.Source)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := e.newRun(config, prior, b.Objects, warnings)
+	objects := change.Pair(config.Namespace, b.Objects, prior.Inventory.Entries)
 
-	// Under ignore_changes a write-only body arrives as null. Only dropping the version with it shows that it was removed.
-	removed := prior.Config.WriteOnlyVersion != nil && config.WriteOnlyVersion == nil
-	if config.WriteOnlyBody == nil && !removed {
-		r.redeclareWriteOnly()
+	// Under ignore_changes a write-only body arrives as null. Only dropping the version too shows that it was removed.
+	wasRemoved := prior.Config.WriteOnlyVersion != nil && config.WriteOnlyVersion == nil
+	if config.WriteOnlyBody == nil && !wasRemoved {
+		objects = change.KeepWriteOnly(config.Namespace, objects)
 	}
-	if config.Body == nil && config.WriteOnlyBody == nil && len(r.declared) == 0 {
+	if config.Body == nil && config.WriteOnlyBody == nil && !slices.ContainsFunc(objects, isDeclared) {
 		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null.")
 	}
-	return r, b, nil
+	return b, objects, nil
 }
 
-// redeclareWriteOnly keeps the recorded write-only objects in the bundle, where they are.
-func (r *run) redeclareWriteOnly() {
-	for _, it := range r.leftovers {
-		if entry := it.entry; entry.WriteOnly && r.find(entry.Key) == nil {
-			it.object = &bundle.Object{Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn}
-			r.declared = append(r.declared, it)
-		}
-	}
-	_ = r.pair() // none of these is declared twice
-}
-
-// withheld reports whether the item is from a write-only body that Terraform has not handed over.
-func (it *item) withheld() bool { return it.object != nil && it.object.Content == nil }
+func isDeclared(o change.Object) bool { return o.Desired != nil }
 
 // checkArguments needs no cluster.
-func (r *run) checkArguments(b *bundle.Bundle) error {
-	r.warnings.Add(b.Warnings...)
+func checkArguments(b *bundle.Bundle, set change.Set, warnings *report.Warnings) error {
+	config := set.Policy.Config
+	warnings.Add(b.Warnings...)
 	var declared, leaving []ident.Key
 	var errs []error
-	for _, it := range r.leftovers {
-		leaving = append(leaving, r.patternKey(it))
+	for _, c := range set.Removed {
+		leaving = append(leaving, c.PatternKey)
 	}
-	for _, it := range r.declared {
-		declared = append(declared, r.patternKey(it))
-		if it.withheld() {
-			r.warnings.Addf(withheld, "%s", it)
+	_, external := set.Dependencies()
+	for _, c := range set.Declared {
+		declared = append(declared, c.PatternKey)
+		if c.Desired.Withheld() {
+			warnings.Addf(withheld, "%s", c)
 		}
-		if it.entry.ApplyOnly && !r.config.Keep.Matches(r.patternKey(it)) {
-			r.warnings.Addf(wouldDelete, "%s", it)
+		for _, key := range external[c.ID] {
+			warnings.Addf(externalDependency, "%s depends on %s", c, key)
 		}
-		if len(it.entry.Masked) > 0 && !it.is(kinds.Secret) && !it.object.WriteOnly && len(r.config.Sensitive.Of(r.patternKey(it))) == 0 {
-			errs = append(errs, wouldShow.Errorf("%s: the resource that it was moved from masked %s", it, strings.Join(it.entry.Masked, ", ")))
-		}
-		for _, key := range it.object.DependsOn {
-			if r.find(key) == nil {
-				r.warnings.Addf(externalDependency, "%s depends on %s", it, key)
-			}
+		if c.Recorded != nil {
+			errs = append(errs, checkMoved(config, c.Object, warnings))
 		}
 	}
-	unmatched, err := b.CheckPatterns(r.config, declared, leaving)
-	r.warnings.Add(unmatched...)
-	_, cycle := r.applyOrder()
+	unmatched, err := b.CheckPatterns(config, declared, leaving)
+	warnings.Add(unmatched...)
+	_, cycle := set.ApplyOrder()
 	return errors.Join(append(errs, err, cycle)...)
+}
+
+// checkMoved compares the arguments with those of another provider's resource that the object was moved from.
+func checkMoved(config bundle.Config, o change.Object, warnings *report.Warnings) error {
+	if o.Recorded.ApplyOnly && !config.Keep.Matches(o.PatternKey) {
+		warnings.Addf(wouldDelete, "%s", o)
+	}
+	isMasked := o.Kind() == kinds.Secret || o.Desired.WriteOnly || o.Desired.Masked
+	if len(o.Recorded.Masked) > 0 && !isMasked {
+		fields := strings.Join(o.Recorded.Masked, ", ")
+		return wouldShow.Errorf("%s: the resource that it was moved from masked %s", o, fields)
+	}
+	return nil
 }

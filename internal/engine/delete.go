@@ -7,10 +7,13 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
+// Why all objects are released and none deleted.
 const (
 	leftAfterFailure = "it left the body after a create that failed"
 	leftBySuccessor  = "a new instance of this bundle has taken over the rest"
@@ -20,61 +23,67 @@ const (
 func (e *Engine) Delete(ctx context.Context, prior State, warnings *report.Warnings) (*State, error) {
 	ctx, cancel := within(ctx, "delete", prior.Config.Timeouts.Delete)
 	defer cancel()
+	policy := change.Policy{Config: prior.Config, Prior: prior.WithEntries(), Phase: change.Destroying}
+	journal := e.newJournal(policy, warnings)
 	if prior.Inventory.Fresh != nil {
-		return nil, e.handOver(ctx, prior, warnings)
+		return nil, e.handOver(ctx, policy, journal)
 	}
 
-	r := e.newRun(prior.Config, prior, nil, warnings)
-	if err := r.look(ctx); err != nil {
+	objects, err := e.observeInventory(ctx, policy.Prior)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.allSeen(r.leftovers); err != nil {
-		return nil, err
-	}
-	if r.vanished() && (prior.Complete || prior.Inventory.Host != e.Cluster.Host()) {
-		r.warnOfWrongCluster()
-	}
-	if e.memory.hasSuccessor(prior.Config.Name, prior.ID) || slices.ContainsFunc(r.leftovers, r.hasGoneToSuccessor) {
-		r.spareAll = leftBySuccessor
-	} else if err := r.findStrays(ctx); err != nil {
+	e.warnIfWrongCluster(policy, objects, warnings)
+	if e.resumes.hasSuccessor(prior.Config.Name, prior.ID) || slices.ContainsFunc(objects, policy.TakenBySuccessor) {
+		policy.ReleaseAll = leftBySuccessor
+	} else if objects, err = e.withUnrecorded(ctx, policy, objects, warnings); err != nil {
 		return nil, err
 	}
 
-	err := parallel.Recover(func() error { return r.remove(ctx) })
-	if err == nil || !slices.ContainsFunc(r.leftovers, func(it *item) bool { return it.settled || it.terminating() }) {
+	err = parallel.Recover(func() error { return e.prune(ctx, policy, objects, journal) })
+	hasBegun := slices.ContainsFunc(journal.outcomes, func(outcome change.Outcome) bool {
+		return outcome.Result == change.Removed || outcome.Live.Terminating()
+	})
+	if err == nil || !hasBegun {
 		return nil, err
 	}
-	return r.state(false), err
+	return e.nextState(change.Decide(policy, objects), journal, nil, false), err
 }
 
-// hasGoneToSuccessor recognises the destroy that follows a create under create_before_destroy.
-func (r *run) hasGoneToSuccessor(it *item) bool {
-	return r.standingOf(it) == namesake && it.live.UID == it.entry.UID
+// withUnrecorded adds the objects that an update made before it was killed, which no state recorded.
+func (e *Engine) withUnrecorded(
+	ctx context.Context, policy change.Policy, recorded []change.Object, warnings *report.Warnings,
+) ([]change.Object, error) {
+	labelled, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector())
+	made, copied := policy.Unrecorded(recorded, labelled)
+	for _, o := range copied {
+		warnings.Addf(copies, "%s", o.Name())
+	}
+	return slices.Concat(recorded, made), err
 }
 
 // handOver is the delete with which Terraform starts the retry of a failed
 // create. It deletes nothing, and leaves the objects for the create that follows.
-func (e *Engine) handOver(ctx context.Context, prior State, warnings *report.Warnings) error {
-	fresh := prior.Inventory.Fresh
-	if fresh.KeysKnown { // now rather than in the create, which may never come
+func (e *Engine) handOver(ctx context.Context, policy change.Policy, journal *journal) error {
+	failed, fresh := policy.Prior, policy.Prior.Inventory.Fresh
+	if fresh.KeysKnown { // what has left the body is released now rather than in the create, which may never come
 		var staying []*bundle.Object
 		for _, key := range fresh.Keys {
-			version, _ := bundle.Recall(prior.Objects[key.String()])
-			staying = append(staying, &bundle.Object{Key: key, Version: version})
+			staying = append(staying, &bundle.Object{Key: key})
 		}
-		r := e.newRun(prior.Config, prior, staying, warnings)
-		r.spareAll = leftAfterFailure
-		if err := r.resolve(ctx, r.leftovers); err != nil {
+		objects := change.Pair(failed.Config.Namespace, staying, failed.Inventory.Entries)
+		policy.ReleaseAll = leftAfterFailure
+		objects, err := e.observeRemoved(ctx, objects) // which may show that one of them stays after all
+		if err = cmp.Or(err, e.prune(ctx, policy, objects, journal)); err != nil {
 			return err
 		}
-		if err := cmp.Or(r.pair(), r.remove(ctx)); err != nil {
-			return err
-		}
-		prior.Objects = maps.Clone(prior.Objects)
-		for _, it := range r.leftovers {
-			delete(prior.Objects, it.entry.Key.String())
+		failed.Objects = maps.Clone(failed.Objects)
+		for _, o := range objects {
+			if !isDeclared(o) {
+				delete(failed.Objects, o.Recorded.Key.String())
+			}
 		}
 	}
-	e.memory.handOver(cmp.Or(fresh.Name, prior.Config.Name), prior)
+	e.resumes.handOver(cmp.Or(fresh.Name, failed.Config.Name), failed)
 	return nil
 }

@@ -1,175 +1,166 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
-// dryRunAll tries every write that the apply would make, and reports all that the cluster would refuse.
-func (r *run) dryRunAll(ctx context.Context) error {
-	vanished := r.vanished()
-	due := filter(r.declared, func(it *item) bool {
-		return it.unseen == nil && !it.withheld() && !it.terminating() && r.standingOf(it) != theirs && r.needsWrite(it, vanished)
+// dryRun is a worker's answer about one object.
+type dryRun struct {
+	result   change.WriteResult
+	warnings []*report.Problem
+}
+
+var inconclusive = change.WriteResult{Inconclusive: true}
+
+// dryRunAll tries every write that the apply would make.
+func (e *Engine) dryRunAll(ctx context.Context, set change.Set, warnings *report.Warnings) change.Evidence {
+	config := set.Policy.Config
+	due := slices.DeleteFunc(slices.Clone(set.Declared), func(c change.Change) bool {
+		// Even without validate, the plan must name what is recreated.
+		mayBeRecreated := !c.Live.Gone() && config.Recreate.Matches(c.PatternKey)
+		return !c.Action.Applies() || c.Live.Terminating() || (!config.Validate && !mayBeRecreated)
 	})
-	if !r.config.Validate { // what the plan must warn of can only happen to an object that exists
-		due = filter(due, func(it *item) bool { return it.live != nil && r.config.Recreate.Matches(r.patternKey(it)) })
+	changing := map[*bundle.Object]bool{}
+	for _, c := range set.Declared {
+		changing[c.Desired] = !c.Live.Exists() || c.ContentChanged
 	}
-	changing := map[*item]bool{}
-	for _, it := range r.definers {
-		changing[it] = it.live == nil || r.contentChanged(it)
+	whyNotServed := map[schema.GroupVersionKind]func() *kube.NotServedError{}
+	for _, c := range due {
+		gvk := declaredKind(c)
+		whyNotServed[gvk] = sync.OnceValue(func() *kube.NotServedError { return e.Cluster.WhyNotServed(ctx, gvk) })
 	}
 
-	var reasons sync.Map // of kinds that are not served
-	err := r.each(due, func(it *item) error {
-		definer := r.definerOf(it)
-		if changing[definer] {
-			return r.checkDefinedVersion(it, definer) // the cluster cannot judge it yet
+	answers := parallel.Map(e.Cluster.Parallelism(), due, func(c change.Change) dryRun {
+		switch {
+		case c.Live.Presence == kube.Unknown:
+			return dryRun{result: inconclusive}
+		case changing[c.DefinedBy]: // the cluster cannot judge it yet
+			return dryRun{result: checkDefinedVersion(c)}
+		case c.Live.Ref.Version != c.Desired.Version:
+			return explainUnserved(set, c, whyNotServed[declaredKind(c)]())
+		default:
+			return e.dryRun(ctx, set.Policy, c)
 		}
-		if it.served && it.ref.Version == it.version {
-			return r.dryRun(ctx, it)
-		}
-		explain, _ := reasons.LoadOrStore(it.gvk(), sync.OnceValues(func() (string, bool) { return r.whyNotServed(ctx, it.gvk()) }))
-		reason, hopeless := explain.(func() (string, bool))()
-		if hopeless {
-			return invalid.Errorf("%s: %s", it, reason)
-		}
-		if err := r.checkSpelling(it); err != nil {
-			return err
-		}
-		r.warnings.Addf(unserved, "%s: %s", it, reason)
-		return nil
 	})
-	if !r.config.Validate {
-		return nil
+	evidence := change.Evidence{Writes: make(map[ident.Key]change.WriteResult, len(due))}
+	for i, answer := range answers {
+		isRefused := answer.result.Rejected != nil || (len(answer.result.Conflicts) > 0 && !config.ForceConflicts)
+		if isRefused && !config.Validate {
+			answer.result = inconclusive
+		}
+		evidence.Writes[due[i].ID] = answer.result
+		warnings.Add(answer.warnings...)
 	}
-	return err
+	return evidence
+}
+
+func declaredKind(c change.Change) schema.GroupVersionKind {
+	return c.Kind().WithVersion(c.Desired.Version)
 }
 
 // checkDefinedVersion catches what would otherwise make the apply wait out its timeout.
-func (r *run) checkDefinedVersion(it, definer *item) error {
-	var served []string
-	for _, version := range fieldpath.List(definer.object.Content, "spec", "versions") {
-		if fieldpath.Get(version, "served") == true {
-			served = append(served, fieldpath.Text(version, "name"))
-		}
+func checkDefinedVersion(c change.Change) change.WriteResult {
+	served := openapi.ServedVersions(c.DefinedBy.Content)
+	if c.DefinedBy.Key.GroupKind() != kinds.CRD || slices.Contains(served, c.Desired.Version) {
+		return inconclusive
 	}
-	if definer.is(kinds.CRD) && !definer.withheld() && !slices.Contains(served, it.version) {
-		return invalid.Errorf("%s: %s does not serve version %s; it serves %s", it, definer, it.version, strings.Join(served, " and "))
-	}
-	return nil
+	return change.WriteResult{Rejected: fmt.Errorf("%s does not serve version %s; it serves %s",
+		c.DefinedBy, c.Desired.Version, strings.Join(served, " and "))}
 }
 
-// checkSpelling catches a kind that is one of the bundle's own but for its letter case.
-func (r *run) checkSpelling(it *item) error {
-	for _, definer := range r.definers {
-		key := it.id
-		if key.Kind = fieldpath.Text(definer.object.Content, "spec", "names", "kind"); key.Kind != it.id.Kind &&
-			strings.EqualFold(key.Kind, it.id.Kind) && definer.object.Defines(key) {
-			return invalid.Errorf("%s: %s spells the kind %s; letter case matters", it, definer, key.Kind)
+// explainUnserved tells a mistake from a kind whose CRD the run may still install.
+func explainUnserved(set change.Set, c change.Change, why *kube.NotServedError) dryRun {
+	if why.Mistaken {
+		return dryRun{result: change.WriteResult{Rejected: why}}
+	}
+	for _, crd := range set.Declared {
+		spelled := c.ID
+		spelled.Kind = fieldpath.Text(crd.Desired.Content, "spec", "names", "kind")
+		if spelled.Kind != c.ID.Kind && strings.EqualFold(spelled.Kind, c.ID.Kind) && crd.Desired.Defines(spelled) {
+			err := fmt.Errorf("%s spells the kind %s; letter case matters", crd, spelled.Kind)
+			return dryRun{result: change.WriteResult{Rejected: err}}
 		}
 	}
-	return nil
+	return dryRun{inconclusive, []*report.Problem{unserved.Errorf("%s: %w", c, why)}}
 }
 
-func (r *run) dryRun(ctx context.Context, it *item) error {
-	content, err := r.contentFor(ctx, it)
-	if err != nil {
-		return r.failure(unreadable, it, err)
-	}
-	// Forcing would hide whose fields are taken.
-	apply := kube.Apply{Object: content, Manager: r.config.FieldManager, DryRun: true, Regardless: true}
-	_, said, err := r.Cluster.Apply(ctx, it.ref, apply)
-	if conflicts := kube.Conflicts(err); len(conflicts) > 0 {
-		if err := r.judgeConflicts(it, conflicts); err != nil {
-			return err
+func (e *Engine) dryRun(ctx context.Context, policy change.Policy, c change.Change) dryRun {
+	object := e.ssaObject(policy, c, c.Live.Ref)
+	result := object.DryRun(ctx)
+	answer := dryRun{asEvidence(policy, c, result), serverWarnings(c, result)}
+	switch err := result.Err; {
+	case err == nil, len(result.Immutable) > 0:
+	case kube.LacksNamespace(err): // which the server checks first
+		// Another namespace may have other webhooks, which have no business with the object's secrets.
+		if !c.Desired.HasSecrets {
+			answer.result.Rejected = object.ValidateIn(ctx, metav1.NamespaceDefault)
 		}
-		apply.Force = true
-		_, said, err = r.Cluster.Apply(ctx, it.ref, apply)
-	}
-	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
-		if err := r.judgeConflicts(it, clash.conflicts()); err != nil {
-			return err
-		}
-		apply.Object, apply.Force = clash.sidestep(content), true
-		if _, said, err = r.Cluster.Apply(ctx, it.ref, apply); err == nil {
-			err = r.Cluster.CouldPatch(ctx, it.ref, it.live, r.config.FieldManager, clash.patch())
-		}
-	}
-	r.passOn(it, said)
-
-	switch err = cmp.Or(err, r.unheeded(it)); {
-	case err == nil, kube.IsStale(err):
-		return nil
-	case len(kube.ImmutableFields(err)) > 0 && it.live != nil:
-		fields, err := r.mayRecreate(ctx, it, err)
-		if err == nil {
-			r.warnings.Addf(willRecreate, "%s: %s cannot change in place", it.name(), fields)
-		}
-		return err
-	case kube.LacksNamespace(err):
-		return r.dryRunElsewhere(ctx, it, apply)
 	case kube.IsNotAuthorised(err), kube.IsWebhookDown(err):
-		r.warnings.Addf(unchecked, "%v", r.failure(invalid, it, err))
-		return nil
-	case kube.LacksPrerequisite(err):
-		return nil
+		answer.result.Inconclusive = true
+		answer.warnings = append(answer.warnings, unchecked.Errorf("%v", c.Failure(change.Invalid, err)))
+	case kube.IsStale(err), kube.LacksPrerequisite(err):
+		answer.result.Inconclusive = true
 	default:
-		return r.failure(invalid, it, err)
+		answer.result.Rejected = err
+	}
+	return answer
+}
+
+// asEvidence returns the conflicts and the immutable fields of a write, or of its dry run.
+func asEvidence(policy change.Policy, c change.Change, result ssa.Result) change.WriteResult {
+	return change.WriteResult{
+		Conflicts: result.Conflicts,
+		Immutable: describeImmutable(policy, c, result.Immutable),
+		Rejected:  result.CreateErr,
 	}
 }
 
-// dryRunElsewhere validates an object whose Namespace does not exist yet, which
-// the server checks first. Only a verdict on a field holds for the real namespace too.
-func (r *run) dryRunElsewhere(ctx context.Context, it *item, apply kube.Apply) error {
-	if r.hasSecrets(it) {
-		return nil // another namespace may have other webhooks, which have no business with its secrets
+// describeImmutable is more exact than the server, which for a StatefulSet or a Job names only spec or spec.template.
+func describeImmutable(policy change.Policy, c change.Change, fields []string) string {
+	var changed []string
+	if len(fields) > 0 && c.Recorded != nil && policy.Previous[c.Recorded.Key] != nil && !c.Desired.WriteOnly {
+		shown := policy.Prior.Objects[c.Recorded.Key.String()]
+		changed = diff.Changes(shown, c.Desired.View.Show(c.Desired.Content, policy.Previous[c.Recorded.Key].Content, shown))
 	}
-	apply.Regardless = false // an object of that name there must not be merged in
-	_, _, err := r.Cluster.Apply(ctx, it.ref.In(metav1.NamespaceDefault).Named(it.ref.Name), apply)
-	if kube.IsInvalidField(err) {
-		return r.failure(invalid, it, err)
-	}
-	return nil
-}
-
-// judgeConflicts warns of, or refuses, taking fields from managers that will still be there at apply.
-func (r *run) judgeConflicts(it *item, conflicts []kube.Conflict) error {
-	var errs []error
-	for _, conflict := range conflicts {
-		if it.live != nil && slices.ContainsFunc(it.live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Manager == conflict.Manager && r.fateOfManager(it, entry) != stays
-		}) {
-			continue
+	var names []string
+	for _, name := range fields {
+		var below []string
+		for _, line := range changed {
+			if path, _, _ := strings.Cut(line, ": "); strings.HasPrefix(path, name+".") {
+				below = append(below, path)
+			}
 		}
-		if r.config.ForceConflicts {
-			r.warnings.Addf(willTakeFields, "%s: %s, from %s", it.name(), conflict.Field, conflict.Manager)
-		} else {
-			errs = append(errs, conflicting.Errorf("%s: %s belongs to %s", it, conflict.Field, conflict.Manager))
+		if len(below) > 0 {
+			name += " (changed here: " + strings.Join(below, ", ") + ")"
 		}
+		names = append(names, name)
 	}
-	return errors.Join(errs...)
+	return strings.Join(names, " and ")
 }
 
-// passOn gives the user the server's warnings about an object, unless the plan has.
-func (r *run) passOn(it *item, said []string) {
-	for _, text := range said {
-		r.warnOnce(serverWarning.Errorf("%s: %s", it.name(), it.redact(text)))
+func serverWarnings(c change.Change, result ssa.Result) []*report.Problem {
+	var warnings []*report.Problem
+	for _, text := range result.Warnings {
+		warnings = append(warnings, serverWarning.Errorf("%s: %s", c.Name(), c.Redact(text)))
 	}
-}
-
-func (r *run) warnOnce(warning *report.Problem) {
-	if !r.memory.wasShown(r.config.Name, warning) {
-		r.warnings.Add(warning)
-	}
+	return warnings
 }

@@ -2,12 +2,13 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/checked"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -40,20 +41,9 @@ type Plan struct {
 // Plan computes the objects attribute from the configuration and the prior
 // state alone. The cluster adds only errors and warnings.
 func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings) (Plan, error) {
-	prior := State{ID: plannedID}
-	var plan Plan
-	var fresh *inventory.Fresh
-	if p.Prior != nil {
-		prior = *p.Prior
-		plan.Inventory = new(prior.Inventory)
-		plan.Inventory.Entries, plan.Inventory.Withheld = prior.entries(), p.Config.WriteOnlyBody == nil
-	} else if !p.Replacing { // it may turn out to be the retry of a failed create
-		fresh = &inventory.Fresh{Name: p.Config.Name}
-		plan.Inventory = &inventory.Inventory{Fresh: fresh}
-	}
-	settled := p.Unchanged && prior.Complete
-	hasWriteOnly := p.Config.WriteOnlyBody != nil || slices.ContainsFunc(prior.Inventory.Entries, func(e inventory.Entry) bool { return e.WriteOnly })
-	if settled && !hasWriteOnly && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
+	prior, plan := p.start()
+	isSettled := p.Unchanged && prior.Complete
+	if isSettled && !p.hasWriteOnly() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
 		return Plan{Objects: prior.Objects}, nil
 	}
 	if !p.SourceKnown {
@@ -61,76 +51,90 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 		return plan, p.Config.CheckSyntax()
 	}
 
-	var found report.Warnings
-	r, b, err := e.declare(p.Config, prior, &found)
+	b, objects, err := declare(p.Config, prior)
 	if err != nil {
 		return Plan{}, err
 	}
-	r.planned = b.Show(r.earlier, prior.Objects)
-	for _, it := range filter(r.declared, (*item).withheld) {
-		if shown := prior.Objects[it.object.Key.String()]; shown != "" {
-			r.planned[it.object.Key.String()] = shown
-		} else {
-			warnings.Addf(withheldAndMissing, "%s", it)
-		}
-	}
-	plan.Objects = r.planned
-	if fresh != nil {
-		fresh.KeysKnown = true
-		for _, it := range r.declared {
-			fresh.Keys = append(fresh.Keys, it.id)
-		}
-	}
-	switch {
-	case settled && maps.Equal(r.planned, prior.Objects):
-		return plan, nil
-	case p.Replacing: // Terraform has just had the same configuration checked as an update
-		return plan, nil
-	case p.Prior == nil && e.memory.hasHandover(p.Config.Name):
-		// The failed create has just left Terraform's state. An error now would leave its objects in none.
+	previous := sync.OnceValue(prior.Config.Objects)
+	plan.Objects = b.Show(previous, prior.Objects)
+	plan.addDeclared(objects, prior, warnings)
+	// For a replacement, Terraform has just had the same configuration checked as an update.
+	if p.Replacing || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
 		return plan, nil
 	}
 
-	change := r.fingerprint()
-	if shown, done := checked.Take(change); done && p.Known {
-		e.memory.noteShown(shown)
+	policy := change.Policy{Config: p.Config, Prior: prior, Previous: previous(), Phase: change.Planning}
+	if p.Prior == nil {
+		policy.FailedCreates = e.resumes.failedIDs()
+	}
+	var found report.Warnings
+	plan.Inventory.Recreate, err = e.check(ctx, p, preview{b, policy, objects, plan.Objects}, &found)
+	if p.Prior == nil && e.resumes.hasHandover(p.Config.Name) {
+		// The failed create has just left Terraform's state. An error now would leave its objects in none.
 		return plan, nil
 	}
-	err = r.checkArguments(b)
-	if err == nil {
-		err = r.check(ctx, p)
-	}
-	var shown []string
 	for _, warning := range found.All() {
-		shown = append(shown, digestOf(p.Config.Name, warning))
-	}
-	e.memory.noteShown(shown)
-	warnings.Add(found.All()...)
-	if err == nil && p.Known && e.Cluster != nil {
-		checked.Record(change, shown)
+		e.shown.Store(shownWarning{p.Config.Name, warning.Error()}, true)
+		warnings.Add(warning)
 	}
 	return plan, err
 }
 
-// fingerprint identifies a change by all that its checks depend on, short of secrets.
-func (r *run) fingerprint() string {
-	config, host := r.config, ""
-	if r.Cluster != nil {
-		host = r.Cluster.Host()
+// start returns the state to plan from, and the plan as far as it needs no body.
+func (p Proposal) start() (State, Plan) {
+	switch {
+	case p.Prior != nil:
+		prior := p.Prior.WithEntries()
+		handed := prior.Inventory
+		handed.Withheld = p.Config.WriteOnlyBody == nil
+		return prior, Plan{Inventory: &handed}
+	case p.Replacing:
+		return State{ID: plannedID}, Plan{}
+	default: // it may turn out to be the retry of a failed create
+		return State{ID: plannedID}, Plan{Inventory: &inventory.Inventory{Fresh: &inventory.Fresh{Name: p.Config.Name}}}
 	}
-	return fmt.Sprintln(host, r.owner, inventory.Digest(r.planned), inventory.Digest(r.prior.Objects), r.prior.Complete,
-		config.Namespace, config.FieldManager, config.ForceConflicts, config.Adopt, config.Validate, config.ForceDestroy,
-		config.Keep, config.Recreate, config.Exclude, config.SkipWait, config.Ignored, config.Sensitive, len(config.Patches), len(config.WaitFor))
+}
+
+func (p Proposal) hasWriteOnly() bool {
+	isWriteOnly := func(entry inventory.Entry) bool { return entry.WriteOnly }
+	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, isWriteOnly)
+}
+
+// addDeclared shows the write-only objects whose body was withheld as they were, and tells the delete
+// that may precede a create which objects stay.
+func (plan Plan) addDeclared(objects []change.Object, prior State, warnings *report.Warnings) {
+	var keys []ident.Key
+	for _, o := range objects {
+		if !isDeclared(o) {
+			continue
+		}
+		keys = append(keys, o.ID)
+		switch key := o.Desired.Key.String(); {
+		case !o.Desired.Withheld():
+		case prior.Objects[key] == "":
+			warnings.Addf(withheldAndMissing, "%s", o)
+		default:
+			plan.Objects[key] = prior.Objects[key]
+		}
+	}
+	if plan.Inventory != nil && plan.Inventory.Fresh != nil {
+		plan.Inventory.Fresh.Keys, plan.Inventory.Fresh.KeysKnown = keys, true
+	}
 }
 
 func (e *Engine) warnOfUnknownBody(p Proposal, warnings *report.Warnings) {
+	const cannotList = "The bundle's content is not known until apply, so this plan cannot list what "
 	if p.Prior != nil && len(p.Prior.Objects) > 0 {
-		warnings.Addf(mayDelete, "The bundle's content is not known until apply, so this plan cannot list what changes. It has %d objects now.", len(p.Prior.Objects))
+		warnings.Addf(mayDelete, cannotList+"changes. It has %d objects now.", len(p.Prior.Objects))
 	}
 	if p.Config.Adopt == bundle.AdoptUnowned || p.Config.Adopt == bundle.AdoptAlways {
-		warnings.Addf(mayTakeOver, "The bundle's content is not known until apply, so this plan cannot list what adopt = %q takes.", p.Config.Adopt)
+		warnings.Addf(mayTakeOver, cannotList+"adopt = %q takes.", p.Config.Adopt)
 	}
-	if _, failed := e.memory.failedCreate(func(s State) bool { return s.Config.Name == p.Config.Name }); failed && p.Prior == nil {
+	_, isRetry := e.resumes.failedCreate(p.Config.Name)
+	if isRetry && p.Prior == nil {
 		warnings.Addf(willResume, lastCreateFailed)
+	}
+	if len(p.Config.Recreate) > 0 && (isRetry || p.Prior != nil) {
+		warnings.Addf(mayRecreate, cannotList+"recreate deletes.")
 	}
 }

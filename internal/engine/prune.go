@@ -6,89 +6,103 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
-// remove prunes the leftovers: all checks first, then releases, then deletes in waves.
-func (r *run) remove(ctx context.Context) error {
-	if len(r.leftovers) == 0 {
-		return nil
-	}
-	if err := cmp.Or(r.survey(ctx, r.leftovers), r.allSeen(r.leftovers)); err != nil {
-		return err
-	}
-	fates := r.fates()
-	instances, err := r.guard(ctx, &fates)
-	if err != nil {
-		return err
-	}
+// errKept stops a prune at an object that was about to be deleted, and has to stay.
+var errKept = errors.New("an object has to stay")
 
-	for _, it := range slices.Concat(fates.gone, fates.lost) {
-		it.settled = true
-	}
-	for _, it := range fates.lost {
-		if !r.hasGoneToSuccessor(it) {
-			r.warnings.Addf(notDeleted, "%s: %s", it.name(), describeOwner(it.live))
+// prune removes the objects that have left the bundle. It decides on what the cluster holds now,
+// not before the wait, and all its guards come before its first delete.
+func (e *Engine) prune(ctx context.Context, policy change.Policy, objects []change.Object, journal *journal) error {
+	for {
+		observed, err := e.observeRemoved(ctx, objects)
+		if err = cmp.Or(err, change.UnreadableAmong(observed)); err != nil {
+			return err
+		}
+		set, err := e.guarded(ctx, change.Decide(policy, observed))
+		for _, c := range set.Removed {
+			err = errors.Join(err, report.Join(c.Refusals))
+		}
+		if err == nil {
+			err = e.releaseAll(ctx, set, journal)
+		}
+		if err == nil {
+			err = e.deleteAll(ctx, set, journal)
+		}
+		if !errors.Is(err, errKept) { // a kept object keeps its Namespace and CRD, so decide again
+			return err
 		}
 	}
-	err = errors.Join(parallel.Each(r.Cluster.Parallelism(), fates.spared, func(s spared) error {
-		return r.failure(deleteFailed, s.item, r.persist(ctx, s.item, func() error { return r.release(ctx, s.item, s.reason) }))
+}
+
+// releaseAll executes the changes that leave an object in the cluster.
+func (e *Engine) releaseAll(ctx context.Context, set change.Set, journal *journal) error {
+	changes := slices.Concat(change.With(change.Forget, set.Removed), change.With(change.Release, set.Removed))
+	return journal.add(parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
+		return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome {
+			return e.release(ctx, set.Policy, c)
+		})
 	})...)
-	if err != nil {
-		return err
-	}
+}
 
-	// The other objects of a doomed CRD go with the first wave, while the operator can still finalise them.
-	for _, wave := range r.deleteOrder(slices.Concat(fates.doomed, instances)) {
-		if err := r.each(wave, func(it *item) error { return r.failure(deleteFailed, it, r.deleteOne(ctx, it)) }); err != nil {
+func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
+	if c.Action == change.Release && c.Ownership == change.Owned && marks.Of(c.Live.Meta).ID != "" {
+		object := ssa.Object{
+			Cluster: e.Cluster, Ref: c.Live.Ref, Live: c.Live.Meta, Managers: ssa.Managers{Name: policy.Config.FieldManager},
+		}
+		if _, err := object.Release(ctx); err != nil {
+			return c.Outcome(change.Unfinished, err)
+		}
+	}
+	outcome, topic := c.Outcome(change.Removed, nil), released
+	if c.Action == change.Forget {
+		topic = notDeleted
+	}
+	if c.Reason != "" {
+		outcome.Warnings = append(outcome.Warnings, topic.Errorf("%s: %s", c.Name(), c.Reason))
+	}
+	return outcome
+}
+
+// deleteAll deletes in waves, and waits for each to go.
+func (e *Engine) deleteAll(ctx context.Context, set change.Set, journal *journal) error {
+	for _, wave := range set.DeleteOrder() {
+		outcomes := parallel.Map(e.Cluster.Parallelism(), wave, func(c change.Change) change.Outcome {
+			return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome { return e.delete(ctx, c) })
+		})
+		if err := journal.add(outcomes...); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(wave, func(it *item) bool { return it.keptLate }) {
-			for _, it := range wave {
-				it.keptLate = false
+		var terminating []change.Change
+		for i, c := range wave {
+			switch c.Live = outcomes[i].Live; outcomes[i].Result {
+			case change.Kept:
+				return errKept
+			case change.Unfinished:
+				terminating = append(terminating, c)
 			}
-			return r.remove(ctx) // what it needs may have to stay too
 		}
-		err := r.awaitGone(ctx, filter(wave, func(it *item) bool { return !it.settled }))
-		for _, it := range wave {
-			it.settled = it.settled || it.destroyed
-		}
-		if err != nil {
+		if err := journal.add(e.awaitDeleted(ctx, set.Policy, terminating...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// deleteOne judges the object again whenever it has changed since the last look.
-func (r *run) deleteOne(ctx context.Context, it *item) error {
-	uid := it.live.UID
-	return r.persist(ctx, it, func() error {
-		switch {
-		case it.live == nil, it.live.UID != uid && !it.recorded:
-			it.settled = true
-		case it.terminating() && it.live.UID == uid:
-		case !it.recorded: // its CRD is going, and the guard has allowed that
-			return r.Cluster.Delete(ctx, it.ref, it.live)
-		case r.standingOf(it) != ours, r.reasonToSpare(it) != "":
-			it.keptLate = true
-		default:
-			return r.Cluster.Delete(ctx, it.ref, it.live)
-		}
-		return nil
-	})
-}
-
-// release removes the id and leaves the name.
-func (r *run) release(ctx context.Context, it *item, reason string) error {
-	if r.standingOf(it) == ours && marks.Of(it.live).ID != "" {
-		if err := r.patch(ctx, it, fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel)); err != nil {
-			return err
-		}
+func (e *Engine) delete(ctx context.Context, c change.Change) change.Outcome {
+	switch {
+	case c.Action == change.Delete && c.Live.Terminating():
+		return c.Outcome(change.Unfinished, nil)
+	case c.Action == change.Delete:
+		return c.Outcome(change.Unfinished, e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta))
+	case c.Live.Gone(), c.Recorded == nil:
+		return c.Outcome(change.Removed, nil)
+	default:
+		return c.Outcome(change.Kept, nil)
 	}
-	it.settled = true
-	r.warnOnce(released.Errorf("%s: %s", it.name(), reason))
-	return nil
 }

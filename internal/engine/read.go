@@ -6,132 +6,152 @@ import (
 	"maps"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// Read writes drift into the objects attribute: the live value of a field that
-// an apply would change, and no key for an object that is missing. It never
-// drops an inventory entry, since it may be looking at the wrong cluster.
+// refreshed is one object after a refresh.
+type refreshed struct {
+	entry    inventory.Entry
+	shown    string // its value in the objects attribute, or "" for none
+	warnings []*report.Problem
+}
+
+// Read records drift in the inventory, and shows it in the objects attribute: the live value of a field that an apply
+// would change, and no key for an object that is missing. It never drops an entry, since it may be looking at the
+// wrong cluster.
 func (e *Engine) Read(ctx context.Context, prior State, warnings *report.Warnings) (State, error) {
 	if prior.Inventory.CreateFailed {
-		e.memory.noteFailedCreate(prior)
+		e.resumes.noteFailedCreate(prior)
 	}
-	state := prior
-	state.Inventory.Entries = prior.entries()
+	state := prior.WithEntries()
 	if e.Cluster == nil {
 		state.Complete = false // the cluster may be about to be replaced; an update in this run refills it
 		return state, nil
 	}
-
-	r := e.newRun(prior.Config, prior, nil, warnings)
-	if err := r.look(ctx); err != nil {
+	objects, err := e.observeInventory(ctx, state)
+	if err != nil {
 		return prior, err
 	}
-	items := r.leftovers
-	if err := r.allSeen(items); err != nil {
-		return prior, err
-	}
-	vanished := r.vanished()
-	if vanished {
-		r.warnOfWrongCluster()
-	}
+	policy := change.Policy{Config: state.Config, Prior: state}
+	e.warnIfWrongCluster(policy, objects, warnings)
 
-	shown := map[*item]string{}
-	var suspects []*item
-	for _, it := range items {
-		text, suspect := r.glance(it, vanished)
-		if shown[it] = text; suspect {
-			suspects = append(suspects, it)
+	emptied := policy.Emptied(objects)
+	// The body is parsed only if something must be compared.
+	documents := sync.OnceValues(func() (map[ident.Key]change.Object, error) { return storedDocuments(policy.Prior) })
+	results, err := parallel.Collect(e.Cluster.Parallelism(), objects, func(o change.Object) (refreshed, error) {
+		finding := policy.QuickDriftCheck(o, emptied)
+		r := refresh(policy.Prior, o, finding)
+		if finding != change.MayDiffer {
+			return r, nil
 		}
-		if r.standingOf(it) == ours && marks.Of(it.live) != r.owner {
-			state.Complete = false
+		stored, err := documents()
+		if err != nil {
+			r.warnings = append(r.warnings,
+				unchecked.Errorf("The stored body cannot be read, so drift was not looked for: %v", err))
 		}
-	}
-	if err := r.compareAll(ctx, suspects, shown); err != nil {
+		return e.compare(ctx, policy, o, stored[o.Recorded.Identity()], r)
+	})
+	if err != nil {
 		return prior, err
 	}
 
-	state.Objects = maps.Clone(prior.Objects)
-	state.Inventory.Format, state.Inventory.Entries = inventory.Format, nil
-	for _, it := range items { // of two entries with one key, the later is the declared one
-		if state.Objects[it.entry.Key.String()] = shown[it]; shown[it] == "" {
-			it.entry.Stamp = ""
-			delete(state.Objects, it.entry.Key.String())
+	state.Objects, state.Inventory.Entries = maps.Clone(prior.Objects), nil
+	state.Inventory.Format = inventory.Format
+	for i, r := range results { // of two entries with one key, the later is the declared one
+		warnings.Add(r.warnings...)
+		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)
+		if state.Objects[r.entry.Key.String()] = r.shown; r.shown == "" {
+			delete(state.Objects, r.entry.Key.String())
 		}
-		state.Inventory.Entries = append(state.Inventory.Entries, it.entry)
+		if o := objects[i]; policy.Ownership(o) == change.Owned && marks.Of(o.Live.Meta) != policy.Owner() {
+			state.Complete = false // an apply restores the label and the annotation
+		}
 	}
 	return state, nil
 }
 
-// glance judges an item by its metadata. It returns how to show it ("" for
-// missing), and whether its fields need comparing.
-func (r *run) glance(it *item, vanished bool) (shown string, suspect bool) {
-	entry := &it.entry
-	shown = r.prior.Objects[entry.Key.String()]
-	switch standing := r.standingOf(it); {
-	case (standing == absent || standing == ours && it.terminating()) && entry.SelfDeleting && !entry.Pending && !vanished:
-		return shown, false
-	case standing == absent:
-		return "", false
-	case standing != ours && standing != imported:
-		r.warnings.Addf(lost, "%s: %s", it.name(), describeOwner(it.live))
-		return "", false
-	case it.terminating():
-		r.warnings.Addf(leaving, "%s: %s", it.name(), describeFinalizers(it.live))
-		return "", false
+// refresh records what an object's metadata has shown.
+func refresh(prior State, o change.Object, finding change.Finding) refreshed {
+	r := refreshed{entry: *o.Recorded, shown: prior.Objects[o.Recorded.Key.String()]}
+	switch finding {
+	case change.JobCompleted:
+		return r
+	case change.Deleted:
+		return r.missing()
+	case change.TakenByOther:
+		return r.missing(takenByOther.Errorf("%s: %s", o.Name(), change.DescribeOwner(o.Live.Meta)))
+	case change.BeingDeleted:
+		return r.missing(beingDeleted.Errorf("%s: %s", o.Name(), await.DescribeFinalizers(o.Live.Meta)))
 	}
-	entry.UID, entry.Namespace = it.live.UID, it.id.Namespace
-	switch {
-	case entry.WriteOnly && !entry.Pending:
-		return cmp.Or(shown, bundle.WriteOnlyStub(entry.Key, entry.Version, r.config.WriteOnlyVersion)), false
-	case entry.WriteOnly, entry.Imported && r.standingOf(it) == imported:
-		return cmp.Or(shown, bundle.Stub(entry.Key, entry.Version)), false
-	default:
-		unchanged := shown != "" && entry.Stamp == inventory.Stamp(it.live, r.config.FieldManager)
-		return cmp.Or(shown, bundle.Stub(entry.Key, entry.Version)), !unchanged
+
+	r.entry.UID, r.entry.Namespace = o.Live.UID(), o.ID.Namespace
+	if r.entry.WriteOnly && !r.entry.Pending {
+		r.entry.Drift = inventory.NoDrift
+		r.shown = cmp.Or(r.shown, bundle.WriteOnlyStub(r.entry.Key, r.entry.Version, r.entry.BodyVersion))
+	} else if r.shown == "" { // it is back, and counts as changed until it has been compared
+		r.entry.Drift, r.shown = inventory.Changed, bundle.Stub(r.entry.Key, r.entry.Version)
 	}
+	return r
 }
 
-// compareAll compares items with the stored body, which is parsed only if there are any.
-func (r *run) compareAll(ctx context.Context, items []*item, shown map[*item]string) error {
-	if len(items) == 0 {
-		return nil
-	}
-	b, err := bundle.Build(r.config.Source)
+func (r refreshed) missing(warnings ...*report.Problem) refreshed {
+	r.entry.Drift, r.entry.Stamp, r.shown, r.warnings = inventory.Missing, "", "", warnings
+	return r
+}
+
+// storedDocuments returns the declared objects of a state, by the identity of their entries.
+func storedDocuments(state State) (map[ident.Key]change.Object, error) {
+	b, err := bundle.Build(state.Config.Source)
 	if err != nil {
-		r.warnings.Addf(unchecked, "The stored body cannot be read, so drift was not looked for: %v", err)
-		return nil
+		return nil, err
 	}
-	declared := r.newRun(r.config, r.prior, b.Objects, r.warnings)
-	r.definers, r.planned = declared.definers, r.prior.Objects
-	objects := map[ident.Key]*bundle.Object{}
-	for _, it := range declared.declared {
-		objects[it.entry.Identity()] = it.object
+	documents := map[ident.Key]change.Object{}
+	for _, o := range change.Pair(state.Config.Namespace, b.Objects, state.Inventory.Entries) {
+		if o.Recorded != nil {
+			documents[o.Recorded.Identity()] = o
+		}
+	}
+	return documents, nil
+}
+
+// compare completes the refresh of an object whose fields may differ from its document's.
+func (e *Engine) compare(
+	ctx context.Context, policy change.Policy, o, document change.Object, r refreshed,
+) (refreshed, error) {
+	// Without a document it is waiting to be pruned. In another version it cannot be compared.
+	if document.Desired == nil || document.Desired.Version != o.Live.Ref.Version {
+		return r, nil
+	}
+	o.Desired, o.DefinedBy = document.Desired, document.DefinedBy
+	c := change.Change{Object: o, Ownership: policy.Ownership(o)}
+	comparison, err := e.ssaObject(policy, c, o.Live.Ref).Compare(ctx)
+	if err != nil {
+		return r, o.Failure(change.Unreadable, err)
+	} else if comparison.Live == nil {
+		return r.missing(), nil
 	}
 
-	var mu sync.Mutex
-	return r.each(items, func(it *item) error {
-		// Without a document it is waiting to be pruned. In another version it cannot be compared.
-		if it.object = objects[it.id]; it.object == nil || it.object.Version != it.ref.Version {
-			return nil
+	isExact := comparison.Refusal == nil
+	r.entry.Stamp, r.warnings = "", warnIfEstimated(c, comparison)
+	if r.entry.Pending && !isExact { // an estimate takes what we own for what we declare, which is not so here
+		return r, nil
+	}
+	r.shown = showLive(c, comparison, policy.Prior.Objects[r.entry.Key.String()])
+	r.entry.Drift = inventory.Changed
+	if equality.Semantic.DeepEqual(o.Desired.Enforced(comparison.Projected), o.Desired.Enforced(o.Desired.Content)) {
+		r.entry.Drift = inventory.NoDrift
+		if isExact && !r.entry.Pending {
+			r.entry.Stamp = inventory.Stamp(o.Live.Meta, policy.Config.FieldManager)
 		}
-		before := r.prior.Objects[it.entry.Key.String()]
-		text, exact, err := r.showLive(ctx, it, before)
-		if err != nil {
-			return r.failure(unreadable, it, err)
-		}
-		if it.entry.Stamp = ""; exact && !it.entry.Pending && text == it.object.View.Show(it.object.Content, nil, before) {
-			it.entry.Stamp = inventory.Stamp(it.live, r.config.FieldManager)
-		}
-		if exact || !it.entry.Pending { // an estimate takes what we own for what we declare, which is not so here
-			mu.Lock()
-			defer mu.Unlock()
-			shown[it] = text
-		}
-		return nil
-	})
+	}
+	return r, nil
 }

@@ -2,77 +2,69 @@ package engine
 
 import (
 	"context"
-	"sync/atomic"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// previewTakeovers lists the existing objects that the bundle will take, and what that will change in them.
-func (r *run) previewTakeovers(ctx context.Context) error {
-	var taken []*item
-	for _, it := range r.declared {
-		switch r.standingOf(it) {
-		case namesake:
-			if id := marks.Of(it.live).ID; r.memory.isFailedCreate(id) {
-				r.warnings.Addf(willResume, lastCreateFailed)
-				continue
-			} else if id != "" && r.prior.ID == plannedID {
-				r.warnings.Addf(sameName, "%s: %s", it.name(), describeOwner(it.live))
-				taken = append(taken, it)
-				continue
-			}
-			fallthrough
-		case imported, adoptable:
-			r.warnings.Addf(willTakeOver, "%s: %s", it.name(), describeOwner(it.live))
-			taken = append(taken, it)
+// reportTakeovers lists the existing objects that the bundle will take, and what that will change in them.
+func (e *Engine) reportTakeovers(
+	ctx context.Context, set change.Set, planned map[string]string, warnings *report.Warnings,
+) error {
+	var taken []change.Change
+	for _, c := range set.Declared {
+		topic := willTakeOver
+		switch {
+		case c.Ownership == change.Owned && slices.Contains(set.Policy.FailedCreates, marks.Of(c.Live.Meta).ID):
+			warnings.Addf(willResume, lastCreateFailed)
+			continue
+		case c.Ownership == change.NoObject, c.Ownership == change.Owned, c.Ownership == change.Foreign:
+			continue
+		case c.TakesOverByName() && set.Policy.Prior.ID == plannedID:
+			topic = sameName
 		}
+		warnings.Addf(topic, "%s: %s", c.Name(), change.DescribeOwner(c.Live.Meta))
+		taken = append(taken, c)
 	}
-	if len(taken) == 0 {
-		return nil
-	}
-	var differs atomic.Bool
-	err := r.each(taken, func(it *item) error {
-		changes := []string{"is write-only, and is applied without a comparison"}
-		if !it.object.WriteOnly {
-			shown := r.planned[it.object.Key.String()]
-			live, _, err := r.showLive(ctx, it, shown)
-			if err != nil {
-				return r.failure(unreadable, it, err)
-			}
-			if changes = diff.Changes(live, shown); len(changes) > 0 {
-				r.warnOfRemnants(ctx, it)
-			}
-		}
-		for _, change := range changes {
-			differs.Store(true)
-			r.warnings.Addf(willDiffer, "%s: %s", it.name(), change)
-		}
-		return nil
+
+	found, err := parallel.Collect(e.Cluster.Parallelism(), taken, func(c change.Change) ([]*report.Problem, error) {
+		return e.differences(ctx, set.Policy, c, planned[c.Desired.Key.String()])
 	})
-	if err == nil && !differs.Load() {
-		r.warnings.Addf(noDifferences, "The apply changes nothing in the existing objects but their ownership marks, whatever the objects attribute shows as added.")
+	all := slices.Concat(found...)
+	warnings.Add(all...)
+	differs := slices.ContainsFunc(all, func(warning *report.Problem) bool { return warning.Topic == willDiffer })
+	if len(taken) > 0 && err == nil && !differs {
+		warnings.Addf(noDifferences, "The apply changes nothing in the existing objects but their ownership labels "+
+			"and annotations, whatever the objects attribute shows as added.")
 	}
 	return err
 }
 
-// warnOfRemnants names the containers, variables and other named entries that the former installer
-// wrote and the document lacks. They stay, which surprises whoever renames one during a takeover.
-func (r *run) warnOfRemnants(ctx context.Context, it *item) {
-	live, _ := r.Cluster.Get(ctx, it.ref) // the comparison has just reported any error
-	installed := fieldset.Of(filter(fieldset.Entries(live), func(e metav1.ManagedFieldsEntry) bool { return r.fateOfManager(it, e) == dropped })...)
-	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: live}) {
-		last := len(leaf.Path) - 1
-		if last < 2 || leaf.Path[last].Name != "name" || leaf.Path[last-1].Kind != fieldpath.Index {
-			continue
-		}
-		entry, owned := leaf.Path[:last].ByName(live), installed.Follow(live, leaf.Path[:last])
-		if !owned.Empty() && !owned.Whole() && len(entry.Find(it.object.Content)) == 0 && len(entry[:last-1].Find(it.object.Content)) > 0 {
-			r.warnings.Addf(remnants, "%s: %s", it.name(), it.redact(entry.String()))
+// differences returns warnings of what applying an object that is shown as planned would change.
+func (e *Engine) differences(
+	ctx context.Context, policy change.Policy, c change.Change, planned string,
+) ([]*report.Problem, error) {
+	if c.Desired.WriteOnly {
+		return []*report.Problem{willDiffer.Errorf("%s: is write-only, and is applied without a comparison", c.Name())}, nil
+	}
+	object := e.ssaObject(policy, c, c.Live.Ref)
+	comparison, err := object.Compare(ctx)
+	if err != nil {
+		return nil, c.Failure(change.Unreadable, err)
+	}
+	warnings := warnIfEstimated(c, comparison)
+	lines := diff.Changes(showLive(c, comparison, planned), planned)
+	for _, line := range lines {
+		warnings = append(warnings, willDiffer.Errorf("%s: %s", c.Name(), line))
+	}
+	if len(lines) > 0 {
+		for _, entry := range object.UndeclaredEntries(comparison.Live) {
+			warnings = append(warnings, undeclaredEntries.Errorf("%s: %s", c.Name(), c.Redact(entry.String())))
 		}
 	}
+	return warnings, nil
 }

@@ -5,153 +5,166 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
-// schemaLag is how long after a CRD's write the server may still judge its objects by the old schema.
+// schemaLag is how long after a CRD's write a server may still judge its objects by the old schema.
 const schemaLag = 3 * time.Second
 
-// errAgain asks for another try on a fresh look at the object.
-var errAgain = errors.New("the object keeps changing")
-
-// persist repeats a write that loses races, looking at the object anew each time.
-func (r *run) persist(ctx context.Context, it *item, try func() error) error {
-	var backoff kube.Backoff
-	for tries := 0; ; tries++ {
-		err := try()
-		if !kube.IsStale(err) && !errors.Is(err, errAgain) {
+// writeAll executes the changes to the declared objects, wave by wave.
+func (e *Engine) writeAll(ctx context.Context, set change.Set, journal *journal) error {
+	order, _ := set.ApplyOrder() // decideApply has refused a cycle
+	dependencies, _ := set.Dependencies()
+	oldSchemaUntil := map[*bundle.Object]time.Time{} // by CRD
+	done := 0
+	for i, wave := range order {
+		// Each kind has workers of its own, so that one which is not served yet holds up no other.
+		// The client still bounds the requests in flight.
+		byKind := parallel.GroupBy(wave, declaredKind)
+		wave = slices.Concat(byKind...)
+		outcomes := slices.Concat(parallel.Map(len(byKind), byKind, func(changes []change.Change) []change.Outcome {
+			return parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
+				return e.write(ctx, set, c, oldSchemaUntil[c.DefinedBy])
+			})
+		})...)
+		if err := journal.add(outcomes...); err != nil {
 			return err
 		}
-		if tries > 0 {
-			if cause := backoff.Sleep(ctx); cause != nil {
-				return fmt.Errorf("%w; the last try said: %s", cause, err.Error())
+		done += len(wave)
+		e.progressf(ctx, set.Policy, "%d of %d applied", done, len(set.Declared))
+
+		var awaited []change.Change
+		contentsHaveGone := false
+		for j, c := range wave {
+			wasReplaced := c.Live.Exists() && outcomes[j].Live.UID() != c.Live.UID()
+			contentsHaveGone = contentsHaveGone || (wasReplaced && kinds.ContainsObjects(c.Kind()))
+			if outcomes[j].Result == change.Written {
+				oldSchemaUntil[c.Desired] = time.Now().Add(schemaLag)
+			}
+			if c.Live = outcomes[j].Live; dependencies[c.ID] {
+				awaited = append(awaited, c)
 			}
 		}
-		if err := r.refresh(ctx, it); err != nil {
+		if contentsHaveGone {
+			e.decideAgain(ctx, set, order[i+1:], journal)
+		}
+		if err := e.wait(ctx, set, awaited, journal); err != nil {
 			return err
 		}
-	}
-}
-
-// write applies one object. Every request carries the version that its
-// ownership was judged on, so nobody can slip an object in between.
-func (r *run) write(ctx context.Context, it *item) error {
-	if it.withheld() {
-		return errors.New("it must be applied again, and yaml_body_wo is null; take that out of ignore_changes for one apply")
-	}
-	if err := r.awaitServed(ctx, it); err != nil {
-		return err
-	}
-	var former string // whose the object was, which the handover of its fields hides
-	err := r.persist(ctx, it, func() error {
-		if it.terminating() {
-			if err := r.awaitGone(ctx, []*item{it}); err != nil {
-				return err
-			}
-		}
-		if err := r.refuseForeign([]*item{it}); err != nil {
-			return err
-		}
-		if standing := r.standingOf(it); standing == namesake || standing == adoptable && !r.comesWithNamespace(it) {
-			former = cmp.Or(former, describeOwner(it.live))
-		}
-		if err := r.handOverFields(ctx, it); err != nil {
-			return err
-		}
-		err := r.send(ctx, it)
-		switch definer := r.definerOf(it); {
-		case len(kube.Conflicts(err)) > 0:
-			return cmp.Or(r.judgeConflicts(it, kube.Conflicts(err)), err)
-		case len(kube.ImmutableFields(err)) > 0 && it.live != nil:
-			return r.recreate(ctx, it, err)
-		case kube.IsUnserved(err):
-			return cmp.Or(r.Cluster.Refresh(ctx, it.ref.Resource), r.awaitServed(ctx, it), errAgain)
-		case kube.IsRefusal(err) && definer != nil && time.Since(definer.written) < schemaLag:
-			return errAgain
-		default:
-			return err
-		}
-	})
-	if err == nil && former != "" {
-		r.warnOnce(tookOver.Errorf("%s: %s", it.name(), former))
-	}
-	return err
-}
-
-func (r *run) send(ctx context.Context, it *item) error {
-	content, err := r.contentFor(ctx, it)
-	if err = cmp.Or(err, r.unheeded(it)); err != nil {
-		return err
-	}
-	apply := kube.Apply{Object: content, Manager: r.config.FieldManager, Force: r.config.ForceConflicts, Over: it.live}
-	live, said, err := r.Cluster.Apply(ctx, it.ref, apply)
-	if clash := r.clashBehind(ctx, it, content, err); clash != nil {
-		if err := r.claimRivals(ctx, it, clash); err != nil {
-			return err
-		}
-		apply.Over = it.live
-		live, said, err = r.Cluster.Apply(ctx, it.ref, apply)
-	}
-	r.passOn(it, said)
-	it.entry.Namespace = it.id.Namespace
-	if err != nil {
-		// The write may have arrived though its answer did not. Then the object carries the id, and this entry finds it.
-		it.recorded = it.recorded || !kube.IsRefusal(err) || kube.IsStale(err)
-		return err
-	}
-	it.live, it.recorded, it.written = live, true, time.Now()
-	it.entry = inventory.Entry{
-		Key: it.entry.Key, Namespace: it.id.Namespace, Version: it.version, Keep: it.entry.Keep, DependsOn: it.entry.DependsOn,
-		UID: live.UID, Stamp: inventory.Stamp(live, r.config.FieldManager),
 	}
 	return nil
 }
 
-// awaitServed waits until the cluster serves the item's kind in its version.
-func (r *run) awaitServed(ctx context.Context, it *item) error {
-	var backoff kube.Backoff
-	for tries := 0; ; tries++ {
-		resource, err := r.Cluster.Resource(ctx, it.gvk())
-		if err == nil {
-			it.id = it.object.Key.In(r.config.Namespace)
-			it.locate(resource)
-			return nil
-		}
-		if !errors.Is(err, kube.ErrNotServed) && ctx.Err() == nil {
-			return err
-		}
-		if tries == 0 && kinds.BuiltIn(it.id.Group) { // no CRD can supply it
-			reason, _ := r.whyNotServed(ctx, it.gvk())
-			return errors.New(reason)
-		}
-		if err := backoff.Sleep(ctx); err != nil {
-			return fmt.Errorf("%w waiting for the cluster to serve %s in %s; check that its CRD is installed and established", err, it.id.Kind, it.gvk().GroupVersion())
+// decideAgain observes the objects of waves anew, and replaces their changes.
+func (e *Engine) decideAgain(ctx context.Context, set change.Set, waves [][]change.Change, journal *journal) {
+	var targets []kube.Target
+	for _, c := range slices.Concat(waves...) {
+		targets = append(targets, c.Target())
+	}
+	observed := e.Cluster.Observe(ctx, targets...)
+	for _, wave := range waves {
+		for i, c := range wave {
+			wave[i] = set.DecideAgain(c, observed[c.Target()])
+			journal.outcomes = append(journal.outcomes, wave[i].Outcome(change.Unfinished, nil))
 		}
 	}
 }
 
-// remark updates a write-only object's marks and field manager without sending its values.
-func (r *run) remark(ctx context.Context, it *item) error {
-	return r.persist(ctx, it, func() error {
-		if r.standingOf(it) != ours {
-			return errors.New("it was deleted or replaced during the apply")
+// write executes the change to one declared object.
+func (e *Engine) write(ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time) change.Outcome {
+	var formerOwner string // noted at the first try, since the handover of the fields hides it
+	outcome := e.execute(ctx, set, c, change.ApplyFailed, func(c change.Change) change.Outcome {
+		switch {
+		case c.Action == change.None:
+			return c.Outcome(change.AlreadyApplied, nil)
+		case c.Action == change.Refuse:
+			return c.Outcome(change.Unfinished, report.Join(c.Refusals))
+		case c.Action == change.Relabel:
+			return e.relabel(ctx, set.Policy, c)
+		case c.Live.Terminating():
+			return c.Outcome(change.Unfinished, cmp.Or(e.awaitDeleted(ctx, set.Policy, c)[0].Err, errAgain))
+		case c.Ownership == change.SameName, c.Ownership == change.Adoptable && !c.ComesWithNamespace():
+			formerOwner = cmp.Or(formerOwner, change.DescribeOwner(c.Live.Meta))
 		}
-		if err := r.handOverFields(ctx, it); err != nil {
-			return err
-		}
-		return r.patch(ctx, it, r.owner.Mark(nil))
+		return e.applyOnce(ctx, set, c, oldSchemaUntil)
 	})
+	if outcome.Result == change.Written && formerOwner != "" {
+		outcome.Warnings = append(outcome.Warnings, tookOver.Errorf("%s: %s", outcome.Live.Ref.Identity(), formerOwner))
+	}
+	return outcome
 }
 
-// patch sends a merge patch, on condition that the object is as it was last seen.
-func (r *run) patch(ctx context.Context, it *item, patch map[string]any) error {
-	live, err := r.Cluster.Patch(ctx, it.ref, it.live, r.config.FieldManager, patch)
-	if err == nil {
-		it.live = live
+func (e *Engine) relabel(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
+	live, err := e.ssaObject(policy, c, c.Live.Ref).Relabel(ctx)
+	if c.Live = c.Live.Ref.Observed(live); err != nil {
+		return c.Outcome(change.Unfinished, err)
 	}
-	return err
+	return c.Outcome(change.AlreadyApplied, nil)
+}
+
+// applyOnce sends the document. Every request carries the resourceVersion that the
+// object's ownership was judged on, so nobody can slip another object in between.
+func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time) change.Outcome {
+	resource, err := e.awaitKind(ctx, declaredKind(c))
+	if err != nil {
+		return c.Outcome(change.Unfinished, err)
+	}
+	ref := resource.In(c.PatternKey.Namespace).Named(c.ID.Name)
+	result := e.ssaObject(set.Policy, c, ref).Apply(ctx)
+	if result.Live != nil || c.Live.Gone() {
+		c.Live = ref.Observed(result.Live)
+	}
+
+	outcome := c.Outcome(change.Unfinished, result.Err)
+	outcome.Warnings = serverWarnings(c, result)
+	if result.MayHaveArrived {
+		outcome.Result = change.MayBeWritten
+	}
+	mayMeetOldSchema := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 && time.Now().Before(oldSchemaUntil)
+	switch {
+	case result.Err == nil:
+		outcome.Result = change.Written
+	case kube.IsUnserved(result.Err), mayMeetOldSchema: // this server lags behind the CRD
+		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Redact(kube.Explain(result.Err, c.ID.Kind, c.Desired.HasSecrets)))
+	case len(result.Conflicts) > 0, len(result.Immutable) > 0:
+		outcome.Err = cmp.Or(e.recreateIfAllowed(ctx, set, c, result), result.Err)
+	}
+	return outcome
+}
+
+// recreateIfAllowed refines the change by a refused write, just as the plan does by a dry run. It returns
+// the refusals or, once it has deleted an object that is to be recreated, errAgain.
+func (e *Engine) recreateIfAllowed(ctx context.Context, set change.Set, c change.Change, result ssa.Result) error {
+	evidence := change.Evidence{Writes: map[ident.Key]change.WriteResult{c.ID: asEvidence(set.Policy, c, result)}}
+	refined, err := e.guarded(ctx, change.Refine(set.Only(c), evidence))
+	if c = refined.Declared[0]; err != nil || c.Action != change.Recreate {
+		return cmp.Or(err, report.Join(c.Refusals))
+	}
+	return cmp.Or(e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta), errAgain)
+}
+
+// awaitKind waits until the cluster serves a kind in the declared version.
+func (e *Engine) awaitKind(ctx context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
+	resource, err := e.Cluster.AwaitResource(ctx, gvk)
+	switch {
+	case !errors.Is(err, kube.ErrNotServed):
+		return resource, err
+	case kinds.BuiltIn(gvk.Group):
+		return resource, e.Cluster.WhyNotServed(ctx, gvk)
+	default:
+		return resource, fmt.Errorf("%w waiting for the cluster to serve %s in %s; "+
+			"check that its CRD is installed and established", context.Cause(ctx), gvk.Kind, gvk.GroupVersion())
+	}
 }

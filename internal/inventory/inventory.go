@@ -33,11 +33,15 @@ type Inventory struct {
 	Shown string `json:"shown,omitempty"`
 	// CreateFailed is true until an apply has finished.
 	CreateFailed bool `json:"create_failed,omitempty"`
+	// RecordsDrift is false in older states, whose entries lack Drift and BodyVersion.
+	RecordsDrift bool `json:"records_drift,omitempty"`
 
 	// These are set only in a plan, never in state.
 	Fresh *Fresh `json:"fresh,omitempty"`
 	// Withheld is true if the plan saw no write-only body. Under ignore_changes, the apply is handed one all the same.
 	Withheld bool `json:"withheld,omitempty"`
+	// Recreate holds the keys of the objects of which the plan said that they will or may be recreated.
+	Recreate []ident.Key `json:"recreate,omitempty"`
 }
 
 // Fresh marks the plan of a create that had no prior state to go by. A delete
@@ -59,6 +63,10 @@ type Entry struct {
 	UID types.UID `json:"uid,omitempty"`
 	// Stamp is the object's Stamp when it was last known to be as declared.
 	Stamp string `json:"stamp,omitempty"`
+	// Drift is what the last refresh found.
+	Drift Drift `json:"drift,omitempty"`
+	// BodyVersion is the yaml_body_wo_version under which a write-only object was applied.
+	BodyVersion *string `json:"body_version,omitempty"`
 	// TakenFrom is the id of an earlier try at this bundle, which the object may still carry.
 	TakenFrom string `json:"taken_from,omitempty"`
 	// FormerManager is the field manager of the resource that the object was moved from.
@@ -69,11 +77,21 @@ type Entry struct {
 
 	Pending      bool `json:"pending,omitempty"`       // an apply should have written it and did not
 	Imported     bool `json:"imported,omitempty"`      // it has not been applied yet, so it is never deleted
-	ApplyOnly    bool `json:"apply_only,omitempty"`    // the resource that it was moved from would not have deleted it
+	ApplyOnly    bool `json:"apply_only,omitempty"`    // the resource that it was moved from never deleted it
 	Keep         bool `json:"keep,omitempty"`          // keep matched it when it was last declared
 	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
 	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
 }
+
+// Drift is how an object differs from what was applied.
+type Drift string
+
+// The kinds of Drift.
+const (
+	NoDrift Drift = ""
+	Changed Drift = "changed" // an apply would change a declared field
+	Missing Drift = "missing" // it has gone, is going, or is someone else's now
+)
 
 // Identity returns the entry's key with its namespace resolved.
 func (e Entry) Identity() ident.Key {
@@ -85,7 +103,8 @@ func (e Entry) Identity() ident.Key {
 // it carries that id, or it has the recorded UID and no other bundle's id.
 func (e Entry) Owns(live metav1.Object, id string) bool {
 	carried := marks.Of(live).ID
-	return carried == id || !e.Imported && e.UID == live.GetUID() && (carried == "" || carried == e.TakenFrom)
+	isRecorded := !e.Imported && e.UID == live.GetUID()
+	return carried == id || (isRecorded && (carried == "" || carried == e.TakenFrom))
 }
 
 // Authorises reports whether an import recorded this very object.
@@ -108,7 +127,9 @@ func Stamp(live metav1.Object, manager string) string {
 		return live.GetResourceVersion()
 	}
 	return Digest(map[string]string{
-		"generation": fmt.Sprint(live.GetGeneration()), "time": cmp.Or(entries[i].Time, &metav1.Time{}).UTC().String(), "fields": string(fields),
+		"generation": fmt.Sprint(live.GetGeneration()),
+		"time":       cmp.Or(entries[i].Time, &metav1.Time{}).UTC().String(),
+		"fields":     string(fields),
 	})
 }
 
@@ -135,12 +156,13 @@ func Decode(private []byte) (Inventory, error) {
 	}
 	err := json.Unmarshal(private, &inv)
 	if inv.Format > Format {
-		return Inventory{}, fmt.Errorf("this state was written by a newer kubeyaml (private format %d; this one reads up to %d); "+
-			"upgrade the provider", inv.Format, Format)
+		return Inventory{}, fmt.Errorf("this state was written by a newer kubeyaml "+
+			"(private format %d; this one reads up to %d); upgrade the provider", inv.Format, Format)
 	}
 	if err != nil {
-		return Inventory{}, fmt.Errorf("the resource's private state is damaged (%w); restore the state from a backup, "+
-			"or remove the resource from it and apply again, which takes the objects over by name", err)
+		return Inventory{}, fmt.Errorf("the resource's private state is damaged (%w); "+
+			"restore the state from a backup, or remove the resource from it and apply again, "+
+			"which takes the objects over by name", err)
 	}
 	return inv, nil
 }

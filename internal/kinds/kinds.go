@@ -22,6 +22,7 @@ var (
 	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	Event                 = schema.GroupKind{Kind: "Event"}
 	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
 	MutatingWebhook       = schema.GroupKind{Group: admissionGroup, Kind: "MutatingWebhookConfiguration"}
 	Namespace             = schema.GroupKind{Kind: "Namespace"}
@@ -37,6 +38,7 @@ var (
 	Service               = schema.GroupKind{Kind: "Service"}
 	ServiceAccount        = schema.GroupKind{Kind: "ServiceAccount"}
 	StatefulSet           = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	StorageClass          = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	ValidatingWebhook     = schema.GroupKind{Group: admissionGroup, Kind: "ValidatingWebhookConfiguration"}
 )
 

@@ -16,7 +16,8 @@ type cacheSlot[V any] struct {
 }
 
 // get returns the cached value if it will do, and otherwise one that was fetched after the call began.
-func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch func() (V, error)) (value V, err error) {
+func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch func() (V, error)) (V, error) {
+	var none V
 	stored, _ := c.slots.LoadOrStore(key, &cacheSlot[V]{turn: make(chan struct{}, 1)})
 	slot := stored.(*cacheSlot[V])
 	before := slot.fetches.Load()
@@ -24,15 +25,22 @@ func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch
 	case slot.turn <- struct{}{}:
 		defer func() { <-slot.turn }()
 	case <-ctx.Done():
-		return value, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 	// A fetch that was under way at the start may have missed what the caller is after; the one after it has not.
-	if fetches := slot.fetches.Load(); fetches > before+1 || fetches > 0 && willDo(slot.value) {
+	fetches := slot.fetches.Load()
+	if isFresh := fetches > before+1; isFresh || (fetches > 0 && willDo(slot.value)) {
 		return slot.value, nil
 	}
-	if value, err = fetch(); err == nil {
+	value, err := fetch()
+	if err == nil {
 		slot.value = value
 		slot.fetches.Add(1)
 	}
 	return value, err
 }
+
+func (c *cache[K, V]) forget(key K) { c.slots.Delete(key) }
+
+// onlyFresh is a willDo that takes nothing from the cache.
+func onlyFresh[V any](V) bool { return false }

@@ -3,15 +3,15 @@ package kube
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
 
@@ -25,12 +25,18 @@ type Client struct {
 	outage   atomic.Pointer[outage] // the last time that it did not
 
 	resources  cache[schema.GroupVersion, []Resource]
+	crdNames   cache[struct{}, []string]
 	schemas    cache[schema.GroupVersion, kindSchemas]
 	schemaless sync.Map // the kinds that have no schema
 }
 
+// connection is three clients on one connection pool.
 type connection struct {
-	*rest.RESTClient
+	dynamic  dynamic.Interface
+	metadata metadata.Interface
+	// documents fetches what is no object: discovery, schemas and the version.
+	documents rest.Interface
+
 	host string
 	// renews is true if a refused credential is replaced on the next request.
 	renews bool
@@ -49,25 +55,49 @@ func connect(settings Settings, userAgent string) (*connection, error) {
 	if err != nil {
 		return nil, &ConnectionError{Err: err}
 	}
-	statuses := runtime.NewScheme()
-	metav1.AddToGroupVersion(statuses, schema.GroupVersion{Version: "v1"})
-	config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
 	config.UserAgent = userAgent
 	config.QPS = -1 // the server's flow control sets the pace
-	config.WarningHandler = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
+	config.WarningHandlerWithContext = warningRecorder{}
+	conn, err := newConnection(config)
 	if err != nil {
 		if strings.Contains(err.Error(), "PEM") {
 			err = fmt.Errorf("%w (certificates and keys are PEM text, not base64)", err)
 		}
 		return nil, &ConnectionError{Err: fmt.Errorf("the connection arguments are not usable: %w", err)}
 	}
-	host := config.Host
-	if address, err := url.Parse(host); err == nil {
-		address.User = nil
-		host = address.String()
+	return conn, nil
+}
+
+func newConnection(config *rest.Config) (*connection, error) {
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
 	}
-	return &connection{RESTClient: client, host: host, renews: config.ExecProvider != nil || config.BearerTokenFile != ""}, nil
+	pool := &http.Client{Transport: recordingTransport{transport}}
+	documents, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), pool)
+	if err != nil {
+		return nil, err
+	}
+	conn := &connection{
+		dynamic:   dynamic.New(documents),
+		documents: documents,
+		host:      config.Host,
+		renews:    config.ExecProvider != nil || config.BearerTokenFile != "",
+	}
+	if address, err := url.Parse(config.Host); err == nil {
+		address.User = nil
+		conn.host = address.String()
+	}
+	conn.metadata, err = metadata.NewForConfigAndClient(config, pool)
+	return conn, err
+}
+
+func (c *connection) objectsOf(scope Scope) dynamic.ResourceInterface {
+	return c.dynamic.Resource(scope.GroupVersion().WithResource(scope.Plural)).Namespace(scope.Namespace)
+}
+
+func (c *connection) metadataOf(scope Scope) metadata.ResourceInterface {
+	return c.metadata.Resource(scope.GroupVersion().WithResource(scope.Plural)).Namespace(scope.Namespace)
 }
 
 // Host returns the cluster's address, or "" if there is none.

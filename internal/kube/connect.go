@@ -35,8 +35,9 @@ type Settings struct {
 	Explicit bool
 }
 
-var errNoCluster = errors.New("no cluster is configured, and kubeyaml never guesses one. In the provider block, set config_path " +
-	`(such as "~/.kube/config"), config_raw, or host and credentials; or set KUBE_CONFIG_PATH in the environment`)
+var errNoCluster = errors.New("no cluster is configured, and kubeyaml never guesses one. " +
+	`In the provider block, set config_path (such as "~/.kube/config"), config_raw, or host and credentials; ` +
+	"or set KUBE_CONFIG_PATH in the environment")
 
 // restConfig builds the connection. It does not use client-go's default loading
 // rules, which fall back to KUBECONFIG, ~/.kube/config and localhost.
@@ -59,7 +60,9 @@ func (s Settings) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*merged, merged.CurrentContext, &clientcmd.ConfigOverrides{}, access).ClientConfig()
+	overrides := &clientcmd.ConfigOverrides{}
+	loader := clientcmd.NewNonInteractiveClientConfig(*merged, merged.CurrentContext, overrides, access)
+	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("the connection arguments are not usable: %w", err)
 	}
@@ -70,7 +73,8 @@ func (s Settings) kubeconfig() (*api.Config, clientcmd.ConfigAccess, error) {
 	if s.ConfigRaw != "" {
 		config, err := clientcmd.Load([]byte(s.ConfigRaw))
 		if err != nil { // the parser's message can quote a credential
-			return nil, nil, errors.New("config_raw is not a kubeconfig; it takes the file's text, neither a path nor base64")
+			return nil, nil, errors.New("config_raw is not a kubeconfig; " +
+				"it takes the file's text, neither a path nor base64")
 		}
 		return config, nil, nil
 	}
@@ -78,13 +82,14 @@ func (s Settings) kubeconfig() (*api.Config, clientcmd.ConfigAccess, error) {
 	for _, path := range s.ConfigPaths {
 		rules.Precedence = append(rules.Precedence, expandHome(path))
 	}
+	files := strings.Join(s.ConfigPaths, " or ")
 	config, err := rules.Load()
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s cannot be read as a kubeconfig; check it with kubectl config view", strings.Join(s.ConfigPaths, " or "))
+		return nil, nil, fmt.Errorf("%s cannot be read as a kubeconfig; check it with kubectl config view", files)
 	}
 	if len(rules.Precedence) > 0 && !slices.ContainsFunc(rules.Precedence, exists) {
-		return nil, nil, fmt.Errorf("the kubeconfig %s does not exist; correct the path. If this run creates the file, "+
-			"pass its text as config_raw, so that Terraform knows to wait for it", strings.Join(s.ConfigPaths, " or "))
+		return nil, nil, fmt.Errorf("the kubeconfig %s does not exist; correct the path. "+
+			"If this run creates the file, pass its text as config_raw, so that Terraform knows to wait for it", files)
 	}
 	return config, rules, nil
 }
@@ -119,7 +124,8 @@ func (s Settings) overlay(file *api.Config) (*api.Config, error) {
 	s.overlayCluster(cluster)
 	s.overlayUser(user)
 	if cluster.Server == "" {
-		return nil, errors.New("the connection arguments name no server; set host, or config_path and, if that file has no current context, config_context")
+		return nil, errors.New("the connection arguments name no server; " +
+			"set host, or config_path and, if that file has no current context, config_context")
 	}
 	userName := cmp.Or(s.ContextAuthInfo, context.AuthInfo, "user") // refreshed oidc tokens are saved under it
 	return &api.Config{
@@ -135,7 +141,8 @@ func lookup[T any](entries map[string]*T, what, chosen, fallback string) (*T, er
 		return entry, nil
 	}
 	if chosen != "" {
-		return nil, fmt.Errorf("the kubeconfig has no %s %q; it has %q", what, chosen, slices.Sorted(maps.Keys(entries)))
+		names := slices.Sorted(maps.Keys(entries))
+		return nil, fmt.Errorf("the kubeconfig has no %s %q; it has %q", what, chosen, names)
 	}
 	return new(T), nil
 }

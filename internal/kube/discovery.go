@@ -6,18 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/rest"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
 // Discovery asks for one group and version at a time. client-go's RESTMapper
@@ -33,16 +29,31 @@ type Resource struct {
 	Deletable  bool
 }
 
+func (r Resource) hasURLsOf(other Resource) bool {
+	return r.GroupVersion() == other.GroupVersion() && r.Plural == other.Plural && r.Namespaced == other.Namespaced
+}
+
 // These are in every cluster, and need no discovery.
 var (
-	Pods           = Resource{GroupVersionKind: kinds.Pod.WithVersion("v1"), Plural: "pods", Namespaced: true}
-	Claims         = Resource{GroupVersionKind: kinds.PersistentVolumeClaim.WithVersion("v1"), Plural: "persistentvolumeclaims", Namespaced: true}
-	Events         = Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Event"}, Plural: "events", Namespaced: true}
-	StorageClasses = Resource{GroupVersionKind: schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, Plural: "storageclasses"}
+	Pods                   = builtIn(kinds.Pod, "pods", true)
+	PersistentVolumeClaims = builtIn(kinds.PersistentVolumeClaim, "persistentvolumeclaims", true)
+	Events                 = builtIn(kinds.Event, "events", true)
+	StorageClasses         = builtIn(kinds.StorageClass, "storageclasses", false)
+
+	crds        = builtIn(kinds.CRD, "customresourcedefinitions", false)
+	apiServices = builtIn(kinds.APIService, "apiservices", false)
 )
+
+func builtIn(kind schema.GroupKind, plural string, namespaced bool) Resource {
+	return Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
+}
 
 // ErrNotServed means that the cluster answered, and has no such kind.
 var ErrNotServed = errors.New("the cluster does not serve this kind")
+
+// errListedOnly is an API version that is in the list of groups and answers 404. The two differ while a CRD comes
+// or goes (with several API servers, for five seconds), and for good when a proxy is at fault.
+var errListedOnly = errors.New("the cluster lists it and does not serve it")
 
 func apiPath(gv schema.GroupVersion) string {
 	if gv.Group == "" {
@@ -51,31 +62,28 @@ func apiPath(gv schema.GroupVersion) string {
 	return "apis/" + gv.String()
 }
 
-func (c *Client) getJSON(ctx context.Context, path string, into any) error {
-	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request { return r.Get().AbsPath(path) })
-	if err != nil {
-		return err
-	}
-	return c.decode(result, into)
+func (c *Client) getDocument(ctx context.Context, path string) (document []byte, err error) {
+	err = c.do(ctx, func(ctx context.Context, conn *connection) error {
+		result := conn.documents.Get().AbsPath(path).Do(ctx)
+		document, _ = result.Raw()
+		return result.Error()
+	})
+	return document, err
 }
 
-func (c *Client) decode(result rest.Result, into any) error {
-	body, err := result.Raw()
-	if err == nil && json.Unmarshal(body, into) != nil {
+func (c *Client) getJSON(ctx context.Context, path string, into any) error {
+	document, err := c.getDocument(ctx, path)
+	if err == nil && json.Unmarshal(document, into) != nil {
 		return c.notKubernetes()
 	}
 	return err
-}
-
-func (c *Client) notKubernetes() error {
-	return &ConnectionError{fmt.Errorf("%s does not answer like a Kubernetes API server; check the address", c.Host())}
 }
 
 // GroupVersions returns all that the cluster lists, each group's preferred version first.
 func (c *Client) GroupVersions(ctx context.Context) ([]schema.GroupVersion, error) {
 	var list metav1.APIGroupList
 	err := c.getJSON(ctx, "apis", &list)
-	if apierrors.IsNotFound(err) || err == nil && len(list.Groups) == 0 {
+	if apierrors.IsNotFound(err) || (err == nil && len(list.Groups) == 0) {
 		return nil, c.notKubernetes()
 	}
 	all := []schema.GroupVersion{{Version: "v1"}}
@@ -94,7 +102,9 @@ func (c *Client) Version(ctx context.Context) (version.Info, error) {
 	return info, err
 }
 
-func (c *Client) resourcesOf(ctx context.Context, gv schema.GroupVersion, willDo func([]Resource) bool) ([]Resource, error) {
+func (c *Client) resourcesOf(
+	ctx context.Context, gv schema.GroupVersion, willDo func([]Resource) bool,
+) ([]Resource, error) {
 	return c.resources.get(ctx, gv, willDo, func() ([]Resource, error) {
 		list, err := c.discover(ctx, gv)
 		if err != nil && !IsConnection(err) {
@@ -102,53 +112,60 @@ func (c *Client) resourcesOf(ctx context.Context, gv schema.GroupVersion, willDo
 		}
 		var resources []Resource
 		for _, r := range list.APIResources {
-			if !strings.Contains(r.Name, "/") {
-				resources = append(resources, Resource{gv.WithKind(r.Kind), r.Name, r.Namespaced, slices.Contains(r.Verbs, "list"), slices.Contains(r.Verbs, "delete")})
+			if isSubresource := strings.Contains(r.Name, "/"); !isSubresource {
+				resources = append(resources, Resource{
+					GroupVersionKind: gv.WithKind(r.Kind), Plural: r.Name, Namespaced: r.Namespaced,
+					Listable: slices.Contains(r.Verbs, "list"), Deletable: slices.Contains(r.Verbs, "delete"),
+				})
 			}
 		}
 		return resources, err
 	})
 }
 
-// discover believes a 404 only if the list of groups agrees. The two differ for
-// a moment when a CRD comes or goes, and for longer when a proxy is at fault.
+// discover believes a 404 only if the list of groups agrees.
 func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list metav1.APIResourceList, err error) {
-	const tries = 8
-	var backoff Backoff
-	for range tries {
-		if err = c.getJSON(ctx, apiPath(gv), &list); err == nil && list.GroupVersion == "" {
-			return list, c.notKubernetes()
-		} else if !apierrors.IsNotFound(err) {
-			return list, err
-		}
-		if listed, err := c.GroupVersions(ctx); err != nil || !slices.Contains(listed, gv) {
-			return list, err
-		}
-		if err := backoff.Sleep(ctx); err != nil {
-			return list, err
-		}
+	if err = c.getJSON(ctx, apiPath(gv), &list); err == nil && list.GroupVersion == "" {
+		return list, c.notKubernetes()
+	} else if !apierrors.IsNotFound(err) {
+		return list, err
 	}
-	return list, errors.New("the cluster lists it and does not serve it")
+	listed, err := c.GroupVersions(ctx)
+	if err == nil && slices.Contains(listed, gv) {
+		return list, errListedOnly
+	}
+	return list, err
 }
 
-// Resource looks a kind up in exactly the given version.
-func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
-	isIt := func(r Resource) bool { return r.Kind == gvk.Kind }
-	resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), func(cached []Resource) bool { return slices.ContainsFunc(cached, isIt) })
-	if err != nil {
-		return Resource{}, err
-	}
-	if i := slices.IndexFunc(resources, isIt); i >= 0 {
-		return resources[i], nil
+// ForgetKinds drops what discovery has said about an API version, as after a change to one of its CRDs.
+func (c *Client) ForgetKinds(gv schema.GroupVersion) { c.resources.forget(gv) }
+
+// kindFinder asks discovery, and so just one API server, about a kind.
+type kindFinder func(context.Context, schema.GroupVersionKind) (Resource, error)
+
+func findKind(resources []Resource, kind string) (Resource, error) {
+	for _, resource := range resources {
+		if resource.Kind == kind {
+			return resource, nil
+		}
 	}
 	return Resource{}, ErrNotServed
 }
 
-// AnyVersion looks a kind up in the given version or, failing that, in any
-// other: they all serve the same objects.
-func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) discoverKind(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), func(cached []Resource) bool {
+		_, err := findKind(cached, gvk.Kind)
+		return err == nil
+	})
+	if err != nil {
+		return Resource{}, err
+	}
+	return findKind(resources, gvk.Kind)
+}
+
+func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
 	if gvk.Version != "" {
-		if resource, err := c.Resource(ctx, gvk); !errors.Is(err, ErrNotServed) {
+		if resource, err := c.discoverKind(ctx, gvk); !errors.Is(err, ErrNotServed) {
 			return resource, err
 		}
 	}
@@ -158,7 +175,7 @@ func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (R
 	}
 	for _, gv := range listed {
 		if gv.Group == gvk.Group && gv.Version != gvk.Version {
-			if resource, err := c.Resource(ctx, gv.WithKind(gvk.Kind)); !errors.Is(err, ErrNotServed) {
+			if resource, err := c.discoverKind(ctx, gv.WithKind(gvk.Kind)); !errors.Is(err, ErrNotServed) {
 				return resource, err
 			}
 		}
@@ -166,65 +183,34 @@ func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (R
 	return Resource{}, ErrNotServed
 }
 
-// Refresh forgets what is known of a resource's group and version.
-func (c *Client) Refresh(ctx context.Context, r Resource) error {
-	_, err := c.resourcesOf(ctx, r.GroupVersion(), func([]Resource) bool { return false })
-	return err
+// Resource looks a kind up in exactly the given version.
+func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	resource, err := c.lookUp(ctx, gvk, c.discoverKind)
+	if err == nil && resource.Version != gvk.Version {
+		return Resource{}, ErrNotServed
+	}
+	return resource, err
 }
 
-// Resources returns every kind in every version, preferred versions first.
-// It leaves out aggregated APIs that are down.
-func (c *Client) Resources(ctx context.Context) ([]Resource, error) {
-	listed, err := c.GroupVersions(ctx)
-	if err != nil {
-		return nil, err
+// AnyVersion looks a kind up in the given version or, failing that, in any other: they all serve the same objects.
+func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	return c.lookUp(ctx, gvk, c.discoverAnyVersion)
+}
+
+// AwaitResource waits until a kind is served in exactly the given version, which for a CRD means established.
+// If the context ends first, the error is ErrNotServed.
+func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	if kinds.BuiltIn(gvk.Group) { // no CRD can supply it
+		return c.Resource(ctx, gvk)
 	}
-	var found sync.Map
-	errs := parallel.Each(c.Parallelism(), listed, func(gv schema.GroupVersion) error {
-		stale := func([]Resource) bool { return false }
-		resources, err := c.resourcesOf(context.WithValue(ctx, retryModeKey{}, never), gv, stale)
-		if err != nil && !c.isAggregated(ctx, gv) {
-			resources, err = c.resourcesOf(ctx, gv, stale)
-			if err != nil {
-				return err
-			}
+	for backoff := (Backoff{}); ; {
+		resource, err := c.discoverKind(ctx, gvk)
+		notYet := errors.Is(err, ErrNotServed) || errors.Is(err, errListedOnly)
+		if err == nil || (!notYet && ctx.Err() == nil) {
+			return resource, err
 		}
-		found.Store(gv, resources)
-		return nil
-	})
-	if len(errs) > 0 {
-		return nil, errs[0]
-	}
-	var all []Resource
-	for _, gv := range listed {
-		resources, _ := found.Load(gv)
-		all = append(all, resources.([]Resource)...)
-	}
-	return all, nil
-}
-
-// isAggregated reports whether another server than the API server may be behind a group.
-func (c *Client) isAggregated(ctx context.Context, gv schema.GroupVersion) bool {
-	if kinds.BuiltIn(gv.Group) {
-		return false
-	}
-	var service map[string]any
-	err := c.getJSON(ctx, "apis/apiregistration.k8s.io/v1/apiservices/"+gv.Version+"."+gv.Group, &service)
-	return apierrors.IsForbidden(err) || fieldpath.Get(service, "spec", "service") != nil
-}
-
-// Alternatives returns what the user may have meant by a kind that is not
-// served: the same name in another version or letter case, or its plural.
-// Kinds of other groups count only for Kubernetes' own, which have moved between groups.
-func (c *Client) Alternatives(ctx context.Context, gvk schema.GroupVersionKind) ([]string, error) {
-	resources, err := c.Resources(ctx)
-	var names []string
-	for _, r := range resources {
-		sameName := strings.EqualFold(r.Kind, gvk.Kind) || strings.EqualFold(r.Plural, gvk.Kind)
-		moved := gvk.Group == "" && gvk.Version == "" || kinds.BuiltIn(gvk.Group) && kinds.BuiltIn(r.Group)
-		if sameName && r.GroupVersionKind != gvk && (strings.EqualFold(r.Group, gvk.Group) || moved) {
-			names = append(names, fmt.Sprintf("%s in %s", r.Kind, r.GroupVersion()))
+		if backoff.Sleep(ctx) != nil {
+			return Resource{}, ErrNotServed
 		}
 	}
-	return names, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,20 +15,42 @@ import (
 
 // These are all the server's texts that are read, each because the API gives no code for the case.
 var (
-	passingText     = regexp.MustCompile(`etcdserver: (leader changed|no leader|request timed out|too many requests|not capable)|rpc error: code = (Unavailable|DeadlineExceeded)|storage is \(re\)initializing|not yet ready to handle request|resource quota evaluation timed out`)
-	webhookDownText = regexp.MustCompile(`failed calling webhook|conversion webhook for .* failed`)
+	passingText = anyOf(
+		`etcdserver: (leader changed|no leader|request timed out|too many requests|not capable)`,
+		`rpc error: code = (Unavailable|DeadlineExceeded)`,
+		`storage is \(re\)initializing`,
+		`not yet ready to handle request`,
+		`resource quota evaluation timed out`,
+	)
+	webhookDownText = anyOf(`failed calling webhook`, `conversion webhook for .* failed`)
 	// Controllers supply these moments after a Namespace or a quota is created.
-	notYetText     = regexp.MustCompile(`error looking up service account|status unknown for quota`)
-	missingText    = regexp.MustCompile(`no PriorityClass with name|RuntimeClass ".*" not found|does not support dry run|no params found`)
-	immutableText  = regexp.MustCompile(`(?i)immutable|(may not|cannot|can not|can't) (change|be (changed|modified|updated))|updates to .* are forbidden|only be set (at|on|during) creation|self == oldSelf`)
+	notYetText  = anyOf(`error looking up service account`, `status unknown for quota`)
+	missingText = anyOf(
+		`no PriorityClass with name`, `RuntimeClass ".*" not found`, `does not support dry run`, `no params found`,
+	)
+	immutableText = anyOf(
+		`(?i)immutable`,
+		`(may not|cannot|can not|can't) (change|be (changed|modified|updated))`,
+		`updates to .* are forbidden`,
+		`only be set (at|on|during) creation`,
+		`self == oldSelf`,
+	)
+	notAuthorisedText = anyOf(`is forbidden: User ".*" cannot `, `is attempting to grant RBAC permissions`)
+	credentialText    = anyOf(`getting credentials`, `remote error: tls`, `server gave HTTP response to HTTPS client`)
+
 	undeclaredText = regexp.MustCompile(`\.(\S+): field not declared in schema`)
-	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed (?:patch|live) object|manager for existing fields)[^)]*\)(?: to smd typed)?: (?:errors:\s*)?`)
+	typedPatchText = regexp.MustCompile(`(?s)^failed to create (?:typed (?:patch|live) object|` +
+		`manager for existing fields)[^)]*\)(?: to smd typed)?: (?:errors:\s*)?`)
 	quotedTypeText = regexp.MustCompile(`(?m)(expected [\w ()]+), got .*$`)
-	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
+	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ` +
+		`("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
 	managerText    = regexp.MustCompile(`^conflict with "([^"]*)"`)
 	execFailedText = regexp.MustCompile(`exec: executable .* failed with exit code`)
-	credentialText = regexp.MustCompile(`getting credentials|remote error: tls|server gave HTTP response to HTTPS client`)
 )
+
+func anyOf(expressions ...string) *regexp.Regexp {
+	return regexp.MustCompile(strings.Join(expressions, "|"))
+}
 
 // ConnectionError is a failure to talk to the cluster at all. It is no fault of any one object.
 type ConnectionError struct{ Err error }
@@ -53,13 +74,17 @@ func (e *gaveUpError) Error() string {
 func (e *gaveUpError) Unwrap() error { return e.cause }
 
 func cannotReach(host string, err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err
-	}
-	if execFailedText.MatchString(err.Error()) { // client-go sends the program's stderr to ours, which Terraform only logs
+	// client-go sends the program's stderr to ours, which Terraform only logs.
+	if execFailedText.MatchString(err.Error()) {
 		err = fmt.Errorf("%w; run it by hand to see why", err)
 	}
 	return &ConnectionError{fmt.Errorf("cannot reach the cluster at %s: %w", host, err)}
+}
+
+var errNotKubernetes = errors.New("does not answer like a Kubernetes API server; check the address")
+
+func (c *Client) notKubernetes() error {
+	return &ConnectionError{fmt.Errorf("%s %w", c.Host(), errNotKubernetes)}
 }
 
 func statusOf(err error) metav1.Status {
@@ -80,17 +105,22 @@ func causesOf(err error) []metav1.StatusCause {
 func isPassing(err error, applying bool) bool {
 	if IsConnection(err) {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		return !untrusted && !credentialText.MatchString(err.Error())
+		return !untrusted && !errors.Is(err, errNotKubernetes) && !credentialText.MatchString(err.Error())
 	}
-	switch status := statusOf(err); {
-	case IsWebhookDown(err), notYetText.MatchString(status.Message):
+	status := statusOf(err)
+	if IsWebhookDown(err) || notYetText.MatchString(status.Message) {
 		return applying
-	case status.Code == http.StatusInternalServerError:
+	}
+	switch status.Code {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	case http.StatusInternalServerError:
 		fromProxy := apierrors.IsUnexpectedServerError(err)
 		return fromProxy || status.Reason == metav1.StatusReasonServerTimeout || passingText.MatchString(status.Message)
+	case http.StatusForbidden:
+		return passingText.MatchString(status.Message)
 	default:
-		return slices.Contains([]int32{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, status.Code) ||
-			status.Code == http.StatusForbidden && passingText.MatchString(status.Message)
+		return false
 	}
 }
 
@@ -103,22 +133,23 @@ func IsWebhookDown(err error) bool {
 // IsRefusal reports whether the server answered, and certainly did not act.
 func IsRefusal(err error) bool {
 	status := statusOf(err)
-	return status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError ||
-		IsWebhookDown(err) || typedPatchText.MatchString(status.Message)
+	isClientError := status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError
+	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message)
 }
-
-var notAuthorisedText = regexp.MustCompile(`is forbidden: User ".*" cannot |is attempting to grant RBAC permissions`)
 
 // IsNotAuthorised tells a lack of permission from an admission denial; both are Forbidden.
 func IsNotAuthorised(err error) bool {
-	return apierrors.IsForbidden(err) && (notAuthorisedText.MatchString(statusOf(err).Message) || apierrors.IsUnexpectedServerError(err))
+	fromProxy := apierrors.IsUnexpectedServerError(err)
+	return apierrors.IsForbidden(err) && (fromProxy || notAuthorisedText.MatchString(statusOf(err).Message))
 }
 
 // LacksPrerequisite reports whether a write failed for want of another object, which a run may still create.
 func LacksPrerequisite(err error) bool {
 	message := statusOf(err).Message
-	return apierrors.IsNotFound(err) || IsWebhookDown(err) || notYetText.MatchString(message) || missingText.MatchString(message) ||
-		apierrors.HasStatusCause(err, "NamespaceTerminating") || apierrors.IsMethodNotSupported(err) && strings.Contains(message, "terminating")
+	namespaceIsTerminating := apierrors.HasStatusCause(err, "NamespaceTerminating")
+	crdIsTerminating := apierrors.IsMethodNotSupported(err) && strings.Contains(message, "terminating")
+	return apierrors.IsNotFound(err) || IsWebhookDown(err) || namespaceIsTerminating || crdIsTerminating ||
+		notYetText.MatchString(message) || missingText.MatchString(message)
 }
 
 // IsUnserved reports whether a 404 is about the URL, and not about an object.
@@ -135,7 +166,8 @@ func LacksNamespace(err error) bool {
 
 // IsInvalidField reports whether validation refused a field. Policies say Invalid too, but name none.
 func IsInvalidField(err error) bool {
-	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Field != "" })
+	namesField := func(c metav1.StatusCause) bool { return c.Field != "" }
+	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), namesField)
 }
 
 var subscript = regexp.MustCompile(`\[[^\]]*\]`)
@@ -165,14 +197,19 @@ type Conflict struct{ Field, Manager string }
 func Conflicts(err error) []Conflict {
 	var conflicts []Conflict
 	for _, cause := range causesOf(err) {
-		if manager := managerText.FindStringSubmatch(cause.Message); manager != nil && cause.Type == metav1.CauseTypeFieldManagerConflict {
+		manager := managerText.FindStringSubmatch(cause.Message)
+		if manager != nil && cause.Type == metav1.CauseTypeFieldManagerConflict {
 			conflicts = append(conflicts, Conflict{fieldName(cause.Field), manager[1]})
 		}
 	}
 	return conflicts
 }
 
-// IsStale reports whether a write lost a race, and should be tried again on a fresh look at the object.
+// errStale is a request that no longer fits the cluster, where the server does not call that a conflict.
+var errStale = errors.New("it was deleted, or its kind has changed")
+
+// IsStale reports whether a write lost a race, and should be tried again once the object has been observed anew.
 func IsStale(err error) bool {
-	return apierrors.IsConflict(err) && len(Conflicts(err)) == 0 || apierrors.IsAlreadyExists(err)
+	versionConflict := apierrors.IsConflict(err) && len(Conflicts(err)) == 0
+	return versionConflict || apierrors.IsAlreadyExists(err) || errors.Is(err, errStale)
 }

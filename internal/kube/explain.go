@@ -22,7 +22,8 @@ func Explain(err error, kind string, discreet bool) string {
 	const longValue = 400 // the server prints a whole Pod template to say that it is immutable
 	if typedPatchText.MatchString(statusOf(err).Message) {
 		text := typedPatchText.ReplaceAllString(statusOf(err).Message, "")
-		text = undeclaredText.ReplaceAllString(text, "$1 is not a field of "+kind+"; check its spelling and indentation")
+		undeclared := "$1 is not a field of " + kind + "; check its spelling and indentation"
+		text = undeclaredText.ReplaceAllString(text, undeclared)
 		text = quotedTypeText.ReplaceAllString(text, "$1; check the value's type and quoting")
 		var lines []string
 		for line := range strings.Lines(text) {

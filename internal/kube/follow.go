@@ -2,14 +2,13 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -18,19 +17,22 @@ import (
 // A watch is renewed this often, in case something on the way has stalled it.
 const watchSpan = 30 * time.Second
 
+// Observer is shown an object, or nil for one that is absent. It returns true when it needs to see no more of it.
+type Observer func(name string, object map[string]any) (done bool)
+
 // follower holds the objects that Follow is still waiting for.
 type follower struct {
 	*Client
 	scope   Scope
 	filter  Filter
 	pending map[string]bool
-	see     func(name string, object map[string]any) (done bool)
+	see     Observer
 }
 
 // Follow shows see each named object (nil if absent), now and whenever it
 // changes, until see is done with them all. It watches where that is allowed,
 // and polls elsewhere. labels narrows the watch; it need not match every name.
-func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels string, see func(name string, object map[string]any) (done bool)) error {
+func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels string, see Observer) error {
 	f := follower{c, scope, Filter{Labels: labels}, map[string]bool{}, see}
 	for _, name := range names {
 		f.pending[name] = true
@@ -52,12 +54,12 @@ func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels
 				return err
 			}
 		}
-		allListed, err := f.look(ctx, listed.Items)
+		allListed, err := f.showAll(ctx, listed.items)
 		if err != nil {
 			return err
 		}
 		if len(f.pending) > 0 && mayWatch && (allListed || len(names) == 1) {
-			err := f.watch(ctx, listed.Metadata.ResourceVersion)
+			err := f.watch(ctx, listed.resourceVersion)
 			mayWatch = !apierrors.IsForbidden(err) && !apierrors.IsMethodNotSupported(err)
 		}
 		if len(f.pending) == 0 {
@@ -75,8 +77,8 @@ func (f *follower) show(name string, object map[string]any) {
 	}
 }
 
-// look shows the listed objects, and gets the others. It reports whether a watch will cover all that are pending.
-func (f *follower) look(ctx context.Context, listed []map[string]any) (covered bool, err error) {
+// showAll shows the listed objects, and gets the others. It reports whether a watch will cover all that are pending.
+func (f *follower) showAll(ctx context.Context, listed []map[string]any) (covered bool, err error) {
 	unlisted := maps.Clone(f.pending)
 	for _, object := range listed {
 		name := fieldpath.Text(object, "metadata", "name")
@@ -103,28 +105,24 @@ func (f *follower) watch(ctx context.Context, since string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchSpan)
 	defer cancel()
-	stream, err := f.filter.narrow(f.scope.address(conn.Get())).Param("watch", "true").Param("resourceVersion", since).MaxRetries(0).Stream(ctx)
+	options := f.filter.options()
+	options.ResourceVersion = since
+	watcher, err := conn.objectsOf(f.scope).Watch(new(exchange).recordedIn(ctx), options)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = stream.Close() }()
+	defer watcher.Stop()
 
-	for events := json.NewDecoder(stream); len(f.pending) > 0; {
-		var event struct {
-			Type   watch.EventType
-			Object json.RawMessage
-		}
-		var object map[string]any
-		if err := events.Decode(&event); err != nil || event.Type == watch.Error {
-			return err
-		}
-		if err := kjson.Unmarshal(event.Object, &object); err != nil {
-			return err
+	for event := range watcher.ResultChan() {
+		object, isObject := event.Object.(*unstructured.Unstructured)
+		if !isObject || event.Type == watch.Error {
+			break
 		}
 		// A deletion carries the last state, which is the only word of how a self-deleting Job ended.
-		name := fieldpath.Text(object, "metadata", "name")
-		if f.show(name, object); event.Type == watch.Deleted && f.pending[name] {
-			return nil
+		f.show(object.GetName(), object.Object)
+		mustLookAgain := event.Type == watch.Deleted && f.pending[object.GetName()]
+		if mustLookAgain || len(f.pending) == 0 {
+			break
 		}
 	}
 	return nil

@@ -1,10 +1,6 @@
 package kube
 
-import (
-	"k8s.io/client-go/rest"
-
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-)
+import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 
 // Scope is the objects of one kind in one namespace, or in all if that is empty.
 type Scope struct {
@@ -32,12 +28,4 @@ func (s Scope) Named(name string) Ref { return Ref{s, name} }
 // Identity returns the object's key.
 func (r Ref) Identity() ident.Key {
 	return ident.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
-}
-
-func (s Scope) address(request *rest.Request) *rest.Request {
-	return request.AbsPath(apiPath(s.GroupVersion())).NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(s.Plural)
-}
-
-func (r Ref) address(request *rest.Request) *rest.Request {
-	return r.Scope.address(request).Name(r.Name)
 }

@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 )
 
 const (
@@ -65,46 +64,55 @@ type outage struct {
 	at  time.Time
 }
 
-// do sends a request, and retries it on passing faults. Every request that this package makes is safe to repeat.
-func (c *Client) do(ctx context.Context, build func(*rest.RESTClient) *rest.Request) (rest.Result, error) {
+// request calls one of the connection's clients once. Every request that this package makes is safe to repeat.
+type request func(ctx context.Context, conn *connection) error
+
+func retryModeOf(ctx context.Context) retryMode {
+	mode, _ := ctx.Value(retryModeKey{}).(retryMode)
+	return mode
+}
+
+// do sends a request, and retries it on passing faults.
+func (c *Client) do(ctx context.Context, send request) error {
 	conn, err := c.connect()
 	if err != nil {
-		return rest.Result{}, err
+		return err
 	}
-	mode, _ := ctx.Value(retryModeKey{}).(retryMode)
 	var (
+		mode    = retryModeOf(ctx)
 		backoff Backoff
 		start   time.Time
 		last    error
 		renewed bool
 	)
 	for attempts := 1; ; attempts++ {
-		result, sent, err := c.attempt(ctx, mode, conn, build)
+		x, err := c.attempt(ctx, conn, send)
 		if attempts == 1 {
-			start = sent
+			start = x.started
 		}
 		switch {
 		case err == nil:
-			return result, nil
+			return nil
 		case ctx.Err() != nil:
-			return result, gaveUp(ctx, last)
+			return gaveUp(ctx, last)
 		case apierrors.IsUnauthorized(err) && conn.renews && !renewed:
 			renewed = true
 			continue
 		case apierrors.IsUnauthorized(err):
-			return result, &ConnectionError{fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host)}
-		case mode == never || sent.IsZero() || !isPassing(err, mode == untilDeadline):
-			return result, err
+			return &ConnectionError{
+				fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
+			}
+		case mode == never, x.started.IsZero(), !isPassing(err, mode == untilDeadline):
+			return err
 		case mode == briefly && attempts > 1 && time.Since(start) > patienceFor(err):
 			if IsConnection(err) {
 				c.outage.Store(&outage{err, time.Now()})
 			}
-			return result, err
+			return err
 		}
 		last = err
-		seconds, _ := apierrors.SuggestsClientDelay(err)
-		if backoff.sleepAtLeast(ctx, time.Duration(seconds)*time.Second) != nil {
-			return result, gaveUp(ctx, last)
+		if backoff.sleepAtLeast(ctx, x.retryAfter) != nil {
+			return gaveUp(ctx, last)
 		}
 	}
 }
@@ -123,20 +131,17 @@ func gaveUp(ctx context.Context, last error) error {
 	return &gaveUpError{cause: context.Cause(ctx), last: last}
 }
 
-// attempt sends a request once. sent is zero if it could not be sent at all.
-func (c *Client) attempt(ctx context.Context, mode retryMode, conn *connection, build func(*rest.RESTClient) *rest.Request) (result rest.Result, sent time.Time, err error) {
+// attempt sends a request once, when a slot is free.
+func (c *Client) attempt(ctx context.Context, conn *connection, send request) (*exchange, error) {
+	x := &exchange{}
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
-		return result, sent, context.Cause(ctx)
+		return x, context.Cause(ctx)
 	}
-	if last := c.outage.Load(); last != nil && mode != untilDeadline && time.Since(last.at) < patience {
-		return result, sent, last.err
-	}
-	request := build(conn.RESTClient).MaxRetries(0)
-	if err := request.Error(); err != nil {
-		return result, sent, err
+	if last := c.outage.Load(); last != nil && retryModeOf(ctx) != untilDeadline && time.Since(last.at) < patience {
+		return x, last.err
 	}
 	timeout := attemptTimeout
 	if !c.answered.Load() {
@@ -145,16 +150,18 @@ func (c *Client) attempt(ctx context.Context, mode retryMode, conn *connection, 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	sent = time.Now()
-	result = request.Do(ctx)
-	err = result.Error()
+	err := send(x.recordedIn(ctx), conn)
 	code := statusOf(err).Code
-	if err != nil && code == 0 {
-		return result, sent, cannotReach(conn.host, err)
-	}
-	if code < http.StatusInternalServerError {
+	switch {
+	case err != nil && x.broken != nil:
+		return x, cannotReach(conn.host, x.broken)
+	case !x.answered: // client-go has refused to send it
+		return x, err
+	case err != nil && code == 0: // the answer could not be decoded
+		return x, c.notKubernetes()
+	case code < http.StatusInternalServerError:
 		c.answered.Store(true)
 		c.outage.Store(nil)
 	}
-	return result, sent, err
+	return x, err
 }

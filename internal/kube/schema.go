@@ -6,7 +6,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
@@ -45,12 +44,11 @@ func (c *Client) Schema(ctx context.Context, r Resource) (*openapi.Schema, error
 }
 
 func (c *Client) fetchSchemas(ctx context.Context, gv schema.GroupVersion) (kindSchemas, error) {
-	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request { return r.Get().AbsPath("openapi/v3", apiPath(gv)) })
+	document, err := c.getDocument(ctx, "openapi/v3/"+apiPath(gv))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	document, _ := result.Raw()
 	return openapi.Kinds(document)
 }

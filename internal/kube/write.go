@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,10 +9,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/rest"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -34,53 +32,61 @@ type Apply struct {
 
 // Apply returns the metadata of the result, and the server's warnings.
 func (c *Client) Apply(ctx context.Context, ref Ref, apply Apply) (meta *Meta, warnings []string, err error) {
-	warnings, err = c.apply(ctx, ref, apply, acceptMeta, &meta)
+	body, options, err := apply.encode(ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
+		warnings = exchangeOf(ctx).warnings
+		return err
+	})
+	if IsUnserved(err) {
+		c.ForgetKinds(ref.GroupVersion())
+	}
 	return meta, warnings, err
 }
 
 // Predict returns the whole object as a forced apply would leave it.
-func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, manager string) (result map[string]any, err error) {
-	_, err = c.apply(ctx, ref, Apply{Object: object, Manager: manager, Force: true, DryRun: true, Regardless: true}, acceptObject, &result)
-	return result, err
-}
-
-func (c *Client) apply(ctx context.Context, ref Ref, apply Apply, accept string, into any) (warnings []string, err error) {
-	object := ref.place(apply.Object)
-	if !apply.Regardless {
-		// An apply cannot say "create only". But the server ignores the version
-		// when it creates, and no stored object has version 1.
-		version := "1"
-		if apply.Over != nil {
-			version = apply.Over.ResourceVersion
-		}
-		object = fieldpath.With(object, version, "metadata", "resourceVersion")
-	}
-	body, err := json.Marshal(object)
+func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, manager string) (map[string]any, error) {
+	apply := Apply{Object: object, Manager: manager, Force: true, DryRun: true, Regardless: true}
+	body, options, err := apply.encode(ref)
 	if err != nil {
 		return nil, err
 	}
-	body = escapeForYAML(body)
-	validation := metav1.FieldValidationStrict
-	if ref.GroupKind() == kinds.CRD && !apply.DryRun {
-		// An apply refuses unknown fields in any mode. Strict adds a second parse, for repeated keys, which is slow on a CRD.
-		validation = metav1.FieldValidationIgnore
-	}
-	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request {
-		request := ref.address(r.Patch(types.ApplyPatchType)).SetHeader("Accept", accept).Body(body).
-			Param("fieldManager", apply.Manager).Param("force", fmt.Sprint(apply.Force)).Param("fieldValidation", validation)
-		if apply.DryRun {
-			request = request.Param("dryRun", metav1.DryRunAll)
-		}
-		return request
+	var result *unstructured.Unstructured
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
+		return err
 	})
-	for _, warning := range result.Warnings() {
-		warnings = append(warnings, warning.Text)
-	}
-	if err != nil {
-		return warnings, err
-	}
-	return warnings, c.decode(result, into)
+	return contentOf(result), err
 }
+
+func (a Apply) encode(ref Ref) ([]byte, metav1.PatchOptions, error) {
+	object := ref.place(a.Object)
+	if !a.Regardless {
+		// An apply cannot say "create only". But the server ignores the version
+		// when it creates, and no stored object has version 1.
+		version := "1"
+		if a.Over != nil {
+			version = a.Over.ResourceVersion
+		}
+		object = fieldpath.With(object, version, "metadata", "resourceVersion")
+	}
+	options := metav1.PatchOptions{
+		FieldManager: a.Manager, Force: &a.Force, FieldValidation: metav1.FieldValidationStrict,
+	}
+	if a.DryRun {
+		options.DryRun = dryRun
+	} else if ref.GroupKind() == kinds.CRD {
+		// An apply refuses unknown fields in any mode. Strict adds a second parse, which is slow on a CRD.
+		options.FieldValidation = metav1.FieldValidationIgnore
+	}
+	body, err := json.Marshal(object)
+	return escapeForYAML(body), options, err
+}
+
+var dryRun = []string{metav1.DryRunAll}
 
 var namespaceField = fieldpath.MustParse("metadata.namespace")
 
@@ -108,13 +114,10 @@ func escapeForYAML(body []byte) []byte {
 // CouldCreate reports what would be wrong with creating the object if its name were free.
 // The server validates and admits an object before it looks for the name.
 func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any) error {
-	body, err := json.Marshal(ref.place(object))
-	if err != nil {
+	options := metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict}
+	err := c.do(ctx, func(ctx context.Context, conn *connection) error {
+		_, err := conn.objectsOf(ref.Scope).Create(ctx, &unstructured.Unstructured{Object: ref.place(object)}, options)
 		return err
-	}
-	_, err = c.do(ctx, func(r *rest.RESTClient) *rest.Request {
-		return ref.Scope.address(r.Post()).SetHeader("Content-Type", acceptObject).Body(body).
-			Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationStrict)
 	})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
@@ -122,48 +125,43 @@ func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any
 	return err
 }
 
-// Patch sends a merge patch. If the object is no longer as in over, the error IsStale.
-func (c *Client) Patch(ctx context.Context, ref Ref, over *Meta, manager string, patch map[string]any) (*Meta, error) {
-	return c.patch(ctx, ref, over, patch, metav1.PatchOptions{FieldManager: manager})
+// MergePatch is a JSON merge patch.
+type MergePatch struct {
+	Fields  map[string]any
+	Manager string
+	DryRun  bool
+	// Over is the object to patch. If the cluster holds anything else, the error IsStale.
+	Over *Meta
 }
 
-// CouldPatch is Patch as a dry run.
-func (c *Client) CouldPatch(ctx context.Context, ref Ref, over *Meta, manager string, patch map[string]any) error {
-	_, err := c.patch(ctx, ref, over, patch, metav1.PatchOptions{FieldManager: manager, DryRun: []string{metav1.DryRunAll}})
-	return err
-}
-
-func (c *Client) patch(ctx context.Context, ref Ref, over *Meta, patch map[string]any, options metav1.PatchOptions) (meta *Meta, err error) {
-	body, err := json.Marshal(fieldpath.With(patch, over.ResourceVersion, "metadata", "resourceVersion"))
+// Patch returns the metadata of the result.
+func (c *Client) Patch(ctx context.Context, ref Ref, patch MergePatch) (meta *Meta, err error) {
+	body, err := json.Marshal(fieldpath.With(patch.Fields, patch.Over.ResourceVersion, "metadata", "resourceVersion"))
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.do(ctx, func(r *rest.RESTClient) *rest.Request {
-		return ref.address(r.Patch(types.MergePatchType)).SetHeader("Accept", acceptMeta).Body(body).
-			SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	options := metav1.PatchOptions{FieldManager: patch.Manager}
+	if patch.DryRun {
+		options.DryRun = dryRun
+	}
+	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
+		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+		return err
 	})
-	if err != nil {
-		if err = c.unlessAbsent(ctx, ref.Resource, err); err == nil {
-			err = apierrors.NewConflict(schema.GroupResource{Resource: ref.Plural}, ref.Name, errors.New("it was deleted"))
-		}
-		return nil, err
+	if err == nil && !found {
+		return nil, errStale
 	}
-	err = c.decode(result, &meta)
 	return meta, err
 }
 
 // Delete asks for an object's deletion. If it is no longer as in over, the error IsStale.
 func (c *Client) Delete(ctx context.Context, ref Ref, over *Meta) error {
-	body, err := json.Marshal(metav1.DeleteOptions{
-		TypeMeta:          metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+	options := metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: &over.UID, ResourceVersion: &over.ResourceVersion},
 		PropagationPolicy: new(metav1.DeletePropagationBackground), // a Job would otherwise leave its Pods
-	})
-	if err != nil {
-		return err
 	}
-	_, err = c.do(ctx, func(r *rest.RESTClient) *rest.Request {
-		return ref.address(r.Delete()).SetHeader("Content-Type", acceptObject).Body(body)
+	_, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) error {
+		return conn.objectsOf(ref.Scope).Delete(ctx, ref.Name, options)
 	})
-	return c.unlessAbsent(ctx, ref.Resource, err)
+	return err
 }

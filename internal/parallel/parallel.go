@@ -1,11 +1,14 @@
-// Package parallel runs work on several goroutines and brings their panics
-// back to the caller, where the RPC layer turns them into diagnostics. A panic
-// on a bare goroutine would end the process before any state is saved.
+// Package parallel runs work on several goroutines. A worker's panic is raised
+// again in the caller, so that no code on the way can mistake it for an error
+// that it may ignore, and the RPC layer turns it into a diagnostic. A panic on
+// a bare goroutine would end the process before any state is saved.
 package parallel
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -23,33 +26,71 @@ func (p *Panic) Error() string {
 // Recover calls f and returns a panic in it as a *Panic.
 func Recover(f func() error) (err error) {
 	defer func() {
-		if value := recover(); value != nil {
+		switch value := recover().(type) {
+		case nil:
+		case *Panic: // a worker's, with that worker's stack
+			err = value
+		default:
 			err = &Panic{Value: value, Stack: debug.Stack()}
 		}
 	}()
 	return f()
 }
 
-// Each calls f for every item, at most limit at a time, and returns the errors
-// in the items' order. One item's failure does not stop the others.
-func Each[T any](limit int, items []T, f func(T) error) []error {
-	results := make([]error, len(items))
+// Map calls f for every item, at most limit at a time, and returns the results in the items' order.
+func Map[T, R any](limit int, items []T, f func(T) R) []R {
+	results, panics := make([]R, len(items)), make([]error, len(items))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(max(limit, 1), len(items)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				results[i] = Recover(func() error { return f(items[i]) })
+				panics[i] = Recover(func() error {
+					results[i] = f(items[i])
+					return nil
+				})
 			}
 		})
 	}
 	workers.Wait()
-
-	var errs []error
-	for _, err := range results {
-		if err != nil {
-			errs = append(errs, err)
-		}
+	if first := cmp.Or(panics...); first != nil {
+		panic(first)
 	}
-	return errs
+	return results
+}
+
+// Each is Map for work that can only fail. It returns the errors, and one does not stop the other items.
+func Each[T any](limit int, items []T, f func(T) error) []error {
+	return slices.DeleteFunc(Map(limit, items, f), func(err error) bool { return err == nil })
+}
+
+// Collect is Map for work that can fail. It finishes all the items, and returns the first error beside all results.
+func Collect[T, R any](limit int, items []T, f func(T) (R, error)) ([]R, error) {
+	type result struct {
+		value R
+		err   error
+	}
+	var values []R
+	var first error
+	for _, r := range Map(limit, items, func(item T) (r result) {
+		r.value, r.err = f(item)
+		return r
+	}) {
+		values, first = append(values, r.value), cmp.Or(first, r.err)
+	}
+	return values, first
+}
+
+// GroupBy splits items into the groups that share a key, in the order in which the keys first appear.
+func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], item)
+	}
+	return groups
 }

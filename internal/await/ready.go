@@ -1,0 +1,131 @@
+// Package await waits for objects to become ready or to go away, and finds out why they have not.
+package await
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+)
+
+// Target is an existing object to wait for.
+type Target struct {
+	Ref kube.Ref
+	UID types.UID
+	// MustBeReady asks for its kind's own readiness, before the Goals.
+	MustBeReady bool
+	Goals       []ready.Goal
+	// SelfDeleting is true for a Job that counts as done when it has gone.
+	SelfDeleting bool
+}
+
+// Blocker is a target that was not ready when the wait ended.
+type Blocker struct {
+	Target Target
+	// Failed is true if waiting longer would not have helped.
+	Failed bool
+	// Reason may quote the cluster, and has a line for each detail.
+	Reason string
+}
+
+// Progress is told how many targets are not ready yet, and the names of the first few.
+type Progress func(waiting int, names string)
+
+// sighting is a target as it was last seen.
+type sighting struct {
+	Target
+	object map[string]any
+	status ready.Status
+}
+
+var errAnotherFailed = errors.New("another object has failed")
+
+// Ready returns when the targets are ready, when one has failed for good, or when the context ends.
+// selector narrows the watches; it need not match every target.
+func Ready(ctx context.Context, cluster *kube.Client, targets []Target, selector string, p Progress) ([]Blocker, error) {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	tracker := newTracker(targets, p)
+	byScope := parallel.GroupBy(targets, func(t Target) kube.Scope { return t.Ref.Scope })
+	seen, err := parallel.Collect(len(byScope), byScope, func(targets []Target) ([]sighting, error) {
+		succeeded := false
+		defer func() {
+			if !succeeded { // after an error or a panic, the other watches must end too
+				stop(errAnotherFailed)
+			}
+		}()
+		last, err := follow(waiting, cluster, targets, selector, func(s sighting) {
+			if tracker.update(s); s.status.Failed {
+				stop(errAnotherFailed)
+			}
+		})
+		if succeeded = err == nil || waiting.Err() != nil; succeeded {
+			return last, nil
+		}
+		return last, fmt.Errorf("waiting for %s objects: %w", targets[0].Ref.Kind, err)
+	})
+
+	// If one has failed, the others only lacked the time.
+	oneFailed := errors.Is(context.Cause(waiting), errAnotherFailed)
+	unready := slices.DeleteFunc(slices.Concat(seen...), func(s sighting) bool {
+		return s.status.Ready() || (oneFailed && !s.status.Failed)
+	})
+	return explain(ctx, cluster, unready), err
+}
+
+// follow watches the targets of one scope, and returns how each was last seen.
+func follow(
+	ctx context.Context, cluster *kube.Client, targets []Target, selector string, notify func(sighting),
+) ([]sighting, error) {
+	last, positions := make([]sighting, len(targets)), map[string]int{}
+	for i, target := range targets {
+		last[i] = sighting{Target: target, status: ready.Status{Reason: "it has not been looked at yet"}}
+		positions[target.Ref.Name] = i
+	}
+	names := slices.Collect(maps.Keys(positions))
+	err := cluster.Follow(ctx, targets[0].Ref.Scope, names, selector, func(name string, object map[string]any) bool {
+		s := &last[positions[name]]
+		if s.object, s.status = object, judge(ctx, cluster, s.Target, object); s.status.Ready() {
+			s.object = nil // only a blocker's is needed later
+		}
+		notify(*s)
+		return s.status.Ready() || s.status.Failed
+	})
+	return last, err
+}
+
+func judge(ctx context.Context, cluster *kube.Client, target Target, object map[string]any) ready.Status {
+	isGone := object == nil || fieldpath.Text(object, "metadata", "uid") != string(target.UID)
+	isTerminating := fieldpath.Get(object, "metadata", "deletionTimestamp") != nil
+	switch {
+	case isGone && target.SelfDeleting:
+		return ready.Status{}
+	case isGone, isTerminating && !target.SelfDeleting:
+		return ready.Status{Reason: "it was deleted during the wait", Failed: true}
+	}
+	if status := ready.Check(object); target.MustBeReady && !status.Ready() && !bindsOnFirstUse(ctx, cluster, object) {
+		return status
+	}
+	return ready.CheckAll(target.Goals, object)
+}
+
+// bindsOnFirstUse is also true if the StorageClass may not be read: waiting in vain would be the worse mistake.
+func bindsOnFirstUse(ctx context.Context, cluster *kube.Client, claim map[string]any) bool {
+	name := fieldpath.Text(claim, "spec", "storageClassName")
+	if ident.Of(claim).GroupKind() != kinds.PersistentVolumeClaim || name == "" {
+		return false
+	}
+	class, err := cluster.Get(ctx, kube.StorageClasses.In("").Named(name))
+	return apierrors.IsForbidden(err) || fieldpath.Text(class, "volumeBindingMode") == "WaitForFirstConsumer"
+}

@@ -1,0 +1,182 @@
+package change
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// Decide says what to do with each object, from its metadata alone. Objects that were not observed
+// are judged by the inventory, which is the best that a plan without a cluster can do.
+func Decide(policy Policy, objects []Object) Set {
+	set := Set{Policy: policy, Emptied: policy.Emptied(objects)}
+	declaredUIDs := map[types.UID]bool{}
+	for _, o := range objects {
+		if o.Desired != nil {
+			set.Declared = append(set.Declared, set.decideDeclared(o, false))
+			declaredUIDs[o.Live.UID()] = o.Live.Exists()
+		}
+	}
+	for _, o := range objects {
+		if o.Desired != nil {
+			continue
+		}
+		c := policy.decideRemoved(o)
+		if declaredUIDs[o.Live.UID()] { // one object can be served under two groups, and is declared under the other
+			c.Action, c.Reason = Forget, ""
+		}
+		set.Removed = append(set.Removed, c)
+	}
+	set.releaseNeededContainers()
+	return set
+}
+
+// DecideAgain judges one object anew after it has changed. One that was to be written still is,
+// since a write whose answer was lost looks like no reason to write.
+func (s Set) DecideAgain(c Change, live kube.Observation) Change {
+	o := c.Object
+	o.Live = live
+	switch {
+	case o.Desired != nil:
+		return s.decideDeclared(o, c.Action.Applies())
+	case o.Recorded != nil:
+		again := s.Policy.decideRemoved(o)
+		if c.Action == Release && again.Action == Delete { // other objects may have been the reason
+			return again.release(c.Reason)
+		}
+		return again
+	case live.UID() == c.Live.UID(): // one of Instances
+		return Change{Object: o, Ownership: c.Ownership, Action: Delete}
+	default:
+		return Change{Object: o, Action: Forget}
+	}
+}
+
+func (s Set) decideDeclared(o Object, mustApply bool) Change {
+	c := Change{Object: o, Ownership: s.Policy.Ownership(o), ContentChanged: s.Policy.contentChanged(o)}
+	c.Action = s.actionForDeclared(c, mustApply || c.ContentChanged)
+	switch {
+	case c.Ownership == Foreign && !o.Live.Terminating():
+		return c.refuse(NotOwned.Errorf("%s: %s", o, DescribeOwner(o.Live.Meta)))
+	case !o.Desired.Withheld() || !c.Action.Applies():
+		return c
+	case o.entry().Drift == inventory.Missing, o.Live.Presence == kube.Unknown:
+		c.Action = None // the plan has warned that it cannot be applied
+		return c
+	default:
+		return c.refuse(ApplyFailed.Errorf("%s: it must be applied again, and yaml_body_wo is null; "+
+			"take that out of ignore_changes for one apply", o))
+	}
+}
+
+func (s Set) actionForDeclared(c Change, mustApply bool) Action {
+	p := s.Policy
+	switch {
+	case c.Live.Presence == kube.Unknown: // a create fails if there is an object, which is then observed again
+		return Create
+	case c.Live.Gone(), c.Live.Terminating():
+		if hasRun := c.Desired.SelfDeleting() && !s.Emptied; hasRun && !mustApply {
+			return None
+		}
+		return Create
+	case c.Desired.WriteOnly && !mustApply && (c.Ownership == Owned || c.TakesOverByName()):
+		// Its values may be new on every run, and must not be applied for the sake of a label.
+		if p.needsRelabel(c.Live.Meta) {
+			return Relabel
+		}
+		return None
+	case c.Ownership != Owned:
+		return Adopt
+	}
+	// While a bundle is incomplete, no refresh may have compared it.
+	mayHaveDrifted := !p.Prior.Complete && c.entry().Stamp != inventory.Stamp(c.Live.Meta, p.Config.FieldManager)
+	if mustApply || mayHaveDrifted || p.needsRelabel(c.Live.Meta) {
+		return Update
+	}
+	return None
+}
+
+// TakesOverByName reports whether the object is taken from an earlier try at this bundle.
+func (c Change) TakesOverByName() bool {
+	return c.Ownership == SameName && marks.Of(c.Live.Meta).ID != ""
+}
+
+// contentChanged reports whether what is declared for an object has yet to be applied.
+// It compares documents and never their renderings, so masking cannot hide a change.
+func (p Policy) contentChanged(o Object) bool {
+	entry, desired := o.entry(), o.Desired
+	previous := p.Previous[entry.Key]
+	switch {
+	case desired.Withheld():
+		return false
+	case o.Recorded == nil, entry.Pending, entry.Imported, entry.Drift == inventory.Missing:
+		return true
+	case desired.WriteOnly:
+		sameVersion := reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
+		return !entry.WriteOnly || !sameVersion || entry.Key != desired.Key || entry.Version != desired.Version
+	case previous == nil, entry.WriteOnly:
+		return true
+	}
+	sameEnforced := reflect.DeepEqual(previous.Enforced(previous.Content), desired.Enforced(desired.Content))
+	if entry.SelfDeleting && !o.Live.Exists() { // a Job must not run again because a field is now ignored or masked
+		return !sameEnforced && !reflect.DeepEqual(previous.Content, desired.Content)
+	}
+	return !sameEnforced || previous.Masked != desired.Masked || entry.Drift == inventory.Changed
+}
+
+const helmPolicy = "helm.sh/resource-policy"
+
+func (p Policy) decideRemoved(o Object) Change {
+	c := Change{Object: o, Ownership: p.Ownership(o), Action: Forget}
+	isOthers := o.Live.Exists() && c.Ownership != Owned && c.Ownership != Imported
+	switch reason := p.reasonToRelease(c); {
+	case o.Live.Gone(), p.TakenBySuccessor(o):
+	case isOthers:
+		c.Reason = DescribeOwner(o.Live.Meta)
+	case reason != "":
+		return c.release(reason)
+	default:
+		c.Action = Delete
+	}
+	return c
+}
+
+func (p Policy) reasonToRelease(c Change) string {
+	switch entry := c.entry(); {
+	case p.ReleaseAll != "":
+		return p.ReleaseAll
+	case entry.Imported && c.Ownership != Owned:
+		return "it was imported and never applied"
+	case entry.Keep, p.Config.Keep.Matches(c.PatternKey):
+		return "keep names it"
+	case c.Live.Exists() && strings.TrimSpace(c.Live.Meta.Annotations[helmPolicy]) == "keep":
+		return "it has " + helmPolicy + ": keep"
+	case c.Kind() == kinds.Namespace && kinds.IsSystemNamespace(c.ID.Name):
+		return "default and kube-* are never deleted"
+	default:
+		return ""
+	}
+}
+
+// releaseNeededContainers keeps the Namespace and the CRD of every object that is declared or released.
+func (s Set) releaseNeededContainers() {
+	neededBy := map[ident.Key]Object{}
+	for _, c := range slices.Concat(s.Declared, With(Release, s.Removed)) {
+		for _, container := range c.containers() {
+			neededBy[container] = c.Object
+		}
+	}
+	for i, c := range s.Removed {
+		if user, isNeeded := neededBy[c.ID]; isNeeded && c.Action == Delete {
+			s.Removed[i] = c.release(user.Name() + " needs it")
+		}
+	}
+}

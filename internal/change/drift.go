@@ -1,0 +1,36 @@
+package change
+
+import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+
+// Finding is what a refresh can tell from an object's metadata.
+type Finding int
+
+// The findings.
+const (
+	AsApplied    Finding = iota // or it cannot be compared
+	MayDiffer                   // its fields must be compared
+	JobCompleted                // it has deleted itself, which is no drift
+	Deleted
+	BeingDeleted
+	TakenByOther
+)
+
+// QuickDriftCheck judges a recorded object by its metadata. emptied is what Emptied says of the bundle.
+func (p Policy) QuickDriftCheck(o Object, emptied bool) Finding {
+	entry, ownership := o.entry(), p.Ownership(o)
+	isLeaving := o.Live.Gone() || (ownership == Owned && o.Live.Terminating())
+	switch {
+	case isLeaving && entry.SelfDeleting && !entry.Pending && !emptied:
+		return JobCompleted
+	case o.Live.Gone():
+		return Deleted
+	case ownership != Owned && ownership != Imported:
+		return TakenByOther
+	case o.Live.Terminating():
+		return BeingDeleted
+	case entry.WriteOnly, ownership == Imported, entry.Stamp == inventory.Stamp(o.Live.Meta, p.Config.FieldManager):
+		return AsApplied
+	default:
+		return MayDiffer
+	}
+}

@@ -1,0 +1,116 @@
+package change
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+)
+
+// Evidence is what metadata does not tell, by the ID of the object that it is about.
+type Evidence struct {
+	Writes map[ident.Key]WriteResult
+	Costs  map[ident.Key]Cost
+}
+
+// WriteResult is how the server answered an object's apply, or its dry run. The zero WriteResult is a success.
+type WriteResult struct {
+	// Conflicts are the declared fields that other managers own with other values.
+	Conflicts []kube.Conflict
+	// Immutable names the fields that cannot change in place, if that is why the update was refused.
+	Immutable string
+	// Rejected is why the server refuses the document: with Immutable, as a new object, and otherwise as it is.
+	Rejected error
+	// Inconclusive is true if the server could not judge the document yet.
+	Inconclusive bool
+}
+
+// Checks says what must be found out before an object is deleted.
+type Checks struct {
+	// Contents asks for the objects in a Namespace, or of a CRD.
+	Contents bool
+	// Claims asks for the PersistentVolumeClaims in ClaimsIn, or in all namespaces if that is empty.
+	Claims   bool
+	ClaimsIn string
+	// BoundClaim asks for the PersistentVolumeClaim that a PersistentVolume is bound to.
+	BoundClaim bool
+}
+
+// Checks returns the zero Checks for a change that deletes nothing, or nothing but the object itself.
+func (p Policy) Checks(c Change) Checks {
+	if deletes := c.Action == Delete || c.Action == Recreate; !deletes || !c.Live.Exists() || c.Live.Terminating() {
+		return Checks{}
+	}
+	checks := Checks{
+		Contents:   kinds.ContainsObjects(c.Kind()),
+		BoundClaim: c.Kind() == kinds.PersistentVolume && c.Action == Delete,
+	}
+	switch {
+	case !p.protectsStorage():
+	case c.Kind() == kinds.Namespace && c.Action == Delete:
+		checks.Claims, checks.ClaimsIn = true, c.ID.Name
+	case kinds.MayOwnClaims(c.Kind()):
+		checks.Claims, checks.ClaimsIn = true, c.ID.Namespace
+	}
+	return checks
+}
+
+// protectsStorage reports whether deleting a volume is refused. A destroy is asked for in so many words.
+func (p Policy) protectsStorage() bool { return p.Phase != Destroying && !p.Config.ForceDestroy }
+
+// Cost answers Checks.
+type Cost struct {
+	Contents    []Dependent
+	ContentsErr error
+	Claims      []Dependent
+	ClaimsErr   error
+	BoundClaim  *Dependent // nil if there is none
+}
+
+// Dependent is a live object that a deletion may affect.
+type Dependent struct {
+	kube.Observation
+	Owners Owners
+}
+
+func (d Dependent) name() string { return d.Ref.Identity().String() }
+
+// Owners is what following an object's ownerReferences found.
+type Owners struct {
+	// UIDs are its owners at any depth.
+	UIDs []types.UID
+	// Orphaned is true if it had owners and they have all gone, so the garbage collector is about to take it.
+	Orphaned bool
+	// Err is why an owner could not be read.
+	Err error
+}
+
+// uidSet is some of the bundle's live objects.
+type uidSet map[types.UID]bool
+
+func ownedAmong(changes ...Change) uidSet {
+	uids := uidSet{}
+	for _, c := range changes {
+		if c.Ownership == Owned {
+			uids[c.Live.UID()] = true
+		}
+	}
+	return uids
+}
+
+// owns reports whether one of the objects owns the dependent, directly or not.
+func (s uidSet) owns(d Dependent) bool {
+	return slices.ContainsFunc(d.Owners.UIDs, func(uid types.UID) bool { return s[uid] })
+}
+
+// WithoutCluster is the evidence of a plan that cannot ask: no dry run is conclusive, and no deletion has a known cost.
+func WithoutCluster(set Set) Evidence {
+	evidence := Evidence{Writes: map[ident.Key]WriteResult{}, Costs: map[ident.Key]Cost{}}
+	for _, c := range set.Declared {
+		evidence.Writes[c.ID] = WriteResult{Inconclusive: true}
+	}
+	return evidence
+}

@@ -1,0 +1,178 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// Result is what became of a change.
+type Result int
+
+// The results.
+const (
+	Unfinished   Result = iota // it failed or is under way, and no document was stored
+	MayBeWritten               // the write may have arrived, though its answer did not
+	Written
+	AlreadyApplied // it was as declared, or has been relabelled
+	JobFailed      // a self-deleting Job has failed, and must not count as done once it has gone
+	Kept           // it was about to be deleted, and has changed so that it must stay
+	Removed        // it is no longer the bundle's: deleted, released or forgotten
+)
+
+// Outcome is what a worker hands back.
+type Outcome struct {
+	ID     ident.Key
+	Result Result
+	// Live is the object as it was last seen.
+	Live     kube.Observation
+	Warnings []*report.Problem
+	Err      error
+}
+
+// Outcome returns an outcome of the change that leaves the object as it was observed.
+func (c Change) Outcome(result Result, err error) Outcome {
+	return Outcome{ID: c.ID, Result: result, Live: c.Live, Err: err}
+}
+
+func byObject(outcomes []Outcome) map[ident.Key][]Outcome {
+	byID := make(map[ident.Key][]Outcome, len(outcomes))
+	for _, outcome := range outcomes {
+		byID[outcome.ID] = append(byID[outcome.ID], outcome)
+	}
+	return byID
+}
+
+// record is an object after its outcomes.
+type record struct {
+	entry       inventory.Entry
+	inInventory bool
+	live        kube.Observation
+	written     bool
+	asDeclared  bool
+}
+
+func (s Set) replay(c Change, outcomes []Outcome) record {
+	r := record{entry: c.entry(), inInventory: c.Recorded != nil, live: c.Live}
+	if c.Desired != nil {
+		r.start(s.Policy, c)
+	}
+	for _, outcome := range outcomes {
+		if outcome.Live.Presence != kube.Unknown {
+			r.live = outcome.Live
+		}
+		if c.Desired != nil && r.live.Served() {
+			r.entry.Namespace = r.live.Ref.Namespace
+		}
+		switch outcome.Result {
+		case MayBeWritten: // if so, the object carries the id, and this entry finds it
+			r.inInventory = true
+		case Written:
+			r.inInventory, r.written = true, true
+			r.entry = inventory.Entry{
+				Namespace: r.entry.Namespace, Keep: r.entry.Keep, DependsOn: r.entry.DependsOn,
+				UID: r.live.UID(), Stamp: inventory.Stamp(r.live.Meta, s.Policy.Config.FieldManager),
+			}
+			r.finish(s.Policy, c.Desired)
+		case AlreadyApplied:
+			r.finish(s.Policy, c.Desired)
+		case JobFailed:
+			r.entry.Pending = true
+		case Removed:
+			r.inInventory = false
+		case Unfinished, Kept:
+		}
+	}
+	return r
+}
+
+// start is how a declared object is recorded if the apply never reaches it.
+func (r *record) start(p Policy, c Change) {
+	mustCreate := c.Action == Create
+	r.entry.Pending = c.ContentChanged || mustCreate
+	r.entry.Key = cmp.Or(r.entry.Key, c.Desired.Key)
+	r.entry.Version = cmp.Or(r.entry.Version, c.Desired.Version)
+	r.entry.Namespace = c.ID.Namespace
+	r.entry.Keep = p.Config.Keep.Matches(c.PatternKey)
+	r.entry.DependsOn = c.Desired.DependsOn
+	if c.TakesOverByName() { // so that a failure loses nothing that the earlier try made
+		r.inInventory, r.entry.UID, r.entry.TakenFrom = true, c.Live.UID(), marks.Of(c.Live.Meta).ID
+	}
+}
+
+func (r *record) finish(p Policy, desired *bundle.Object) {
+	r.asDeclared = true
+	r.entry.Key, r.entry.Version = desired.Key, desired.Version
+	if desired.Withheld() {
+		return
+	}
+	r.entry.WriteOnly, r.entry.SelfDeleting = desired.WriteOnly, desired.SelfDeleting()
+	r.entry.Drift, r.entry.BodyVersion = inventory.NoDrift, nil
+	if desired.WriteOnly {
+		r.entry.BodyVersion = p.Config.WriteOnlyVersion
+	}
+}
+
+// After returns the set's objects as the outcomes have left them, to decide on again.
+func (s Set) After(outcomes []Outcome) []Object {
+	var objects []Object
+	byID := byObject(outcomes)
+	for _, c := range s.All() {
+		r := s.replay(c, byID[c.ID])
+		o := c.withLive(r.live)
+		if r.inInventory {
+			o.Recorded = &r.entry
+		}
+		objects = append(objects, o)
+	}
+	return objects
+}
+
+// NextState records the truth: what was done as planned, and everything else as it was.
+// planned is the objects attribute that the plan showed, and finished says whether all of the set was executed.
+func NextState(set Set, outcomes []Outcome, planned map[string]string, finished bool) State {
+	p, byID := set.Policy, byObject(outcomes)
+	state := State{ID: p.Prior.ID, Config: p.Config, Complete: finished, Objects: map[string]string{}}
+	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
+
+	// Of two entries with one key, as after a change of namespace, the declared one comes last and is shown.
+	for _, c := range slices.Concat(set.Removed, set.Declared) {
+		r := set.replay(c, byID[c.ID])
+		if wasPruned := finished && c.Desired == nil; wasPruned || !r.inInventory {
+			continue
+		}
+		if r.entry.Pending {
+			r.entry.Stamp = ""
+		}
+		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)
+		if shown := p.show(r, planned); shown != "" {
+			state.Objects[r.entry.Key.String()] = shown
+		}
+	}
+	if finished {
+		state.Objects = planned // which also has any second key of a cluster-scoped object
+		state.Inventory.Shown = inventory.Digest(planned)
+	}
+	return state
+}
+
+// show returns an object's value in the objects attribute, or "" for none.
+func (p Policy) show(r record, planned map[string]string) string {
+	key := r.entry.Key.String()
+	switch {
+	case r.asDeclared:
+		return planned[key]
+	case r.live.Gone() && !r.entry.SelfDeleting:
+		return ""
+	case p.Prior.Objects[key] == "" && r.live.Exists() && r.entry.Owns(r.live.Meta, p.Prior.ID):
+		return bundle.Stub(r.entry.Key, r.entry.Version)
+	default:
+		return p.Prior.Objects[key]
+	}
+}

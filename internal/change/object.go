@@ -1,0 +1,130 @@
+package change
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// Object is all that is known of one object: what the body declares, what the inventory recorded and what the cluster
+// holds. What it points to is shared, and never changed.
+type Object struct {
+	// ID is the identity. Until the kind is found to be served, it assumes a namespace.
+	ID ident.Key
+	// PatternKey is what the patterns of keep, recreate and other arguments are matched against.
+	PatternKey ident.Key
+
+	Desired  *bundle.Object   // nil if it has left the body
+	Recorded *inventory.Entry // nil if the inventory lacks it
+	Live     kube.Observation
+
+	// DefinedBy is the declared CRD or APIService that makes the cluster serve a declared object's kind, or nil.
+	DefinedBy *bundle.Object
+	// InDeclaredNamespace is true if the bundle declares both the object and its Namespace.
+	InDeclaredNamespace bool
+}
+
+// String names the object and its place in the body, as an error about it starts.
+func (o Object) String() string {
+	switch {
+	case o.Desired != nil:
+		return o.Desired.String()
+	case o.Recorded != nil:
+		return o.Recorded.Key.String()
+	default:
+		return o.ID.String()
+	}
+}
+
+// Name returns the identity as far as it is certain.
+func (o Object) Name() string {
+	switch {
+	case o.Live.Served():
+		return o.Live.Ref.Identity().String()
+	case o.Desired != nil:
+		return o.Desired.Key.String()
+	default:
+		return o.String()
+	}
+}
+
+// Kind returns the object's group and kind.
+func (o Object) Kind() schema.GroupKind { return o.ID.GroupKind() }
+
+// Target returns what to observe. A document keeps its namespace here, in case its CRD changes its scope.
+func (o Object) Target() kube.Target {
+	switch {
+	case o.Desired != nil && !o.Desired.Withheld():
+		return kube.Target{Key: o.PatternKey, Version: o.Desired.Version}
+	case o.Recorded != nil:
+		return kube.Target{Key: o.Recorded.Identity(), Version: o.Recorded.Version}
+	default:
+		return kube.Target{Key: o.ID, Version: o.Live.Ref.Version}
+	}
+}
+
+// entry returns a copy of the inventory's entry, or the zero one.
+func (o Object) entry() inventory.Entry {
+	if o.Recorded == nil {
+		return inventory.Entry{}
+	}
+	return *o.Recorded
+}
+
+// containers returns the Namespace and the CRD whose deletion would take the object with it.
+func (o Object) containers() []ident.Key {
+	var keys []ident.Key
+	if o.ID.Namespace != "" {
+		keys = append(keys, namespaceKey(o.ID.Namespace))
+	}
+	if o.Live.Served() && !kinds.BuiltIn(o.ID.Group) {
+		name := o.Live.Ref.Plural + "." + o.ID.Group
+		keys = append(keys, ident.Key{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: name})
+	}
+	return keys
+}
+
+func namespaceKey(name string) ident.Key { return ident.Key{Kind: kinds.Namespace.Kind, Name: name} }
+
+// Redact takes the object's secrets out of something that the cluster said about it.
+func (o Object) Redact(message string) string {
+	if o.Desired == nil {
+		return message
+	}
+	return o.Desired.View.Redact(message, o.Desired.Content)
+}
+
+// Failure reports a request's error under a topic, without the object's secrets. It returns nil for nil.
+func (o Object) Failure(topic report.Topic, err error) error {
+	if _, isReported := errors.AsType[*report.Problem](err); err == nil || isReported {
+		return err
+	}
+	return o.problem(topic, err)
+}
+
+func (o Object) problem(topic report.Topic, err error) *report.Problem {
+	if kube.IsConnection(err) {
+		return Unreachable.Errorf("%w", err)
+	}
+	hasSecrets := o.Desired != nil && o.Desired.HasSecrets
+	return topic.Errorf("%s: %s", o, o.Redact(kube.Explain(err, o.ID.Kind, hasSecrets)))
+}
+
+// UnreadableAmong fails for every object that could not be observed. It excepts the objects of an API that the
+// bundle itself declares, which it may be about to repair. Those are observed again when they are written.
+func UnreadableAmong(objects []Object) error {
+	var errs []error
+	for _, o := range objects {
+		if o.DefinedBy == nil {
+			errs = append(errs, o.Failure(Unreadable, o.Live.Err))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// journal collects the outcomes of one apply or destroy. Only the goroutine that starts the workers writes to it.
+type journal struct {
+	outcomes []change.Outcome
+	// warn passes a warning on, unless the plan has given it.
+	warn func(*report.Problem)
+}
+
+func (e *Engine) newJournal(policy change.Policy, warnings *report.Warnings) *journal {
+	return &journal{warn: func(warning *report.Problem) {
+		if _, wasShown := e.shown.Load(shownWarning{policy.Config.Name, warning.Error()}); !wasShown {
+			warnings.Add(warning)
+		}
+	}}
+}
+
+// add records outcomes, and returns their errors.
+func (j *journal) add(outcomes ...change.Outcome) error {
+	j.outcomes = append(j.outcomes, outcomes...)
+	var errs []error
+	for _, outcome := range outcomes {
+		errs = append(errs, outcome.Err)
+		for _, warning := range outcome.Warnings {
+			j.warn(warning)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// errAgain asks for another try, once the object has been observed anew.
+var errAgain = errors.New("the object keeps changing")
+
+// step makes one try at a change.
+type step func(change.Change) change.Outcome
+
+// execute is a worker's whole job on one object. An error is reported under the topic.
+func (e *Engine) execute(ctx context.Context, set change.Set, c change.Change, topic report.Topic, try step) change.Outcome {
+	var outcome change.Outcome
+	if panicked := parallel.Recover(func() error {
+		outcome = e.retryOnConflict(ctx, set, c, try)
+		outcome.Err = c.Failure(topic, outcome.Err)
+		return nil
+	}); panicked != nil { // it is an outcome too, so that the other workers' are not lost with it
+		return c.Outcome(change.MayBeWritten, panicked)
+	}
+	return outcome
+}
+
+// retryOnConflict repeats a step that loses races. Each time it observes the object again, and decides again.
+func (e *Engine) retryOnConflict(ctx context.Context, set change.Set, c change.Change, try step) change.Outcome {
+	var backoff kube.Backoff
+	outcome := try(c)
+	for tries := 1; kube.IsStale(outcome.Err) || errors.Is(outcome.Err, errAgain); tries++ {
+		if tries > 1 {
+			if cause := backoff.Sleep(ctx); cause != nil {
+				outcome.Err = fmt.Errorf("%w; the last try said: %s", cause, outcome.Err.Error())
+				break
+			}
+		}
+		live := e.Cluster.Observe(ctx, c.Target())[c.Target()]
+		if live.Err != nil {
+			outcome.Err = live.Err
+			break
+		}
+		c = set.DecideAgain(c, live)
+		earlier := outcome
+		outcome = try(c)
+		outcome.Warnings = append(earlier.Warnings, outcome.Warnings...)
+		if earlier.Result == change.MayBeWritten && outcome.Result == change.Unfinished {
+			outcome.Result = change.MayBeWritten
+		}
+	}
+	return outcome
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// observe fetches the metadata of all the objects.
+func (e *Engine) observe(ctx context.Context, objects []change.Object) ([]change.Object, error) {
+	var targets, ofOwnAPIs []kube.Target
+	for _, o := range objects {
+		if o.DefinedBy != nil {
+			ofOwnAPIs = append(ofOwnAPIs, o.Target())
+		} else {
+			targets = append(targets, o.Target())
+		}
+	}
+	observed := e.Cluster.Observe(ctx, targets...)
+	// The run may be about to repair an API of its own that is down, so it does not wait for that here.
+	maps.Copy(observed, e.Cluster.Observe(kube.Briefly(ctx), ofOwnAPIs...))
+	return change.Observed(objects, observed)
+}
+
+// observeRemoved is observe for only the objects that have left the body.
+func (e *Engine) observeRemoved(ctx context.Context, objects []change.Object) ([]change.Object, error) {
+	var targets []kube.Target
+	for _, o := range objects {
+		if !isDeclared(o) {
+			targets = append(targets, o.Target())
+		}
+	}
+	return change.Observed(objects, e.Cluster.Observe(ctx, targets...))
+}
+
+// observeInventory fetches the metadata of a state's objects. It fails unless it is known of each whether it exists.
+func (e *Engine) observeInventory(ctx context.Context, state State) ([]change.Object, error) {
+	objects, err := e.observe(ctx, change.Pair(state.Config.Namespace, nil, state.Inventory.Entries))
+	return objects, errors.Join(err, change.UnreadableAmong(objects))
+}
+
+// guarded refines a set by what its deletions would cost now.
+func (e *Engine) guarded(ctx context.Context, set change.Set) (change.Set, error) {
+	evidence, err := guard.Inspect(ctx, e.Cluster, set)
+	return change.Refine(set, evidence), err
+}
+
+// warnIfWrongCluster is the one place that asks whether the provider points at the right cluster.
+func (e *Engine) warnIfWrongCluster(policy change.Policy, objects []change.Object, warnings *report.Warnings) {
+	was, host := policy.Prior.Inventory.Host, e.Cluster.Host()
+	switch {
+	case !policy.Emptied(objects):
+	case was != "" && was != host:
+		warnings.Addf(wrongCluster, "The bundle was applied to %s, and the provider now points at %s.", was, host)
+	default:
+		warnings.Addf(wrongCluster, "The provider points at %s.", host)
+	}
+}

@@ -1,0 +1,55 @@
+package guard
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+)
+
+// kindsWithData returns each kind that can hold someone's data, in one version.
+func kindsWithData(ctx context.Context, cluster Reader) ([]kube.Resource, error) {
+	resources, err := cluster.Resources(ctx)
+	seen := map[schema.GroupKind]bool{}
+	return slices.DeleteFunc(resources, func(resource kube.Resource) bool {
+		isRepeat := seen[resource.GroupKind()]
+		seen[resource.GroupKind()] = true
+		return isRepeat || !resource.Listable || !resource.Deletable || kinds.IsEvent(resource.GroupKind())
+	}), err
+}
+
+func listScope(ctx context.Context, cluster Reader, scope kube.Scope, filter kube.Filter) ([]kube.Observation, error) {
+	// A conversion webhook that is down should be reported, not waited for.
+	metas, err := cluster.ListMeta(kube.Briefly(ctx), scope, filter)
+	listed := make([]kube.Observation, len(metas))
+	for i, meta := range metas {
+		listed[i] = scope.Resource.In(meta.Namespace).Named(meta.Name).Observed(meta)
+	}
+	return listed, err
+}
+
+// FindLabelled searches the whole cluster for the objects that match a label selector.
+// It is a search beyond any inventory, so it skips the kinds that it cannot list.
+func FindLabelled(ctx context.Context, cluster Reader, selector string) ([]kube.Observation, error) {
+	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
+	const patience = 10 * time.Second
+	resources, err := kindsWithData(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	lists, err := parallel.Collect(cluster.Parallelism(), resources, func(r kube.Resource) ([]kube.Observation, error) {
+		bounded, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		listed, err := listScope(bounded, cluster, r.In(""), kube.Filter{Labels: selector})
+		if isFatal(ctx, err) {
+			return nil, err
+		}
+		return listed, nil
+	})
+	return slices.Concat(lists...), err
+}

@@ -1,0 +1,41 @@
+package kinds
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// namespaceDefaults names what controllers put into every new Namespace, racing a bundle that declares both.
+var namespaceDefaults = map[schema.GroupKind]string{ServiceAccount: "default", ConfigMap: "kube-root-ca.crt"}
+
+// ComesWithNamespace reports whether every Namespace gets an object of this kind and name.
+func ComesWithNamespace(kind schema.GroupKind, name string) bool {
+	return namespaceDefaults[kind] == name
+}
+
+// IsSystemNamespace reports whether a Namespace is Kubernetes' own, and so is never deleted.
+func IsSystemNamespace(name string) bool {
+	return name == metav1.NamespaceDefault || strings.HasPrefix(name, "kube-")
+}
+
+// IsStorage reports whether deleting an object of the kind can delete the data on a disk.
+func IsStorage(kind schema.GroupKind) bool {
+	return kind == PersistentVolumeClaim || kind == PersistentVolume
+}
+
+// ContainsObjects reports whether the server deletes other objects with one of this kind, whoever owns them.
+func ContainsObjects(kind schema.GroupKind) bool { return kind == Namespace || kind == CRD }
+
+// MayOwnClaims reports whether an object of the kind may own PersistentVolumeClaims that are meant to last.
+// Those that the Pods of other workloads own are ephemeral volumes.
+func MayOwnClaims(kind schema.GroupKind) bool { return kind == StatefulSet || !BuiltIn(kind.Group) }
+
+// IsEvent reports whether a kind is Event, which two groups serve, and which holds nobody's data.
+func IsEvent(kind schema.GroupKind) bool { return kind.Kind == Event.Kind && BuiltIn(kind.Group) }
+
+// Allocations are the fields whose values no two objects can hold at once.
+var Allocations = map[schema.GroupKind][]string{
+	Service: {"spec.ports[*].nodePort", "spec.healthCheckNodePort", "spec.clusterIP", "spec.clusterIPs[*]"},
+}

@@ -1,0 +1,66 @@
+package query
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// answer prepares objects, which it takes over, for state.
+func (r Reader) answer(ctx context.Context, resource kube.Resource, objects []map[string]any) (Answer, error) {
+	answer := Answer{Objects: objects}
+	var declarations []map[string]any
+	for _, object := range objects {
+		if resource.GroupKind() == kinds.Secret {
+			removeValues(object)
+		} else { // applying a Secret without its values would empty it
+			declared, _, err := diff.Normalize(object)
+			if err != nil {
+				return answer, fmt.Errorf("%s: %w", ident.Of(object), err)
+			}
+			declarations = append(declarations, declared)
+		}
+		delete(fieldpath.Map(object, "metadata"), "managedFields")
+	}
+	var err error
+	if answer.YAML, err = yamlsplit.Join(declarations); err == nil && len(objects) > 0 {
+		answer.Schema, err = r.Cluster.Schema(ctx, resource)
+	}
+	return answer, err
+}
+
+// removeValues also removes the annotations in which kubectl and other tools keep a copy of the Secret.
+func removeValues(secret map[string]any) {
+	maps.DeleteFunc(fieldpath.Map(secret, "metadata", "annotations"), func(name string, value any) bool {
+		return name == corev1.LastAppliedConfigAnnotation || marks.HoldsValues(value)
+	})
+	delete(secret, "data")
+}
+
+func decodeSecret(secret map[string]any, warnings *report.Warnings) map[string]string {
+	values := map[string]string{}
+	for key, value := range fieldpath.Map(secret, "data") {
+		values[key] = fieldpath.Text(value)
+		decoded, err := base64.StdEncoding.DecodeString(values[key])
+		if err == nil && utf8.Valid(decoded) && norm.NFC.IsNormal(decoded) {
+			values[key] = string(decoded)
+		} else {
+			warnings.Addf(binaryValue, "%s: %s", ident.Of(secret), key)
+		}
+	}
+	return values
+}

@@ -1,0 +1,181 @@
+// Package query reads objects for the data sources and the ephemeral resource.
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+var (
+	unknownCluster = report.Topic{
+		Summary: "The cluster is not known yet",
+		Advice: "Add depends_on with the resources that create the cluster, and Terraform will read this " +
+			"during the apply. A count or for_each cannot wait that long; for those, " +
+			"create the cluster in an earlier apply.",
+	}
+	missing     = report.Topic{Summary: "Object not found"}
+	otherServed = report.Topic{Summary: "The kind is served under another name or version"}
+	unmet       = report.Topic{
+		Summary: "Object did not reach the awaited state",
+		Advice:  "To wait longer, raise timeouts.read.",
+	}
+	binaryValue = report.Topic{
+		Summary: "Secret values are not text",
+		Advice: "Terraform's strings hold only UTF-8 in Unicode's composed form (NFC), " +
+			"so secret_data has these in base64.",
+	}
+)
+
+// Reader answers queries.
+type Reader struct {
+	// Cluster is nil while the provider's configuration is unknown.
+	Cluster *kube.Client
+	// Progress receives news of long waits.
+	Progress func(ctx context.Context, message string)
+}
+
+// Query picks objects to read.
+type Query struct {
+	APIVersion, Kind, Namespace string
+
+	// For one object.
+	Name     string
+	Required bool
+	Goals    []ready.Goal
+	Timeout  time.Duration
+
+	// For several.
+	Filter kube.Filter
+}
+
+// Answer holds what a Query found.
+type Answer struct {
+	// Objects are sorted by namespace and name, and have no managedFields and no Secret's values.
+	Objects []map[string]any
+	// Schema is nil if the cluster has none for the kind.
+	Schema *openapi.Schema
+	// YAML declares the objects, but for Secrets.
+	YAML string
+	// SecretData is nil unless one Secret was asked for.
+	SecretData map[string]string
+}
+
+func (q Query) gvk() schema.GroupVersionKind {
+	group, version := ident.SplitAPIVersion(q.APIVersion)
+	return schema.GroupVersionKind{Group: group, Version: version, Kind: q.Kind}
+}
+
+func (r Reader) requireCluster() error {
+	if r.Cluster == nil {
+		return unknownCluster.Errorf("The provider's configuration depends on values that are known only after apply.")
+	}
+	return nil
+}
+
+// Get reads one object. Only the cluster's word makes it absent, never an error.
+func (r Reader) Get(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
+	if err := r.requireCluster(); err != nil {
+		return Answer{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout, fmt.Errorf("timed out after %s", q.Timeout))
+	defer cancel()
+	resource, served, err := r.resourceFor(ctx, q, warnings)
+	if !served {
+		return Answer{}, err
+	}
+
+	ref := resource.In(cmp.Or(q.Namespace, metav1.NamespaceDefault)).Named(q.Name)
+	object, err := r.Cluster.Get(ctx, ref)
+	if err == nil && len(q.Goals) > 0 {
+		object, err = r.await(ctx, ref, q.Goals)
+	}
+	switch {
+	case err != nil:
+		return Answer{}, fmt.Errorf("%s: %w", ref.Identity(), err)
+	case object == nil && q.Required:
+		return Answer{}, missing.Errorf("%s does not exist, and required is true", ref.Identity())
+	case object == nil:
+		return Answer{}, nil
+	}
+	var secretData map[string]string
+	if resource.GroupKind() == kinds.Secret {
+		secretData = decodeSecret(object, warnings)
+	}
+	answer, err := r.answer(ctx, resource, []map[string]any{object})
+	answer.SecretData = secretData
+	return answer, err
+}
+
+// List reads the objects of a kind.
+func (r Reader) List(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
+	if err := r.requireCluster(); err != nil {
+		return Answer{}, err
+	}
+	resource, served, err := r.resourceFor(ctx, q, warnings)
+	var objects []map[string]any
+	if served {
+		if objects, err = r.Cluster.List(ctx, resource.In(q.Namespace), q.Filter); err != nil {
+			err = fmt.Errorf("listing %s: %w", q.Kind, err)
+		}
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	slices.SortFunc(objects, func(a, b map[string]any) int { return ident.Of(a).Compare(ident.Of(b)) })
+	return r.answer(ctx, resource, objects)
+}
+
+// resourceFor looks the kind up. A query with goals waits for its CRD too.
+func (r Reader) resourceFor(
+	ctx context.Context, q Query, warnings *report.Warnings,
+) (resource kube.Resource, served bool, err error) {
+	if resource, err = r.Cluster.Resource(ctx, q.gvk()); !errors.Is(err, kube.ErrNotServed) {
+		return resource, err == nil, err
+	}
+	switch why := r.Cluster.WhyNotServed(ctx, q.gvk()); {
+	case len(q.Goals) > 0 && !why.Mistaken:
+		if resource, err = r.Cluster.AwaitResource(ctx, q.gvk()); errors.Is(err, kube.ErrNotServed) {
+			err = unmet.Errorf("%s/%s: %w: %s", q.Kind, q.Name, context.Cause(ctx), why.Error())
+		}
+		return resource, err == nil, err
+	case len(q.Goals) > 0, q.Required:
+		return resource, false, missing.Errorf("%s/%s: %w", q.Kind, q.Name, why)
+	case len(why.Alternatives) > 0, q.APIVersion == "v1": // the core kinds are in every cluster
+		warnings.Addf(otherServed, "Nothing was found, because %w.", why)
+	}
+	return resource, false, nil
+}
+
+func (r Reader) await(ctx context.Context, ref kube.Ref, goals []ready.Goal) (found map[string]any, err error) {
+	reason := "it does not exist"
+	see := func(_ string, object map[string]any) bool {
+		if found = object; object == nil {
+			reason = "it does not exist"
+			return false
+		}
+		status := ready.CheckAll(goals, object)
+		if reason = status.Reason; !status.Ready() {
+			r.Progress(ctx, fmt.Sprintf("waiting for %s: %s", ref.Identity(), reason))
+		}
+		return status.Ready()
+	}
+	err = r.Cluster.Follow(kube.Persistently(ctx), ref.Scope, []string{ref.Name}, "", see)
+	if err != nil && ctx.Err() != nil {
+		return nil, unmet.Errorf("%w: %s", context.Cause(ctx), reason)
+	}
+	return found, err
+}

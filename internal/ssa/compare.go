@@ -1,0 +1,48 @@
+package ssa
+
+import (
+	"context"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// Comparison is a live object beside its document.
+type Comparison struct {
+	// Live is nil if the object has gone.
+	Live map[string]any
+	// Projected is the document, with the live values wherever an apply would change them.
+	Projected map[string]any
+	// Refusal is why no dry run could be had. Projected is then an estimate.
+	Refusal error
+}
+
+var maskedMark = fieldpath.Path{}.Field("metadata").Field("annotations").Field(marks.MaskedAnnotation)
+
+// Compare finds out what applying the document would change.
+func (o Object) Compare(ctx context.Context) (Comparison, error) {
+	live, err := o.Cluster.Get(ctx, o.Ref)
+	if live == nil || err != nil {
+		return Comparison{}, err
+	}
+	content, err := o.contentOver(ctx, live)
+	if err != nil {
+		return Comparison{}, err
+	}
+	declared := o.Content
+	predicted, err := o.Cluster.Predict(ctx, o.Ref, content, o.Managers.Name)
+	if collision := o.collisionBehind(ctx, content, err); collision != nil {
+		declared = collision.withLiveValues(declared)
+		predicted, err = o.Cluster.Predict(ctx, o.Ref, collision.withLiveValues(content), o.Managers.Name)
+	}
+	if err != nil && !kube.IsRefusal(err) {
+		return Comparison{}, err
+	}
+	projected := diff.Project(declared, maskedMark.Without(live), predicted, o.Managers.Name)
+	return Comparison{Live: live, Projected: projected, Refusal: err}, nil
+}
+
+// WasMasked reports whether the live object was applied with values that no plan may show.
+func (c Comparison) WasMasked() bool { return len(maskedMark.Find(c.Live)) > 0 }

@@ -1,0 +1,69 @@
+package ssa
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+)
+
+// content returns what to send.
+func (o Object) content(ctx context.Context) (map[string]any, error) {
+	if o.Live == nil || len(o.Ignored) == 0 {
+		return o.contentOver(ctx, nil)
+	}
+	live, err := o.Cluster.Get(ctx, o.Ref)
+	if err != nil {
+		return nil, err
+	}
+	return o.contentOver(ctx, live)
+}
+
+// contentOver returns what to send to update live, or to create the object if that is nil.
+func (o Object) contentOver(ctx context.Context, live map[string]any) (map[string]any, error) {
+	content := withBothServiceAccountFields(o.Ref.GroupKind(), o.Content)
+	if !kinds.BuiltIn(o.Ref.Group) && openapi.HasNull(content) {
+		kindSchema, err := o.schema(ctx)
+		if err != nil {
+			return nil, err
+		}
+		content = fieldpath.Map(kindSchema.WithoutForbiddenNulls(content))
+	}
+	if live != nil {
+		content = o.View.Spare(content, live, o.Managers.Name)
+	}
+	if o.Marks.Masked {
+		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
+	}
+	return o.Marks.Owner.Mark(content), nil
+}
+
+// withBothServiceAccountFields declares a Pod's ServiceAccount under the field's old name and its new one.
+// The server copies each to the other, and a copy that nobody owns would undo every change or removal.
+func withBothServiceAccountFields(kind schema.GroupKind, content map[string]any) map[string]any {
+	path, hasPodSpec := kinds.PodSpecs[kind]
+	if !hasPodSpec {
+		return content
+	}
+	at := strings.Split(path, ".")
+	spec := fieldpath.Map(content, at...)
+	name := cmp.Or(fieldpath.Text(spec, "serviceAccountName"), fieldpath.Text(spec, "serviceAccount"))
+	if name == "" {
+		return content
+	}
+	spec = fieldpath.With(fieldpath.With(spec, name, "serviceAccountName"), name, "serviceAccount")
+	return fieldpath.With(content, spec, at...)
+}
+
+func (o Object) schema(ctx context.Context) (*openapi.Schema, error) {
+	if o.CRD != nil {
+		return openapi.OfCRD(o.CRD, o.Ref.Version), nil
+	}
+	return o.Cluster.Schema(ctx, o.Ref.Resource)
+}

@@ -1,0 +1,157 @@
+package ssa
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+)
+
+// fieldCollision is the live fields that rule declared ones out; see kinds.Exclusive.
+type fieldCollision struct {
+	live      map[string]any
+	obstacles []fieldpath.Path // in live
+	mappings  []collidingMapping
+}
+
+// collidingMapping is a mapping that holds an obstacle.
+type collidingMapping struct {
+	path           fieldpath.Path // by name, so that it leads there in the document and in the live object
+	fields         []string
+	declared, live map[string]any
+}
+
+// collisionBehind returns the collision that caused an apply of content to be refused, or nil.
+func (o Object) collisionBehind(ctx context.Context, content map[string]any, refusal error) *fieldCollision {
+	suspects := slices.DeleteFunc(slices.Clone(kinds.ExclusiveFields[o.Ref.GroupKind()]), func(e kinds.Exclusive) bool {
+		return !mayExplain(e, refusal)
+	})
+	if len(suspects) == 0 || o.Live == nil || len(kube.ImmutableFields(refusal)) > 0 {
+		return nil
+	}
+	live, _ := o.Cluster.Get(ctx, o.Ref) // without it, the refusal stands
+	c := &fieldCollision{live: live}
+	for _, suspect := range suspects {
+		for _, found := range fieldpath.MustParse(suspect.Path).Find(content) {
+			path, declared := found.Path.ByName(content), fieldpath.Map(found.Value)
+			for _, counterpart := range path.Find(live) {
+				if fields, obstacles := findObstacles(suspect, declared, counterpart); len(obstacles) > 0 {
+					mapping := collidingMapping{path, fields, declared, fieldpath.Map(counterpart.Value)}
+					c.obstacles, c.mappings = append(c.obstacles, obstacles...), append(c.mappings, mapping)
+				}
+			}
+		}
+	}
+	if len(c.obstacles) == 0 || slices.ContainsFunc(fieldpath.FindAll(o.Ignored, live), c.isObstacle) {
+		return nil
+	}
+	return c
+}
+
+func mayExplain(e kinds.Exclusive, refusal error) bool {
+	if len(e.Fields) == 1 {
+		return kube.Refuses(refusal, e.Path+"."+e.Fields[0])
+	}
+	return kube.Refuses(refusal, e.Path)
+}
+
+// findObstacles compares one declared mapping with the live one. It returns the fields
+// that must change together, and the paths in the live object that must go.
+func findObstacles(e kinds.Exclusive, declared map[string]any, at fieldpath.Found) ([]string, []fieldpath.Path) {
+	live, fields := fieldpath.Map(at.Value), e.Fields
+	if fields == nil {
+		fields = slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(live))
+		fields = slices.DeleteFunc(fields, func(name string) bool { return name == "name" })
+	}
+	declaresOne := slices.ContainsFunc(fields, func(name string) bool { return declared[name] != nil })
+	var obstacles []fieldpath.Path
+	switch {
+	case fieldpath.Text(declared, "name") != fieldpath.Text(live, "name"):
+	case e.PortNumber != "":
+		protocol := cmp.Or(declared["protocol"], kinds.DefaultProtocol)
+		if declared[e.PortNumber] != live[e.PortNumber] || protocol != live["protocol"] {
+			obstacles = []fieldpath.Path{at.Path}
+		}
+	case len(e.Fields) == 1, declaresOne:
+		for _, name := range fields {
+			if declared[name] == nil && live[name] != nil {
+				obstacles = append(obstacles, at.Path.Field(name))
+			}
+		}
+	}
+	return fields, obstacles
+}
+
+func (c *fieldCollision) isObstacle(f fieldpath.Found) bool {
+	return slices.ContainsFunc(c.obstacles, func(obstacle fieldpath.Path) bool { return slices.Equal(obstacle, f.Path) })
+}
+
+// with returns an object that has one side's fields in every mapping.
+func (c *fieldCollision) with(object map[string]any, side func(collidingMapping) map[string]any) map[string]any {
+	for _, mapping := range c.mappings {
+		object = mapping.path.Rewrite(object, func(f fieldpath.Found) any {
+			fields := maps.Clone(fieldpath.Map(f.Value))
+			for _, name := range mapping.fields {
+				if fields[name] = side(mapping)[name]; fields[name] == nil {
+					delete(fields, name)
+				}
+			}
+			return fields
+		})
+	}
+	return object
+}
+
+// withLiveValues returns a document that leaves the collision as it is, so that a dry run can judge the rest.
+func (c *fieldCollision) withLiveValues(content map[string]any) map[string]any {
+	return c.with(content, func(m collidingMapping) map[string]any { return m.live })
+}
+
+// patch returns what withLiveValues leaves out as a merge patch, so that a dry run can judge that too.
+func (c *fieldCollision) patch() (patch map[string]any) {
+	before, _ := json.Marshal(c.live) // all of this is JSON data
+	after, _ := json.Marshal(c.with(c.live, func(m collidingMapping) map[string]any { return m.declared }))
+	text, _ := jsonpatch.CreateMergePatch(before, after)
+	_ = json.Unmarshal(text, &patch)
+	return patch
+}
+
+// conflicts names the managers that own an obstacle.
+func (c *fieldCollision) conflicts() []kube.Conflict {
+	var conflicts []kube.Conflict
+	for _, entry := range fieldset.Entries(c.live) {
+		for _, obstacle := range c.obstacles {
+			if !fieldset.Of(entry).Follow(c.live, obstacle).Empty() {
+				conflicts = append(conflicts, kube.Conflict{Field: obstacle.ByName(c.live).String(), Manager: entry.Manager})
+			}
+		}
+	}
+	return conflicts
+}
+
+// claim makes us the only owner of the obstacles. That changes no value, and the next
+// apply removes them in the same write as all else, so no Pod ever runs half of an update.
+func (o Object) claim(ctx context.Context, c *fieldCollision) (*kube.Meta, error) {
+	obstacles, entries := fieldset.At(c.live, c.obstacles), slices.Clone(o.Live.ManagedFields)
+	for i, entry := range entries {
+		fields := fieldset.Of(entry).Without(obstacles)
+		if fieldset.AppliedBy(entry, o.Managers.Name) {
+			fields = fields.Union(obstacles)
+		}
+		text, err := fields.MarshalJSON()
+		if err != nil {
+			return o.Live, err
+		}
+		entries[i].FieldsV1 = metav1.NewFieldsV1(string(text))
+	}
+	return o.patch(ctx, fieldpath.With(nil, entries, "metadata", "managedFields"))
+}

@@ -1,0 +1,164 @@
+// Package ssa writes one object by server-side apply, and makes up for where that alone falls short.
+// It knows nothing of bundles, and decides nothing about ownership.
+package ssa
+
+import (
+	"context"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// Object is a document and the place that it is applied to.
+type Object struct {
+	Cluster *kube.Client
+	Ref     kube.Ref
+	// Live is the object to update, or nil if there is to be none. Every write carries its resourceVersion,
+	// so if the cluster holds anything else, the error is one that kube.IsStale.
+	Live *kube.Meta
+
+	Content map[string]any
+	// Marks are labels and annotations to add, whatever is ignored.
+	Marks Marks
+	// View and Ignored both know the fields that an update leaves as they are.
+	View    diff.View
+	Ignored []fieldpath.Path
+	// CRD, if set, is the declared CRD whose schema counts in place of the cluster's.
+	CRD map[string]any
+
+	Managers Managers
+	// Force takes fields from other managers.
+	Force bool
+}
+
+// Marks tie an object to whoever applies it.
+type Marks struct {
+	Owner  marks.Owner
+	Masked bool
+}
+
+// Result is what became of an apply or a dry run.
+type Result struct {
+	// Live is the object as this package last saw or left it.
+	Live *kube.Meta
+	// Err is nil if the document was, or would be, applied.
+	Err error
+	// MayHaveArrived is true if Err does not prove that the document was not applied.
+	MayHaveArrived bool
+	// Conflicts are the declared fields that other managers own. With Force, only a dry run finds them.
+	Conflicts []kube.Conflict
+	// Immutable holds the fields that cannot change in place, if Err is about those.
+	// CreateErr then says what would be wrong with the document as a new object.
+	Immutable []string
+	CreateErr error
+	// Warnings are the server's.
+	Warnings []string
+}
+
+// Apply writes the document.
+func (o Object) Apply(ctx context.Context) Result {
+	var err error
+	if o.Live, err = o.handOverFields(ctx); err != nil {
+		return Result{Live: o.Live, Err: err}
+	}
+	content, err := o.content(ctx)
+	if err == nil {
+		err = o.refuseIgnoredChange(ctx, content)
+	}
+	if err != nil {
+		return o.explain(ctx, Result{Live: o.Live, Err: err})
+	}
+
+	result := o.send(ctx, content)
+	if collision := o.collisionBehind(ctx, content, result.Err); collision != nil {
+		if result.Conflicts = o.lasting(collision.conflicts()); len(result.Conflicts) > 0 && !o.Force {
+			return result
+		}
+		if o.Live, err = o.claim(ctx, collision); err != nil {
+			return Result{Live: o.Live, Err: err}
+		}
+		result = o.send(ctx, content)
+	}
+	return o.explain(ctx, result)
+}
+
+func (o Object) send(ctx context.Context, content map[string]any) Result {
+	apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: o.Force, Over: o.Live}
+	live, warnings, err := o.Cluster.Apply(ctx, o.Ref, apply)
+	if err == nil {
+		return Result{Live: live, Warnings: warnings}
+	}
+	return Result{
+		Live: o.Live, Warnings: warnings, Err: err, Conflicts: o.lasting(kube.Conflicts(err)),
+		// A conflict can also be the answer to the retry of a write that did arrive.
+		MayHaveArrived: !kube.IsRefusal(err) || kube.IsStale(err),
+	}
+}
+
+// DryRun finds out what Apply would run into.
+func (o Object) DryRun(ctx context.Context) Result {
+	result := Result{Live: o.Live}
+	content, err := o.content(ctx)
+	if err != nil {
+		return Result{Live: o.Live, Err: err}
+	}
+	try := func(content map[string]any, force bool) {
+		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
+		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
+	}
+
+	try(content, false) // forcing would hide whose fields are taken
+	if conflicts := kube.Conflicts(result.Err); len(conflicts) > 0 {
+		result.Conflicts = o.lasting(conflicts)
+		try(content, true)
+	}
+	if collision := o.collisionBehind(ctx, content, result.Err); collision != nil {
+		result.Conflicts = append(result.Conflicts, o.lasting(collision.conflicts())...)
+		if try(collision.withLiveValues(content), true); result.Err == nil {
+			patch := kube.MergePatch{Fields: collision.patch(), Manager: o.Managers.Name, DryRun: true, Over: o.Live}
+			_, result.Err = o.Cluster.Patch(ctx, o.Ref, patch)
+		}
+	}
+	if result.Err == nil {
+		result.Err = o.refuseIgnoredChange(ctx, content)
+	}
+	return o.explain(ctx, result)
+}
+
+// ValidateIn dry-runs the creation of the object in another namespace.
+// It returns only a verdict on a field, which holds for any namespace.
+func (o Object) ValidateIn(ctx context.Context, namespace string) error {
+	content, err := o.contentOver(ctx, nil)
+	if err != nil {
+		return err
+	}
+	apply := kube.Apply{Object: content, Manager: o.Managers.Name, DryRun: true} // never over an object that is there
+	if _, _, err = o.Cluster.Apply(ctx, o.Ref.In(namespace).Named(o.Ref.Name), apply); kube.IsInvalidField(err) {
+		return err
+	}
+	return nil
+}
+
+// Relabel updates the marks and the field manager, and sends nothing of the document.
+func (o Object) Relabel(ctx context.Context) (live *kube.Meta, err error) {
+	if o.Live, err = o.handOverFields(ctx); err != nil {
+		return o.Live, err
+	}
+	return o.patch(ctx, o.Marks.Owner.Mark(nil))
+}
+
+// Release removes the owner's id, and leaves its name.
+func (o Object) Release(ctx context.Context) (*kube.Meta, error) {
+	return o.patch(ctx, fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel))
+}
+
+// patch sends a merge patch. With an error it returns the object as it was.
+func (o Object) patch(ctx context.Context, fields map[string]any) (*kube.Meta, error) {
+	live, err := o.Cluster.Patch(ctx, o.Ref, kube.MergePatch{Fields: fields, Manager: o.Managers.Name, Over: o.Live})
+	if err != nil {
+		return o.Live, err
+	}
+	return live, nil
+}
