@@ -168,3 +168,35 @@ func TestUsersServerSideApplyOfAnExportStaysAnotherManager(t *testing.T) {
 	s.equal("the managers", s.managers("cm/conf"), []string{"kubectl", "kubeyaml"})
 	s.settled()
 }
+
+func TestPlanAndApplyNameTheSameFieldConflicts(t *testing.T) {
+	t.Parallel()
+	const budget = "/apis/policy/v1/namespaces/SCENE/poddisruptionbudgets/budget"
+	for name, c := range map[string]struct{ body, reference, edit, want string }{
+		"another value": {
+			body:      configMap("conf", "1"),
+			reference: "cm/conf",
+			edit:      `{"data": {"k": "2"}}`,
+			want:      "ConfigMap/conf (yaml_body line 1): data.k belongs to outsider",
+		},
+		"an exclusive field": {
+			body:      doc("policy/v1", "PodDisruptionBudget", "budget", "spec: {minAvailable: 1}"),
+			reference: budget,
+			edit:      `{"spec": {"minAvailable": null, "maxUnavailable": 2}}`,
+			want:      "PodDisruptionBudget.policy/budget (yaml_body line 1): spec.maxUnavailable belongs to outsider",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.bundle(c.body, "force_conflicts = false")
+			s.apply()
+			s.patch(c.reference, c.edit)
+			planned := s.fails("plan")
+			s.bundle(c.body, "force_conflicts = false", "validate = false")
+			for _, out := range []output{planned, s.fails("apply")} {
+				out.says("Error: Fields belong to other managers", c.want)
+				s.equal("the number of conflicts", out.count("belongs to"), 1)
+			}
+		})
+	}
+}

@@ -119,6 +119,37 @@ func TestWrongClusterLosesNothingAndEmptyClusterIsRefilled(t *testing.T) {
 	twin.settled()
 }
 
+func TestEveryCommandAsksWhetherAnEmptiedClusterIsTheRightOne(t *testing.T) {
+	t.Parallel()
+	for name, command := range map[string][]string{
+		"refresh": {"plan", "-refresh-only"},
+		"apply":   {"apply", "-auto-approve", "-refresh=false"},
+		"destroy": {"destroy", "-auto-approve", "-refresh=false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.bundle(configMap("conf", "1"))
+			s.apply()
+			s.remove("cm/conf")
+			s.bundle(configMap("conf", "2"))
+			s.run(command...).says("IS THIS THE RIGHT CLUSTER?", s.cluster.Host)
+		})
+
+		t.Run(name+" after a failed update", func(t *testing.T) {
+			s := newScene(t)
+			p := s.proxy()
+			s.bundle(configMap("conf", "1"))
+			s.apply()
+			s.bundle(configMap("conf", "2"))
+			p.inject(when(writeOf("conf"), broken))
+			s.fails("apply").lacks("RIGHT CLUSTER")
+			p.inject(nil)
+			s.remove("cm/conf")
+			s.run(command...).says("IS THIS THE RIGHT CLUSTER?", p.URL)
+		})
+	}
+}
+
 func TestCRDWithOthersResourcesIsNotDeleted(t *testing.T) {
 	s := newScene(t)
 	body := docs(widgetCRD, deployment("operator", "operator"), widget("own", "{}"))

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,11 +25,7 @@ func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
 	body := docs(configMaps(100), deployment("web", "web"))
 	s.bundle(body)
 	s.apply()
-	dryRuns := 101
-	if runtime.GOOS != "linux" { // see package checked
-		dryRuns *= 2
-	}
-	s.equal("the first apply's dry runs", len(p.seen("dryRun")), dryRuns)
+	s.equal("the first apply's dry runs (Terraform plans again inside it)", len(p.seen("dryRun")), 2*101)
 	s.equal("its writes", len(p.writes()), 101)
 
 	// The Deployment's status has changed since, which must not cost a comparison.
@@ -42,12 +37,12 @@ func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
 	s.bundle(strings.Replace(body, "value-7.", "changed", 1))
 	s.apply()
 	s.equal("the writes", p.writes(), []string{"PATCH conf-7"})
-	if requests := p.seen(""); len(requests) > 14 {
+	if requests := p.seen(""); len(requests) > 17 {
 		t.Errorf("one change took %d requests: %q", len(requests), requests)
 	}
 }
 
-func TestSkippingTheSecondDryRunIsOnlyForTheSameCommand(t *testing.T) {
+func TestSavedPlanIsDryRunAgainBeforeItsFirstWrite(t *testing.T) {
 	s := newScene(t)
 	var deny atomic.Bool
 	s.webhook("validating", "services", echo(&deny))
@@ -57,6 +52,22 @@ func TestSkippingTheSecondDryRunIsOnlyForTheSameCommand(t *testing.T) {
 	s.fails("plan").says("denied the request")
 	s.fails("apply", "saved").says("This was a dry run")
 	s.absent("cm/innocent")
+}
+
+// All the plans of `terraform test` have one parent process, so none may lean on an earlier one's dry run.
+func TestEveryPlanOfTerraformTestAsksTheCluster(t *testing.T) {
+	s := newScene(t)
+	s.needs("1.6")
+	var allowedOnce atomic.Bool
+	s.webhook("validating", "configmaps", func(object map[string]any, _ bool) verdict {
+		if at(object, "metadata.name") == "conf" && allowedOnce.Swap(true) {
+			return verdict{deny: "no longer allowed"}
+		}
+		return verdict{}
+	})
+	s.bundle(configMap("conf", "1"))
+	s.write("twice.tftest.hcl", hcl(`run "first"`, "command = plan")+hcl(`run "second"`, "command = plan"))
+	s.fails("test").says(`run "first"... pass`, `run "second"... fail`, "no longer allowed")
 }
 
 func TestObjectBeyondAPartialListIsStillFound(t *testing.T) {

@@ -132,6 +132,14 @@ func (o output) lacks(phrases ...string) output {
 	return o
 }
 
+// warning returns the text of the first warning that has the given summary.
+func (o output) warning(summary string) output {
+	o.t.Helper()
+	_, rest, _ := strings.Cut(o.says("Warning: "+summary).text, "Warning: "+summary)
+	text, _, _ := strings.Cut(rest, "\nWarning: ")
+	return output{o.scene, text}
+}
+
 func (o output) lines() int { return strings.Count(o.text, "\n") }
 
 func (s *scene) try(args ...string) (output, error) {

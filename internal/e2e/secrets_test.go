@@ -250,3 +250,15 @@ func TestWriteOnlyObjectsUnderIgnoreChangesStayPutAndAreMissedAloud(t *testing.T
 		s.settled().lacks("Warning")
 	})
 }
+
+// An object whose Namespace does not exist yet is dry-run in default, which may have other webhooks.
+func TestSecretWithIgnoredValuesIsNeverSentToAnotherNamespace(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	s.bundle(docs(namespace("SCENE-own"), secret("SCENE-own/login", "canary"), configMap("SCENE-own/conf", "1")),
+		`ignore_fields = { "Secret/*" = ["data"] }`)
+	s.apply()
+	s.expect("secret/SCENE-own/login", "data.password", encoded("canary"))
+	s.equal("whether the ConfigMap was tried there", len(p.seen("/namespaces/default/configmaps")) > 0, true)
+	s.equal("the Secret's requests there", p.seen("/namespaces/default/secrets"), []string{})
+}

@@ -47,6 +47,7 @@ func TestReleasedStatesOpen(t *testing.T) {
 		s.fixture()
 		s.write("terraform.tfstate", readFile(t, state))
 		s.kubectl(readFile(t, strings.TrimSuffix(state, ".tfstate")+".objects.yaml"), "create", "-f", "-")
+		s.settled().says("No changes")
 		s.apply().lacks(`+ "`, `- "`, `~ "`)
 		s.settled()
 		s.absent("job/fixture/hook")

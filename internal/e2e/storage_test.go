@@ -74,3 +74,38 @@ func TestUpdateNeverPrunesAClaimOrAVolume(t *testing.T) {
 	s.apply()
 	s.absent("pvc/data", "pv/SCENE")
 }
+
+func TestPrunedVolumeOfAClaimThatStaysIsReleasedAsPlanned(t *testing.T) {
+	s := newScene(t)
+	s.bundle(docs(volume("SCENE", "SCENE"), claim("data", "SCENE")))
+	s.apply()
+	s.expect("pvc/data", "status.phase", "Bound")
+	unchanged := s.uids("pv/SCENE", "pvc/data")
+
+	s.bundle(claim("data", "SCENE"))
+	s.plan().warning("Objects will be released").
+		says("PersistentVolume/SCENE: PersistentVolumeClaim/SCENE/data needs it")
+	s.apply()
+	unchanged()
+	s.expect("pv/SCENE", idLabel, nil)
+	s.settled()
+}
+
+func TestClaimThatAppearsDuringTheWaitStopsThePrune(t *testing.T) {
+	s := newScene(t)
+	p := s.proxy()
+	s.bundle(docs(workload("StatefulSet", "db", "db", "replicas: 0"), configMap("old", "1")))
+	s.apply()
+	unchanged := s.uids("sts/db", "cm/old")
+
+	s.bundle(service("front", "type: LoadBalancer"), timeouts("1m"))
+	finish := s.start()
+	eventually(t, "the apply is waiting", func() bool { return len(p.seen("/services.*watch=true")) > 0 })
+	s.create("pvc", claim(s.ownedBy("late", "sts/db"), ""))
+	s.setStatus("svc/front", `{"loadBalancer": {"ingress": [{"ip": "127.79.0.4"}]}}`)
+	out, err := finish(nil)
+	out.says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/late")
+	s.equal("whether the apply failed", err != nil, true)
+	unchanged()
+	s.expect("pvc/late", "metadata.deletionTimestamp", nil)
+}
