@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -239,8 +238,9 @@ func TestStuckDeletionNamesTheFinalizersAndStaysInState(t *testing.T) {
 
 	t.Log("a terminating object is not taken as applied")
 	s.fails("apply").says("Objects are being deleted", "example.com/hold")
+	awaitReport := s.logProgress()
 	finish := s.start()
-	time.Sleep(time.Second)
+	awaitReport("waiting for the deletion of ConfigMap/SCENE/held")
 	s.patch("cm/held", `{"metadata": {"finalizers": null}}`)
 	_, err := finish(nil)
 	must(t, err)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestBundleInstallsUpgradesAndIsRemoved(t *testing.T) {
@@ -51,9 +50,10 @@ func TestDestroyWaitsForCustomResourcesWhileTheOperatorRuns(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(widgetCRD, deployment("operator", "operator"), widget("w, finalizers: [example.com/hold]", "{}")))
 	s.apply()
+	awaitReport := s.logProgress()
 	finish := s.start("-destroy")
-	eventually(t, "the widget is terminating", func() bool { return at(s.get("widget/w"), "metadata.deletionTimestamp") != nil })
-	time.Sleep(time.Second)
+	awaitReport("waiting for the deletion of Widget.SCENE.example.com/SCENE/w")
+	s.equal("whether it is terminating", at(s.get("widget/w"), "metadata.deletionTimestamp") != nil, true)
 	s.exist("deploy/operator")
 	s.patch("widget/w", `{"metadata": {"finalizers": null}}`)
 	_, err := finish(nil)

@@ -94,7 +94,7 @@ func TestBundlesShareDiscoveryConnectionsAndTheRequestLimit(t *testing.T) {
 		if inFlight.Add(1) > 3 {
 			t.Error("more requests are in flight than parallelism allows")
 		}
-		time.Sleep(5 * time.Millisecond)
+		time.Sleep(5 * time.Millisecond) // latency, so that requests overlap
 		inFlight.Add(-1)
 		next.ServeHTTP(w, r)
 	})

@@ -215,6 +215,20 @@ func (s *scene) start(args ...string) (finish func(os.Signal) (output, error)) {
 	}
 }
 
+// logProgress records the provider's progress from now on. The result waits until it has reported a phrase.
+func (s *scene) logProgress() (awaitReport func(phrase string)) {
+	file := filepath.Join(s.t.TempDir(), "progress.log")
+	s.Env = append(slices.Clip(s.Env), "TF_LOG_PROVIDER=INFO", "TF_LOG_PATH="+file)
+	return func(phrase string) {
+		s.t.Helper()
+		phrase = s.expand(phrase)
+		eventually(s.t, "the provider reports "+phrase, func() bool {
+			text, _ := os.ReadFile(file) // the CLI may not have created it yet
+			return bytes.Contains(text, []byte(phrase))
+		})
+	}
+}
+
 func (s *scene) stateText() string { return readFile(s.t, s.Dir, "terraform.tfstate") }
 
 func (s *scene) state() (state map[string]any) {

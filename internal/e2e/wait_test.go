@@ -3,7 +3,6 @@ package e2e
 import (
 	"regexp"
 	"testing"
-	"time"
 )
 
 func TestWaitFollowsRolloutsAndLogsProgress(t *testing.T) {
@@ -78,16 +77,23 @@ func TestWaitForHoldsWithoutWaitByWatchOrByPolling(t *testing.T) {
 			s.connect(p.URL, token)
 			s.bundle(docs(widget("a", "{}"), widget("b", "{}")), "wait = false",
 				hcl("wait_for", `target = "Widget/*"`, `condition = "Synced"`), hcl("wait_for", `target = "Widget/b"`, `field = "status.port"`, `value = 80`))
+			awaitReport := s.logProgress()
 			finish := s.start()
-			s.await("widget/a")
-			s.await("widget/b")
-			for _, name := range []string{"a", "b"} {
+			awaitReport("0 of 2 ready")
+			if watches {
+				eventually(t, "it is watching", func() bool { return len(p.seen("watch=true")) > 0 })
+			}
+			p.inject(nil)
+			for _, name := range []string{"b", "a"} { // so that a watch has shown b when a is reported
 				s.setStatus("widget/"+name, `{"port": 79, "conditions": [{"type": "Synced", "status": "True"}]}`)
 			}
-			time.Sleep(time.Second)
-			p.inject(nil)
-			time.Sleep(2500 * time.Millisecond)
-			s.equal("whether it polls", len(p.seen("^GET")) > 0, !watches)
+			awaitReport("1 of 2 ready; waiting for Widget.SCENE.example.com/SCENE/b")
+			if watches {
+				s.equal("the requests beside the watch", len(p.seen("^GET")), 0)
+			} else {
+				p.inject(nil)
+				eventually(t, "it has polled twice more", func() bool { return len(p.seen("^GET")) >= 2 })
+			}
 			s.equal("status", s.attribute("status"), nil)
 			s.setStatus("widget/b", `{"port": 80}`)
 			out, err := finish(nil)
