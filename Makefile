@@ -10,13 +10,17 @@ WAIT ?= true
 TOOL = go run ./internal/dev/tool
 # The tests wait more than they compute, so more run at a time than there are cores.
 GO_TEST = go test -count=1 -parallel 8
+TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm jq terraform-provider-kubernetes terraform-provider-kubectl
+UNIT_PACKAGES = $(filter-out %/internal/e2e,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
+# The least share of internal/change's statements, in percent, that its own tests must cover.
+MIN_COVERAGE = 90
 
 ifdef KUBEYAML_BUNDLES
 override KUBEYAML_BUNDLES := $(abspath $(KUBEYAML_BUNDLES))
 export KUBEYAML_BUNDLES
 endif
 
-.PHONY: help build install demo test test-faults test-versions test-dist fuzz lint docs check-docs bench dist clean
+.PHONY: help build install demo test test-unit test-race test-faults test-versions test-dist fuzz lint docs check-docs bench dist clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -34,8 +38,18 @@ demo: ## Walk a bundle through its life on a throw-away cluster (BUNDLE=file.yam
 	@.tools/demo -bundle='$(BUNDLE)' -wait=$(WAIT)
 
 test: ## Run all tests (KUBEYAML_BUNDLES=folder adds vendor bundles)
-	@$(TOOL) terraform tofu etcd kube-apiserver kubectl kwok helm jq terraform-provider-kubernetes terraform-provider-kubectl >/dev/null
+	@$(TOOL) $(TEST_TOOLS) >/dev/null
 	$(GO_TEST) -timeout 45m ./...
+
+test-unit: ## Run the tests that need no tool and no cluster, and check the coverage of internal/change
+	@go test $(UNIT_PACKAGES)
+	@report=$$(go test -cover ./internal/change); status=$$?; echo "$$report"; [ $$status = 0 ] && \
+	  echo "$$report" | awk '{ for (i = 1; i < NF; i++) if ($$i == "coverage:") covered = $$(i + 1) + 0 } \
+	    END { if (covered < $(MIN_COVERAGE)) { print "internal/change needs $(MIN_COVERAGE)% coverage"; exit 1 } }'
+
+test-race: ## Run all tests with the race detector, in the provider's binary too (needs a C compiler)
+	@$(TOOL) $(TEST_TOOLS) >/dev/null
+	$(GO_TEST) -race -timeout 90m ./...
 
 test-faults: ## Fail every request in turn, and run more seeds of the model test
 	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel' ./internal/e2e

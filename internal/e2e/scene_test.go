@@ -58,6 +58,7 @@ func (s *scene) neighbour() *scene {
 	var err error
 	other.Workspace, err = tfrun.New(s.cli, providerDir, s.t.TempDir())
 	must(s.t, err)
+	s.t.Cleanup(func() { must(s.t, other.Races()) })
 	other.write("requirement.tf", tfrun.Requirement)
 	other.provider(`config_path = "kubeconfig"`)
 	other.connect(s.cluster.Host, s.cluster.Token)

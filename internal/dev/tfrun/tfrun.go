@@ -28,9 +28,10 @@ const Requirement = `terraform {
 }
 `
 
-// BuildProvider builds the provider into a folder.
+// BuildProvider builds the provider into a folder, with -race if this program has it.
 func BuildProvider(ctx context.Context, dir string) error {
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "terraform-provider-kubeyaml"), ".")
+	build := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", detectsRaces()), "-ldflags=-s -w",
+		"-o", filepath.Join(dir, "terraform-provider-kubeyaml"), ".")
 	build.Dir = tools.Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the provider: %w\n%s", err, output)
@@ -53,9 +54,10 @@ func New(cli, providerDir, dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	home := filepath.Join(dir, ".home")
 	w := &Workspace{Dir: dir, CLI: path, Env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, ".home"), "TF_CLI_CONFIG_FILE=" + filepath.Join(dir, ".home", "cli.tfrc"),
-		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "cli.tfrc"),
+		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", raceOptions(home),
 	}}
 	return w, w.configure(fmt.Sprintf("dev_overrides { %q = %q }", address, providerDir))
 }
