@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -78,7 +79,9 @@ func merge(objects []Object) ([]Object, error) {
 		if first, repeated := byID[o.ID]; !repeated {
 			byID[o.ID], byName[o.ID.Unplaced()] = len(merged), len(merged)
 			merged = append(merged, o)
-		} else if !merged[first].Desired.Equal(o.Desired) {
+		} else if merged[first].Desired.Equal(o.Desired) {
+			merged[first].Recorded = cmp.Or(merged[first].Recorded, o.Recorded)
+		} else {
 			errs = append(errs, bundle.Twice(merged[first].Desired, o.Desired))
 		}
 	}
@@ -92,8 +95,8 @@ func merge(objects []Object) ([]Object, error) {
 		}
 		if !isDeclared {
 			merged = append(merged, o)
-		} else if merged[i].Recorded == nil {
-			merged[i].Recorded = o.Recorded
+		} else {
+			merged[i].Recorded = cmp.Or(merged[i].Recorded, o.Recorded)
 		}
 	}
 	return merged, errors.Join(errs...)

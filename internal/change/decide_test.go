@@ -1,0 +1,292 @@
+package change
+
+import (
+	"fmt"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+)
+
+func TestOwnership(t *testing.T) {
+	retryOf := func(id string) fact { return func(_ *Object, p *Policy) { p.FailedCreates = []string{id} } }
+	takenFromEarlier := func(o *Object, _ *Policy) { o.Recorded.TakenFrom = "earlier" }
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   Ownership
+	}{
+		{"is absent", facts{recorded}, NoObject},
+		{"cannot be read", facts{recorded, unreadable}, NoObject},
+
+		{"carries our id", facts{ours}, Owned},
+		{"carries our id, and has another UID than was recorded", facts{recorded, ours, replaced}, Owned},
+		{"has lost our id, and has the recorded UID", facts{recorded, exists}, Owned},
+		{"carries the id of the failed create that is retried", facts{sameName, retryOf("earlier")}, Owned},
+		{"still carries the id that it was taken from", facts{recorded, sameName, takenFromEarlier}, Owned},
+
+		{"carries our name and another id", facts{sameName}, SameName},
+		{"was released under our name", facts{released}, SameName},
+		{"has the recorded UID, our name and another id", facts{recorded, sameName}, SameName},
+		{"has our name and another id where another UID was recorded", facts{recorded, sameName, replaced}, Foreign},
+
+		{"was imported", facts{imported, exists}, Imported},
+		{"was imported from another bundle", facts{imported, others}, Imported},
+		{"has replaced what was imported", facts{imported, exists, replaced}, Foreign},
+
+		{"is in no bundle", facts{exists}, Foreign},
+		{"has replaced ours", facts{recorded, exists, replaced}, Foreign},
+		{"was taken by another bundle", facts{recorded, others}, Foreign},
+		{"is in no bundle, under adopt = unowned", facts{exists, adopt(bundle.AdoptUnowned)}, Adoptable},
+		{"is another bundle's, under adopt = unowned", facts{others, adopt(bundle.AdoptUnowned)}, Foreign},
+		{"is another bundle's, under adopt = always", facts{others, adopt(bundle.AdoptAlways)}, Adoptable},
+	} {
+		policy, objects := scenario(object(configMap, c.facts...))
+		expect(t, "an object that "+c.object, policy.Ownership(objects[0]).String(), c.want.String())
+	}
+}
+
+func TestDeclaredObjects(t *testing.T) {
+	newManager := func(_ *Object, p *Policy) { p.Config.FieldManager = "second" }
+	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
+	wasPlain := func(o *Object, _ *Policy) { o.Recorded.WriteOnly = false }
+	isPlain := func(o *Object, _ *Policy) { o.Desired.WriteOnly = false }
+	const foreign = "Refuse: Objects exist and are not this bundle's: " + configMap + ": "
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   string
+	}{
+		{"is new", facts{declared}, "Create"},
+		{"is of a kind that is not served", facts{declared, notServed}, "Create"},
+		{"is as it was applied", facts{installed}, "None"},
+		{"has been deleted", facts{declared, recorded}, "Create"},
+		{"is terminating", facts{installed, terminating}, "Create"},
+		{"was edited in the body", facts{installed, edited}, "Update"},
+		{"has drifted", facts{installed, drifted}, "Update"},
+		{"was missing at the last refresh", facts{installed, missed}, "Update"},
+		{"was not reached by a failed apply", facts{installed, pending}, "Update"},
+		{"was made by a killed apply", facts{declared, ours}, "Update"},
+		{"was touched, and a refresh found no drift", facts{installed, touched}, "None"},
+		{"was touched while the bundle is incomplete", facts{installed, touched, incomplete}, "Update"},
+		{"has lost its label", facts{declared, recorded, exists}, "Update"},
+		{"is in a renamed bundle", facts{installed, renamed}, "Update"},
+		{"gets another field manager", facts{installed, newManager}, "Update"},
+
+		{"was edited where it is masked", facts{installed, edited, masked}, "Update"},
+		{"is newly masked, and must be annotated so", facts{installed, masked}, "Update"},
+		{"was edited where it is ignored", facts{installed, edited, sizeIgnored, sizeWasIgnored}, "None"},
+		{"has a field that is no longer ignored", facts{installed, sizeWasIgnored}, "Update"},
+
+		{"was imported", facts{declared, imported, exists}, "Adopt"},
+		{"was made under the same name", facts{declared, sameName}, "Adopt"},
+		{"may be adopted", facts{declared, exists, adopt(bundle.AdoptUnowned)}, "Adopt"},
+		{"is in no bundle", facts{declared, exists}, foreign + "is in no bundle"},
+		{"is another's", facts{declared, others}, foreign + `belongs to bundle "billing" (id theirs)`},
+		{"was another's", facts{declared, markedBy("", "billing")}, foreign + `was released by bundle "billing"`},
+		{"is another's, and terminating", facts{declared, others, terminating}, "Create"},
+
+		{"is write-only and as applied", facts{installed, writeOnly, edited}, "None"},
+		{"is write-only, with a new version", facts{installed, writeOnly, newVersion}, "Update"},
+		{"is write-only, in a renamed bundle", facts{installed, writeOnly, renamed}, "Relabel"},
+		{"is write-only, and carries an earlier try's id", facts{installed, sameName, writeOnly}, "Relabel"},
+		{"is write-only, and has been deleted", facts{declared, recorded, writeOnly}, "Create"},
+		{"has become write-only", facts{installed, writeOnly, wasPlain}, "Update"},
+		{"is no longer write-only", facts{installed, writeOnly, isPlain}, "Update"},
+		{"is withheld, with a new version", facts{installed, writeOnly, withheld, newVersion}, "None"},
+		{"is withheld, and known to be missing", facts{declared, recorded, writeOnly, withheld, missed}, "None"},
+		{"is withheld, and newly missing", facts{declared, recorded, writeOnly, withheld}, "Refuse: ...is null..."},
+	} {
+		expect(t, "an object that "+c.object, verdicts(decide(object(configMap, c.facts...)).Declared), c.want)
+	}
+}
+
+func TestJobThatHasDeletedItself(t *testing.T) {
+	for _, c := range []struct {
+		when       string
+		job, other facts
+		want       string
+	}{
+		{"nothing has changed", nil, facts{ours}, "None"},
+		{"it is newly masked", facts{masked}, facts{ours}, "None"},
+		{"a field is newly ignored", facts{sizeIgnored}, facts{ours}, "None"},
+		{"it had drifted before it went", facts{drifted}, facts{ours}, "None"},
+		{"its document has changed", facts{edited}, facts{ours}, "Create"},
+		{"it was seen to fail", facts{pending}, facts{ours}, "Create"},
+		{"the cluster has been emptied", nil, nil, "Create"},
+	} {
+		set := decide(
+			object("Job.batch/prod/hook", declared, recorded, selfDeleting, both(c.job...)),
+			object(configMap, declared, recorded, both(c.other...)))
+		expect(t, "when "+c.when, verdict(set.Declared[0]), c.want)
+	}
+}
+
+func TestWhatComesWithANamespaceIsAdoptedOnlyWithIt(t *testing.T) {
+	serviceAccount := object("ServiceAccount/prod/default", declared, exists)
+	expect(t, "alone", verdicts(decide(serviceAccount).Declared), "Refuse...")
+	expect(t, "with it", verdicts(decide(serviceAccount, object("Namespace/prod", installed)).Declared), "Adopt | None")
+}
+
+func TestRemovedObjects(t *testing.T) {
+	releaseAll := func(_ *Object, p *Policy) { p.ReleaseAll = "all stay" }
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   string
+	}{
+		{"is ours", facts{removed}, "Delete"},
+		{"has lost its label", facts{recorded, exists}, "Delete"},
+		{"is already terminating", facts{removed, terminating}, "Delete"},
+		{"cannot be observed in a plan", facts{recorded, unobserved}, "Delete"},
+
+		{"has gone", facts{recorded}, "Forget"},
+		{"is of a kind that has gone", facts{recorded, notServed}, "Forget"},
+		{"was replaced", facts{recorded, exists, replaced}, "Forget: is in no bundle"},
+		{"was replaced, under adopt", facts{recorded, exists, replaced, adopt(bundle.AdoptAlways)}, "Forget: ..."},
+		{"was taken by another bundle", facts{recorded, others}, `Forget: belongs to bundle "billing" (id theirs)`},
+		{"has gone to a successor", facts{recorded, sameName}, "Forget"},
+
+		{"keep names", facts{removed, keep}, "Release: keep names it"},
+		{"keep named when it was last declared", facts{removed, keptBefore}, "Release: keep names it"},
+		{"keep names, under force_destroy", facts{removed, keep, forceDestroy}, "Release: keep names it"},
+		{"Helm would keep", facts{removed, helmKeeps}, "Release: it has helm.sh/resource-policy: keep"},
+		{"was only imported", facts{imported, exists}, "Release: it was imported and never applied"},
+		{"left a bundle that deletes nothing", facts{removed, releaseAll}, "Release: all stay"},
+	} {
+		expect(t, "an object that "+c.object, verdicts(decide(object(configMap, c.facts...)).Removed), c.want)
+	}
+}
+
+const (
+	namespace = "Namespace/prod"
+	crd       = "CustomResourceDefinition.apiextensions.k8s.io/widgets.example.com"
+	widget    = "Widget.example.com/prod/app"
+)
+
+func TestRemovedObjectsThatOthersNeed(t *testing.T) {
+	sameUID := func(o *Object, _ *Policy) { o.Live.Meta.UID = "Event/prod/e" }
+	const needed = "Release: " + widget + " needs it"
+	for _, c := range []struct {
+		when    string
+		objects []described
+		want    string
+	}{
+		{
+			"nothing stays",
+			[]described{object(namespace, removed), object(crd, removed), object(widget, removed)},
+			"Delete | Delete | Delete",
+		},
+		{
+			"an object is still declared",
+			[]described{object(namespace, removed), object(crd, removed), object(widget, installed, forceDestroy)},
+			needed + " | " + needed,
+		},
+		{
+			"an object is kept",
+			[]described{object(namespace, removed), object(crd, removed), object(widget, removed, keep)},
+			needed + " | " + needed + " | Release: keep names it",
+		},
+		{
+			"the Namespace is Kubernetes' own",
+			[]described{object("Namespace/default", removed), object("Namespace/kube-system", removed)},
+			"Release: default and kube-* are never deleted | Release: default and kube-* are never deleted",
+		},
+		{
+			"the same UID is declared under another API group",
+			[]described{object("Event/prod/e", removed), object("Event.events.k8s.io/prod/e", declared, ours, sameUID)},
+			"Forget",
+		},
+	} {
+		expect(t, "when "+c.when, verdicts(decide(c.objects...).Removed), c.want)
+	}
+}
+
+func TestEmptiedCluster(t *testing.T) {
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   bool
+	}{
+		{"has gone", facts{recorded}, true},
+		{"is a twin's", facts{recorded, sameName, replaced}, true},
+		{"is there", facts{removed}, false},
+		{"was restored from a backup", facts{removed, replaced}, false},
+		{"cannot be read", facts{recorded, unreadable}, false},
+		{"was never applied", facts{declared}, false},
+		{"deletes itself", facts{declared, recorded, selfDeleting}, false},
+	} {
+		if got := decide(object(configMap, c.facts...)).Emptied; got != c.want {
+			t.Errorf("the only object %s: got %t", c.object, got)
+		}
+	}
+}
+
+func TestDecidingAgainAfterAConflict(t *testing.T) {
+	for _, c := range []struct {
+		what          string
+		before, after facts
+		want          string
+	}{
+		{"a create that someone beat", facts{declared}, facts{exists}, "Refuse..."},
+		{"a create whose answer was lost", facts{declared, recorded}, facts{ours}, "Update"},
+		{"an update of what was deleted", facts{installed, edited}, nil, "Create"},
+		{"a delete of what was touched", facts{removed}, facts{ours, touched}, "Delete"},
+		{"a delete of what was taken", facts{removed}, facts{others}, "Forget: belongs..."},
+		{"a delete of what was annotated", facts{removed}, facts{ours, helmKeeps}, "Release..."},
+		{"a release whose reason has gone", facts{removed, helmKeeps}, facts{ours}, "Release..."},
+	} {
+		set := decide(object(configMap, c.before...))
+		_, now := scenario(object(configMap, c.after...))
+		expect(t, c.what, verdict(set.DecideAgain(set.All()[0], now[0].Live)), c.want)
+	}
+}
+
+func TestUnreadableObjectsFailUnlessTheBundleMayRepairTheirAPI(t *testing.T) {
+	_, objects := scenario(object(crd, declared, definesWidgets), object(widget, declared, unreadable),
+		object(configMap, recorded, unreadable), object(namespace, installed))
+	expect(t, "the error", fmt.Sprint(UnreadableAmong(objects)), configMap+": no answer")
+}
+
+func TestUnrecordedObjectsThatCarryOurID(t *testing.T) {
+	policy, inventoried := scenario(object(configMap, removed))
+	owned := func(o *Object, _ *Policy) { o.Live.Meta.OwnerReferences = []metav1.OwnerReference{{}} }
+	byKubectl := func(o *Object, _ *Policy) { o.Live.Meta.ManagedFields[0].Manager = "kubectl" }
+	byController := func(o *Object, _ *Policy) { o.Live.Meta.ManagedFields = nil }
+	_, found := scenario(
+		object(configMap, ours), object("Secret/prod/made", ours),
+		object("Pod/prod/owned", ours, owned), object("Secret/prod/copied-labels", ours, byController),
+		object("ConfigMap/restored/app", ours), object("Secret/prod/exported", ours, byKubectl))
+	var marked []kube.Observation
+	for _, o := range found {
+		marked = append(marked, o.Live)
+	}
+	made, copies := policy.Unrecorded(inventoried, marked)
+	expect(t, "made by the bundle", fmt.Sprint(made), "[Secret/prod/made]")
+	expect(t, "copies", fmt.Sprint(copies), "[ConfigMap/restored/app Secret/prod/exported]")
+}
+
+func TestQuickDriftCheck(t *testing.T) {
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   Finding
+	}{
+		{"has its stamp", facts{installed}, AsApplied},
+		{"was touched", facts{installed, touched}, MayDiffer},
+		{"is write-only", facts{installed, writeOnly, touched}, AsApplied},
+		{"was imported", facts{imported, exists, touched}, AsApplied},
+		{"has gone", facts{recorded}, Deleted},
+		{"is going", facts{installed, terminating}, BeingDeleted},
+		{"was taken", facts{recorded, others}, TakenByOther},
+		{"has deleted itself", facts{declared, recorded, selfDeleting}, JobCompleted},
+		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, Deleted},
+	} {
+		policy, objects := scenario(object("Job.batch/prod/app", c.facts...))
+		if got := policy.QuickDriftCheck(objects[0], false); got != c.want {
+			t.Errorf("an object that %s: got %d, want %d", c.object, got, c.want)
+		}
+	}
+}
