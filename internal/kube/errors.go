@@ -206,7 +206,7 @@ func Conflicts(err error) []Conflict {
 }
 
 // errStale is a request that no longer fits the cluster, where the server does not call that a conflict.
-var errStale = errors.New("it was deleted, or its kind has changed")
+var errStale = errors.New("it was deleted, or its CRD has changed its versions or its scope")
 
 // IsStale reports whether a write lost a race, and should be tried again once the object has been observed anew.
 func IsStale(err error) bool {

@@ -78,30 +78,34 @@ func (c *Client) doIfPresent(ctx context.Context, resource Resource, send reques
 	}
 }
 
-// lookUp asks discovery about a kind and, before it believes that there is none, the CRDs.
+// lookUp asks discovery about a kind. Before it believes that the kind or its version is not served, it asks the CRDs.
 func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discover kindFinder) (Resource, error) {
 	const agreeingAnswers = 3 // all the proof that is to be had by a user who may not read CRDs
 	lag := tolerateLagOf(ctx, gvk.Group)
 	for answers := 1; ; answers++ {
 		resource, err := discover(ctx, gvk)
-		unlisted, listedOnly := errors.Is(err, ErrNotServed), errors.Is(err, errListedOnly)
-		switch {
-		case !unlisted && !listedOnly, unlisted && kinds.BuiltIn(gvk.Group):
+		inOtherVersion := err == nil && gvk.Version != "" && resource.Version != gvk.Version
+		isDenied, listedOnly := inOtherVersion || errors.Is(err, ErrNotServed), errors.Is(err, errListedOnly)
+		if !listedOnly && (!isDenied || kinds.BuiltIn(gvk.Group)) {
 			return resource, err
-		case !kinds.BuiltIn(gvk.Group):
-			defined, crdErr := c.definedByCRD(ctx, gvk)
-			switch {
+		}
+
+		if !kinds.BuiltIn(gvk.Group) {
+			switch defined, crdErr := c.definedByCRD(ctx, gvk); {
 			case apierrors.IsForbidden(crdErr):
-				if unlisted && answers >= agreeingAnswers {
-					return Resource{}, ErrNotServed
+				if isDenied && answers >= agreeingAnswers {
+					return resource, err
 				}
-			case errors.Is(crdErr, ErrNotServed) && listedOnly && c.isAggregated(ctx, gvk.GroupVersion()):
-			default:
+			case !errors.Is(crdErr, ErrNotServed):
 				return defined, crdErr
+			case isDenied:
+				return resource, err
+			case !c.isAggregated(ctx, gvk.GroupVersion()): // the group's last CRD has gone, or is not this kind's
+				return Resource{}, ErrNotServed
 			}
 		}
 		if !lag.wait() {
-			return Resource{}, cmp.Or(context.Cause(ctx), err)
+			return resource, cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
