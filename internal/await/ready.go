@@ -53,10 +53,12 @@ var errAnotherFailed = errors.New("another object has failed")
 
 // Ready returns when the targets are ready, when one has failed for good, or when the context ends.
 // selector narrows the watches; it need not match every target.
-func Ready(ctx context.Context, cluster *kube.Client, targets []Target, selector string, p Progress) ([]Blocker, error) {
+func Ready(
+	ctx context.Context, cluster *kube.Client, targets []Target, selector string, progress Progress,
+) ([]Blocker, error) {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	tracker := newTracker(targets, p)
+	tracker := newTracker(targets, progress)
 	byScope := parallel.GroupBy(targets, func(t Target) kube.Scope { return t.Ref.Scope })
 	seen, err := parallel.Collect(len(byScope), byScope, func(targets []Target) ([]sighting, error) {
 		succeeded := false

@@ -161,7 +161,8 @@ func incomplete(_ *Object, p *Policy) { p.Prior.Complete = false }
 
 func exists(o *Object, _ *Policy) {
 	o.Live = o.Live.Ref.Observed(&kube.Meta{ObjectMeta: metav1.ObjectMeta{
-		UID: types.UID(o.ID.String()), ResourceVersion: "7", Labels: map[string]string{}, Annotations: map[string]string{},
+		UID: types.UID(o.ID.String()), ResourceVersion: "7",
+		Labels: map[string]string{}, Annotations: map[string]string{},
 	}})
 }
 
@@ -219,7 +220,8 @@ func verdict(c Change) string {
 // expect compares a text with a pattern in which "..." stands for anything.
 func expect(t *testing.T, what, got, want string) {
 	t.Helper()
-	if !regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(want), `\.\.\.`, ".*") + "$").MatchString(got) {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(want), `\.\.\.`, ".*")
+	if !regexp.MustCompile("(?s)^" + pattern + "$").MatchString(got) {
 		t.Errorf("%s:\n got %s\nwant %s", what, got, want)
 	}
 }

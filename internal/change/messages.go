@@ -20,7 +20,8 @@ var (
 	}
 	Invalid = report.Topic{
 		Summary: "The cluster refuses objects",
-		Advice: "This was a dry run, and nothing was written. Correct the documents, or change them with a patch block. " +
+		Advice: "This was a dry run, and nothing was written. " +
+			"Correct the documents, or change them with a patch block. " +
 			"If something earlier in the same run makes them valid, such as a CRD's upgrade, set validate = false. " +
 			"If a live field that the document lacks rules it out, remove that from the object.",
 	}
@@ -43,8 +44,8 @@ var (
 	}
 	HoldsData = report.Topic{
 		Summary: "Refusing to delete volumes and claims",
-		Advice: "Their data would be lost. Put them back in the body, name them in keep to leave them in the cluster, " +
-			"or set force_destroy = true.",
+		Advice: "Their data would be lost. Put them back in the body, " +
+			"name them in keep to leave them in the cluster, or set force_destroy = true.",
 	}
 	HoldsOthers = report.Topic{
 		Summary: "Refusing to delete what holds others' objects",

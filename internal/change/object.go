@@ -113,8 +113,13 @@ func (o Object) problem(topic report.Topic, err error) *report.Problem {
 	if kube.IsConnection(err) {
 		return Unreachable.Errorf("%w", err)
 	}
+	return topic.Errorf("%s: %s", o, o.Explain(err))
+}
+
+// Explain says why the server refused the object, without its secrets.
+func (o Object) Explain(err error) string {
 	hasSecrets := o.Desired != nil && o.Desired.HasSecrets
-	return topic.Errorf("%s: %s", o, o.Redact(kube.Explain(err, o.ID.Kind, hasSecrets)))
+	return o.Redact(kube.Explain(err, o.ID.Kind, hasSecrets))
 }
 
 // UnreadableAmong fails for every object that could not be observed. It excepts the objects of an API that the

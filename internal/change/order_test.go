@@ -44,7 +44,8 @@ func TestApplyOrder(t *testing.T) {
 }
 
 func TestDependencyCycleIsNamed(t *testing.T) {
-	_, err := decide(object(configMap, declared, dependsOn(claim)), object(claim, declared, dependsOn(configMap))).ApplyOrder()
+	set := decide(object(configMap, declared, dependsOn(claim)), object(claim, declared, dependsOn(configMap)))
+	_, err := set.ApplyOrder()
 	expect(t, "the cycle", fmt.Sprint(err), configMap+"\n  -> needs "+claim+"\n  -> needs "+configMap)
 }
 
@@ -88,7 +89,8 @@ func TestWhatAnApplyWaitsFor(t *testing.T) {
 	} {
 		set := decide(object(statefulSet, installed, both(c.facts...)))
 		awaited := len(set.Awaited([]Outcome{set.Declared[0].Outcome(c.result, nil)})) > 0
-		if readiness := set.Policy.MustBeReady(set.Declared[0].Object); awaited != c.awaited || readiness != c.readiness {
+		readiness := set.Policy.MustBeReady(set.Declared[0].Object)
+		if awaited != c.awaited || readiness != c.readiness {
 			t.Errorf("a workload that %s: awaited is %t, and readiness %t", c.workload, awaited, readiness)
 		}
 	}

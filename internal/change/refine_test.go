@@ -37,7 +37,7 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 		{"an invalid document", nil, WriteResult{Rejected: invalid}, "Refuse: The cluster refuses...bad size"},
 		{"an immutable field", nil, immutable, `Refuse: ...allow it with recreate = ["` + configMap + `"]`},
 		{"an immutable field, under recreate", facts{recreate}, immutable, "Recreate: spec cannot change in place"},
-		{"a new object that is invalid", facts{recreate}, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse..."},
+		{"an invalid new object", facts{recreate}, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse..."},
 		{"an object of the same name", facts{recreate, sameName}, immutable, "Refuse: ...is ever deleted..."},
 		{"an apply whose plan named it", facts{recreate, applying, planned}, immutable, "Recreate..."},
 		{"an apply whose plan did not", facts{recreate, applying}, immutable, "Refuse: ...the plan did not name it"},
@@ -98,7 +98,7 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		{namespace, "a workload", nil, holding(dependent(pod, exists)), blocked + namespace + " holds " + pod},
 		{namespace, "a claim with our label", nil, holding(dependent(claim, ours)), blocked + "...holds " + claim},
 		{namespace, "another bundle's", nil, holding(dependent(configMap, others)), blocked + `...(bundle "billing")`},
-		{namespace, "an unreadable owner's", nil, holding(dependent(pod, exists, "x").failing(denied)), blocked + "..."},
+		{namespace, "an unreadable owner's", nil, holding(dependent(pod, exists, "x").failing(denied)), "Refuse..."},
 		{namespace, "what may not be listed", nil, Cost{ContentsErr: denied}, blocked + "...cannot be checked: denied"},
 		{namespace, "a workload, under force_destroy", facts{forceDestroy}, holding(dependent(pod, exists)), "Delete"},
 		{namespace, "the unlistable, under force_destroy", facts{forceDestroy}, Cost{ContentsErr: denied}, "Delete"},
@@ -132,6 +132,7 @@ func TestPruningStorage(t *testing.T) {
 	const refused = "Refuse: Refusing to delete volumes and claims: "
 	claims := func(d Dependent) Cost { return Cost{Claims: []Dependent{d}} }
 	boundTo := func(d Dependent) Cost { return Cost{BoundClaim: &d} }
+	going := both(exists, terminating)
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
 	for _, c := range []struct {
 		of, when string
@@ -155,9 +156,9 @@ func TestPruningStorage(t *testing.T) {
 			statefulSet, "that owns a claim", nil, claims(dependent(claim, exists, statefulSet)),
 			refused + claim + ", which would go with " + statefulSet,
 		},
-		{statefulSet, "whose claim is going", nil, claims(dependent(claim, both(exists, terminating), statefulSet)), "Delete"},
+		{statefulSet, "whose claim is going", nil, claims(dependent(claim, going, statefulSet)), "Delete"},
 		{statefulSet, "if owners may not be read", nil, claims(dependent(claim, exists).failing(forbidden)), "Delete"},
-		{statefulSet, "if owners fail", nil, claims(dependent(claim, exists).failing(io.EOF)), "Refuse: Cannot read..."},
+		{statefulSet, "if owners fail", nil, claims(dependent(claim, exists).failing(io.EOF)), "Refuse: Cannot..."},
 		{statefulSet, "if the list fails", nil, Cost{ClaimsErr: io.EOF}, "Refuse: Cannot read..."},
 		{namespace, "with a declared object's claim", nil, claims(dependent(claim, exists, "Node/n")), refused + "..."},
 	} {

@@ -53,7 +53,7 @@ func TestNextStateOfAnUnfinishedApply(t *testing.T) {
 		{"was imported, and written", facts{declared, imported, exists}, []Result{Written}, "as planned"},
 		{"is an earlier try's", facts{declared, sameName}, nil, "{...}, pending, taken from earlier"},
 		{"is a Job that failed", facts{installed, selfDeleting}, []Result{Written, JobFailed}, "as planned, pending"},
-		{"is withheld and missing", facts{installed, writeOnly, withheld, missed}, []Result{AlreadyApplied}, "...missing"},
+		{"is withheld", facts{installed, writeOnly, withheld, missed}, []Result{AlreadyApplied}, "...missing"},
 		{"left the body, and was not reached", facts{removed}, nil, "as before"},
 		{"left the body, and is stuck", facts{removed}, []Result{Unfinished}, "as before"},
 		{"left the body, and was deleted", facts{removed}, []Result{Unfinished, Removed}, "not recorded"},
@@ -107,7 +107,8 @@ func TestEntriesAreCompletedFromTheObjectsAttribute(t *testing.T) {
 				{Key: key("Secret/login"), WriteOnly: true},
 			}},
 			`[{"key":"ConfigMap/app","stamp":"7"},{"key":"ConfigMap/app","drift":"changed"},` +
-				`{"key":"ConfigMap/gone","drift":"missing"},{"key":"Secret/login","body_version":"3","write_only":true}]`,
+				`{"key":"ConfigMap/gone","drift":"missing"},` +
+				`{"key":"Secret/login","body_version":"3","write_only":true}]`,
 		},
 		{
 			"is current",

@@ -48,10 +48,12 @@ func unshownValues(c change.Change, live map[string]any, shown string) map[any]b
 	return values
 }
 
+const concealed = "(not shown, as it may be sensitive)"
+
 func conceal(object map[string]any, values map[any]bool) map[string]any {
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: object}) {
 		if values[leaf.Value] {
-			object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return "(not shown, as it may be sensitive)" })
+			object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return concealed })
 		}
 	}
 	return object

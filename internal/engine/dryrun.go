@@ -138,8 +138,8 @@ func asEvidence(policy change.Policy, c change.Change, result ssa.Result) change
 func describeImmutable(policy change.Policy, c change.Change, fields []string) string {
 	var changed []string
 	if len(fields) > 0 && c.Recorded != nil && policy.Previous[c.Recorded.Key] != nil && !c.Desired.WriteOnly {
-		shown := policy.Prior.Objects[c.Recorded.Key.String()]
-		changed = diff.Changes(shown, c.Desired.View.Show(c.Desired.Content, policy.Previous[c.Recorded.Key].Content, shown))
+		previous, shown := policy.Previous[c.Recorded.Key], policy.Prior.Objects[c.Recorded.Key.String()]
+		changed = diff.Changes(shown, c.Desired.View.Show(c.Desired.Content, previous.Content, shown))
 	}
 	var names []string
 	for _, name := range fields {

@@ -46,7 +46,9 @@ var errAgain = errors.New("the object keeps changing")
 type step func(change.Change) change.Outcome
 
 // execute is a worker's whole job on one object. An error is reported under the topic.
-func (e *Engine) execute(ctx context.Context, set change.Set, c change.Change, topic report.Topic, try step) change.Outcome {
+func (e *Engine) execute(
+	ctx context.Context, set change.Set, c change.Change, topic report.Topic, try step,
+) change.Outcome {
 	var outcome change.Outcome
 	if panicked := parallel.Recover(func() error {
 		outcome = e.retryOnConflict(ctx, set, c, try)

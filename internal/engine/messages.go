@@ -19,7 +19,8 @@ var (
 	}
 	notReady = report.Topic{
 		Summary: "Objects are not ready",
-		Advice:  change.ResumeAdvice + " To wait longer, raise timeouts; to not wait for an object, name it in skip_wait.",
+		Advice: change.ResumeAdvice +
+			" To wait longer, raise timeouts; to not wait for an object, name it in skip_wait.",
 	}
 	deleteFailed = report.Topic{
 		Summary: "Deleting objects failed",
@@ -49,7 +50,8 @@ var (
 	}
 	mayDelete = report.Topic{
 		Summary: "Objects may be deleted",
-		Advice:  "Any that it no longer holds will be deleted, except for volumes and claims, which take force_destroy.",
+		Advice: "Any that it no longer holds will be deleted, " +
+			"except for PersistentVolumes and PersistentVolumeClaims, which take force_destroy.",
 	}
 	willRelease = report.Topic{
 		Summary: "Objects will be released",
@@ -97,7 +99,8 @@ var (
 		Summary: "Objects of a bundle with the same name will be taken over",
 		Advice: "After a crash, a lost state file or a taint this is as it should be, and nothing will be deleted. " +
 			"But if this plan destroys another resource that has these objects, as after a rename, " +
-			"that can delete them first: stop, and add a moved block. If this is a second bundle, give it another name.",
+			"that can delete them first: stop, and add a moved block. " +
+			"If this is a second bundle, give it another name.",
 	}
 	undeclaredEntries = report.Topic{
 		Summary: "Entries that the body lacks will stay",
@@ -113,7 +116,8 @@ var (
 	unchecked = report.Topic{Summary: "Objects could not be checked", Advice: "The apply will find out."}
 	unserved  = report.Topic{
 		Summary: "Kinds are not served yet",
-		Advice:  "The apply waits for them until its timeout. If nothing in this run installs their CRDs, install those first.",
+		Advice: "The apply waits for them until its timeout. " +
+			"If nothing in this run installs their CRDs, install those first.",
 	}
 	withheld = report.Topic{
 		Summary: "Write-only objects are left as they are",
@@ -122,7 +126,8 @@ var (
 	}
 	withheldAndMissing = report.Topic{
 		Summary: "Write-only objects are missing",
-		Advice: "They cannot be created while yaml_body_wo is null; if it is in ignore_changes, take it out for one apply. " +
+		Advice: "They cannot be created while yaml_body_wo is null; " +
+			"if it is in ignore_changes, take it out for one apply. " +
 			"To do without them, apply once with an empty List as yaml_body_wo.",
 	}
 	externalDependency = report.Topic{
@@ -149,7 +154,8 @@ var (
 	}
 	wrongCluster = report.Topic{
 		Summary: "IS THIS THE RIGHT CLUSTER? None of the bundle's objects is in it",
-		Advice: "Check the provider's connection arguments before you go on. If the cluster was replaced or the objects " +
-			"were deleted, an apply creates them again. Nothing that this bundle did not make is ever deleted.",
+		Advice: "Check the provider's connection arguments before you go on. " +
+			"If the cluster was replaced or the objects were deleted, an apply creates them again. " +
+			"Nothing that this bundle did not make is ever deleted.",
 	}
 )

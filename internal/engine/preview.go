@@ -115,7 +115,7 @@ func (e *Engine) unfinishedApply(p Proposal) (State, bool) {
 	if p.Prior == nil {
 		return e.resumes.failedCreate(p.Config.Name)
 	}
-	isImport := slices.ContainsFunc(p.Prior.Inventory.Entries, func(entry inventory.Entry) bool { return entry.Imported })
+	isImport := slices.ContainsFunc(p.Prior.Inventory.Entries, func(e inventory.Entry) bool { return e.Imported })
 	return *p.Prior, !p.Prior.Complete && !isImport
 }
 

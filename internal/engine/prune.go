@@ -52,9 +52,8 @@ func (e *Engine) releaseAll(ctx context.Context, set change.Set, journal *journa
 
 func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
 	if c.Action == change.Release && c.Ownership == change.Owned && marks.Of(c.Live.Meta).ID != "" {
-		object := ssa.Object{
-			Cluster: e.Cluster, Ref: c.Live.Ref, Live: c.Live.Meta, Managers: ssa.Managers{Name: policy.Config.FieldManager},
-		}
+		managers := ssa.Managers{Name: policy.Config.FieldManager}
+		object := ssa.Object{Cluster: e.Cluster, Ref: c.Live.Ref, Live: c.Live.Meta, Managers: managers}
 		if _, err := object.Release(ctx); err != nil {
 			return c.Outcome(change.Unfinished, err)
 		}
@@ -73,7 +72,9 @@ func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Cha
 func (e *Engine) deleteAll(ctx context.Context, set change.Set, journal *journal) error {
 	for _, wave := range set.DeleteOrder() {
 		outcomes := parallel.Map(e.Cluster.Parallelism(), wave, func(c change.Change) change.Outcome {
-			return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome { return e.delete(ctx, c) })
+			return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome {
+				return e.delete(ctx, c)
+			})
 		})
 		if err := journal.add(outcomes...); err != nil {
 			return err

@@ -49,7 +49,8 @@ func (e *Engine) differences(
 	ctx context.Context, policy change.Policy, c change.Change, planned string,
 ) ([]*report.Problem, error) {
 	if c.Desired.WriteOnly {
-		return []*report.Problem{willDiffer.Errorf("%s: is write-only, and is applied without a comparison", c.Name())}, nil
+		warning := willDiffer.Errorf("%s: is write-only, and is applied without a comparison", c.Name())
+		return []*report.Problem{warning}, nil
 	}
 	object := e.ssaObject(policy, c, c.Live.Ref)
 	comparison, err := object.Compare(ctx)

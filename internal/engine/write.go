@@ -116,7 +116,9 @@ func (e *Engine) relabel(ctx context.Context, policy change.Policy, c change.Cha
 
 // applyOnce sends the document. Every request carries the resourceVersion that the
 // object's ownership was judged on, so nobody can slip another object in between.
-func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time) change.Outcome {
+func (e *Engine) applyOnce(
+	ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time,
+) change.Outcome {
 	resource, err := e.awaitKind(ctx, declaredKind(c))
 	if err != nil {
 		return c.Outcome(change.Unfinished, err)
@@ -137,7 +139,7 @@ func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change,
 	case result.Err == nil:
 		outcome.Result = change.Written
 	case kube.IsUnserved(result.Err), mayMeetOldSchema: // this server lags behind the CRD
-		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Redact(kube.Explain(result.Err, c.ID.Kind, c.Desired.HasSecrets)))
+		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Explain(result.Err))
 	case len(result.Conflicts) > 0, len(result.Immutable) > 0:
 		outcome.Err = cmp.Or(e.recreateIfAllowed(ctx, set, c, result), result.Err)
 	}

@@ -143,8 +143,8 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref kube.Ref) (*change.D
 }
 
 func (in *inspection) dependentsIn(ctx context.Context, scopes ...kube.Scope) ([]change.Dependent, error) {
-	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(scope kube.Scope) ([]kube.Observation, error) {
-		return listScope(ctx, in.cluster, scope, kube.Filter{})
+	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s kube.Scope) ([]kube.Observation, error) {
+		return listScope(ctx, in.cluster, s, kube.Filter{})
 	})
 	if err != nil {
 		return nil, err

@@ -92,7 +92,7 @@ func findObstacles(e kinds.Exclusive, declared map[string]any, at fieldpath.Foun
 }
 
 func (c *fieldCollision) isObstacle(f fieldpath.Found) bool {
-	return slices.ContainsFunc(c.obstacles, func(obstacle fieldpath.Path) bool { return slices.Equal(obstacle, f.Path) })
+	return slices.ContainsFunc(c.obstacles, func(path fieldpath.Path) bool { return slices.Equal(path, f.Path) })
 }
 
 // with returns an object that has one side's fields in every mapping.
@@ -131,7 +131,8 @@ func (c *fieldCollision) conflicts() []kube.Conflict {
 	for _, entry := range fieldset.Entries(c.live) {
 		for _, obstacle := range c.obstacles {
 			if !fieldset.Of(entry).Follow(c.live, obstacle).Empty() {
-				conflicts = append(conflicts, kube.Conflict{Field: obstacle.ByName(c.live).String(), Manager: entry.Manager})
+				field := obstacle.ByName(c.live).String()
+				conflicts = append(conflicts, kube.Conflict{Field: field, Manager: entry.Manager})
 			}
 		}
 	}
