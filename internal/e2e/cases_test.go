@@ -12,7 +12,9 @@ import (
 // Each file in testdata/cases starts with its right result. The files have fixed names, in one namespace.
 var acceptedCases = map[string]func(s *scene, applied output){
 	"aggregated-role.yaml": func(s *scene, _ output) {
-		eventually(s.t, "the rules are aggregated", func() bool { return at(s.get("clusterrole/cases-aggregate"), "rules[0]") != nil })
+		eventually(s.t, "the rules are aggregated", func() bool {
+			return at(s.get("clusterrole/cases-aggregate"), "rules[0]") != nil
+		})
 		s.settled()
 		version := at(s.get("clusterrole/cases-aggregate"), "rules")
 		s.bundle(readFile(s.t, s.Dir, "body.yaml"), `name = "SCENE-renamed"`)
@@ -34,11 +36,13 @@ var acceptedCases = map[string]func(s *scene, applied output){
 	},
 	"repeated-env.yaml": func(s *scene, applied output) {
 		applied.says(`env repeats "MODE"`, `Deployment/repeated-env (yaml_body line 9): the key "tier" is repeated`)
-		s.expect("deploy/repeated-env", "spec.template.spec.containers[0].env", []map[string]string{{"name": "MODE", "value": "last"}})
+		s.expect("deploy/repeated-env", "spec.template.spec.containers[0].env",
+			[]map[string]string{{"name": "MODE", "value": "last"}})
 		s.expect("deploy/repeated-env", "metadata.labels.tier", "last")
 	},
 	"reverse-order.yaml": func(s *scene, _ output) {
-		s.expect("/apis/cases.example.com/v1/namespaces/reverse-order/widgets/first", "spec", map[string]int64{"size": 9007199254740993})
+		s.expect("/apis/cases.example.com/v1/namespaces/reverse-order/widgets/first", "spec",
+			map[string]int64{"size": 9007199254740993})
 		s.exist("clusterrole/cases:widget-reader")
 	},
 	"rewritten-values.yaml": func(s *scene, _ output) {
@@ -51,7 +55,8 @@ var acceptedCases = map[string]func(s *scene, applied output){
 	},
 	"secret-forms.yaml": func(s *scene, applied output) {
 		s.expect("secret/forms", "data", map[string]string{
-			"password": encoded("canary-plain-value"), "both": encoded("from-string-data"), "wrapped": encoded("canary-wrapped-value")})
+			"password": encoded("canary-plain-value"), "both": encoded("from-string-data"),
+			"wrapped": encoded("canary-wrapped-value")})
 		s.patch("secret/forms", `{"metadata": {"labels": {"a": "b"}}}`)
 		for _, out := range []output{applied, s.run("show")} {
 			out.says("wrapped").lacks("canary", "Y2FuYXJ5", "from-", "ZnJvbS")
@@ -61,7 +66,8 @@ var acceptedCases = map[string]func(s *scene, applied output){
 		s.equal("the number of objects", len(fieldpath.Map(s.attribute("objects"))), 5)
 		s.exist("cm/sep-1", "cm/sep-3", "cm/sep-4")
 		s.expect("cm/sep-2", "data.text", "above\n---\nbelow\n")
-		s.expect("cm/sep-5", "metadata.annotations", map[string]string{"tier": "base", "team": "b", "kubeyaml/bundle": "SCENE"})
+		s.expect("cm/sep-5", "metadata.annotations",
+			map[string]string{"tier": "base", "team": "b", "kubeyaml/bundle": "SCENE"})
 	},
 	"typed-lists.yaml": func(s *scene, _ output) {
 		s.equal("the number of objects", len(fieldpath.Map(s.attribute("objects"))), 4)
@@ -112,9 +118,11 @@ func TestRefusedCases(t *testing.T) {
 
 func TestExportsOfAllocatedObjectsApplyElsewhere(t *testing.T) {
 	s := newScene(t)
-	token := doc("v1", "Secret", "token, annotations: {kubernetes.io/service-account.name: default}", "type: kubernetes.io/service-account-token")
+	token := doc("v1", "Secret", "token, annotations: {kubernetes.io/service-account.name: default}",
+		"type: kubernetes.io/service-account-token")
 	s.await("sa/default")
-	s.kubectl(docs(service("web", "type: NodePort"), job("once", "once"), deployment("web", "web"), claim("data", ""), token), "apply", "-n", s.name, "-f", "-")
+	s.kubectl(docs(service("web", "type: NodePort"), job("once", "once"), deployment("web", "web"), pvc("data", ""),
+		token), "apply", "-n", s.name, "-f", "-")
 	eventually(t, "there is a token", func() bool { return at(s.get("secret/token"), "data.token") != nil })
 	export := s.kubectl("", "get", "-n", s.name, "svc,job,deploy,pvc,secret", "-o", "yaml", "--show-managed-fields")
 	s.create("ns", "metadata: {name: SCENE-copy}")
@@ -122,6 +130,8 @@ func TestExportsOfAllocatedObjectsApplyElsewhere(t *testing.T) {
 	s.bundle(strings.ReplaceAll(export, "namespace: "+s.name, "namespace: SCENE-copy"), "wait = false")
 	s.apply()
 	s.exist("svc/SCENE-copy/web", "job/SCENE-copy/once")
-	eventually(t, "the copy has a token of its own", func() bool { return at(s.get("secret/SCENE-copy/token"), "data.namespace") == encoded(s.name+"-copy") })
+	eventually(t, "the copy has a token of its own", func() bool {
+		return at(s.get("secret/SCENE-copy/token"), "data.namespace") == encoded(s.name+"-copy")
+	})
 	s.settled()
 }

@@ -20,17 +20,27 @@ func TestEveryWayToConnect(t *testing.T) {
 	const ca = `cluster_ca_certificate = file("ca.pem")`
 	host, token := fmt.Sprintf("host = %q", shared.Host), fmt.Sprintf("token = %q", shared.Token)
 	for name, c := range map[string]struct{ arguments, env []string }{
-		"token":              {arguments: []string{host, token, ca}},
-		"host without https": {arguments: []string{strings.Replace(host, "https://", "", 1), token, ca, `tls_server_name = "cluster.test"`}},
-		"insecure":           {arguments: []string{host, token, "insecure = true"}},
-		"client certificate": {arguments: []string{host, ca, `client_certificate = file("ca.pem")`, `client_key = file("key.pem")`}},
-		"config_raw":         {arguments: []string{`config_raw = file("kubeconfig")`}, env: []string{"KUBE_CONFIG_PATH=absent"}},
-		"home folder":        {arguments: []string{`config_path = "~/config"`}},
-		"merged contexts":    {arguments: []string{`config_paths = ["other", "kubeconfig"]`, `config_context = "test"`}},
-		"cluster and user":   {arguments: []string{`config_paths = ["other", "kubeconfig"]`, `config_context_cluster = "test"`, `config_context_auth_info = "test"`}},
-		"token over a file":  {arguments: []string{`config_path = "stale"`, token}},
-		"variables":          {env: []string{"KUBE_HOST=" + shared.Host, "KUBE_TOKEN=" + shared.Token, "KUBE_CLUSTER_CA_CERT_DATA=" + string(shared.Certificate)}},
-		"path variables":     {env: []string{"KUBE_CONFIG_PATHS=other:kubeconfig", "KUBE_CTX=test"}},
+		"token": {arguments: []string{host, token, ca}},
+		"host without https": {arguments: []string{
+			strings.Replace(host, "https://", "", 1), token, ca, `tls_server_name = "cluster.test"`,
+		}},
+		"insecure": {arguments: []string{host, token, "insecure = true"}},
+		"client certificate": {arguments: []string{host, ca, `client_certificate = file("ca.pem")`,
+			`client_key = file("key.pem")`}},
+		"config_raw": {arguments: []string{`config_raw = file("kubeconfig")`},
+			env: []string{"KUBE_CONFIG_PATH=absent"}},
+		"home folder": {arguments: []string{`config_path = "~/config"`}},
+		"merged contexts": {arguments: []string{`config_paths = ["other", "kubeconfig"]`,
+			`config_context = "test"`}},
+		"cluster and user": {arguments: []string{`config_paths = ["other", "kubeconfig"]`,
+			`config_context_cluster = "test"`, `config_context_auth_info = "test"`}},
+		"token over a file": {arguments: []string{`config_path = "stale"`, token}},
+		"variables": {env: []string{
+			"KUBE_HOST=" + shared.Host,
+			"KUBE_TOKEN=" + shared.Token,
+			"KUBE_CLUSTER_CA_CERT_DATA=" + string(shared.Certificate),
+		}},
+		"path variables": {env: []string{"KUBE_CONFIG_PATHS=other:kubeconfig", "KUBE_CTX=test"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
@@ -51,15 +61,18 @@ func TestEveryWayToConnect(t *testing.T) {
 func TestConnectionFaultsAreExplained(t *testing.T) {
 	s := newScene(t)
 	s.bundle(configMap("conf", "1"))
-	s.write("trusting", regexp.MustCompile(`certificate-authority-data: [^}]*`).ReplaceAllString(readFile(t, s.Dir, "kubeconfig"), "insecure-skip-tls-verify: true"))
+	authority := regexp.MustCompile(`certificate-authority-data: [^}]*`)
+	s.write("trusting", authority.ReplaceAllString(readFile(t, s.Dir, "kubeconfig"), "insecure-skip-tls-verify: true"))
 	s.provider(`config_path = "trusting"`)
 	s.plan()
 	s.provider(`config_path = "trusting"`, "insecure = false")
 	s.fails("plan").says("failed to verify certificate")
 
-	s.provider(`config_path = "kubeconfig"`, hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "false"`))
+	s.provider(`config_path = "kubeconfig"`,
+		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "false"`))
 	s.fails("plan").says("exit code 1", "run it by hand")
-	s.provider(`config_path = "kubeconfig"`, hcl("exec", `api_version = "client.authentication.k8s.io/v1alpha1"`, `command = "false"`))
+	s.provider(`config_path = "kubeconfig"`,
+		hcl("exec", `api_version = "client.authentication.k8s.io/v1alpha1"`, `command = "false"`))
 	s.fails("plan").says("v1alpha1").lacks("PEM")
 	s.provider(`config_path = "kubeconfig"`, `cluster_ca_certificate = "LS0tLS1CRUdJTg=="`)
 	s.fails("plan").says("PEM text, not base64")
@@ -87,7 +100,8 @@ func TestProxyAndBasicAuthentication(t *testing.T) {
 		_, _ = io.Copy(server, client)
 	}))
 	defer tunnel.Close()
-	s.provider(`config_path = "kubeconfig"`, `username = "user"`, `password = "word"`, fmt.Sprintf("proxy_url = %q", tunnel.URL))
+	s.provider(`config_path = "kubeconfig"`, `username = "user"`, `password = "word"`,
+		fmt.Sprintf("proxy_url = %q", tunnel.URL))
 	s.bundle(configMap("conf", "1"))
 	s.apply()
 	s.equal("whether the proxy was used", tunnels.Load() > 0, true)
@@ -136,9 +150,11 @@ func TestExecTokenIsRefreshedMidRun(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.write("login.sh", `printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s"}}' "$(cat "$TOKEN_FILE")"`)
+	s.write("login.sh", `printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
+		`"status": {"token": "%s"}}' "$(cat "$TOKEN_FILE")"`)
 	s.provider(fmt.Sprintf("host = %q", p.URL), "insecure = true",
-		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "sh"`, `args = ["login.sh"]`, `env = { TOKEN_FILE = "token" }`))
+		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "sh"`, `args = ["login.sh"]`,
+			`env = { TOKEN_FILE = "token" }`))
 	s.Env = append(s.Env, "TF_LOG=TRACE")
 	s.bundle(docs(configMap("conf", "1"), deployment("web", "web")))
 	s.leaks("the log", s.apply().text)

@@ -20,7 +20,8 @@ func objectSource(label, apiVersion, kind, name string, arguments ...string) str
 }
 
 func listSource(label, apiVersion, kind string, arguments ...string) string {
-	return hcl(fmt.Sprintf(`data "kubeyaml_objects" %q`, label), append(arguments, fmt.Sprintf("api_version = %q\nkind = %q", apiVersion, kind))...)
+	return hcl(fmt.Sprintf(`data "kubeyaml_objects" %q`, label),
+		append(arguments, fmt.Sprintf("api_version = %q\nkind = %q", apiVersion, kind))...)
 }
 
 func outputOf(name, value string) string {
@@ -33,10 +34,13 @@ func TestNodesWithUnlikeConditions(t *testing.T) {
 		for _, count := range []int{0, 7, 8} {
 			var conditions []string
 			for i := range count {
-				conditions = append(conditions, fmt.Sprintf(`{type: C%d, status: "True"%s}`, i, strings.Repeat(", reason: Odd", i%2)))
+				conditions = append(conditions,
+					fmt.Sprintf(`{type: C%d, status: "True"%s}`, i, strings.Repeat(", reason: Odd", i%2)))
 			}
 			taints := strings.Repeat("taints: [{key: a, effect: NoSchedule}]", count/8)
-			s.create("node", fmt.Sprintf("{metadata: {name: SCENE-%d, labels: {scene: SCENE}}, spec: {%s}, status: {conditions: [%s]}}", count, taints, strings.Join(conditions, ",")))
+			s.create("node", fmt.Sprintf(
+				"{metadata: {name: SCENE-%d, labels: {scene: SCENE}}, spec: {%s}, status: {conditions: [%s]}}",
+				count, taints, strings.Join(conditions, ",")))
 			t.Cleanup(func() {
 				_, _ = shared.Do(context.Background(), http.MethodDelete, s.path(fmt.Sprint("node/SCENE-", count)), "")
 			})
@@ -44,10 +48,13 @@ func TestNodesWithUnlikeConditions(t *testing.T) {
 		s.write("main.tf", listSource("nodes", "v1", "Node", `label_selector = "scene=SCENE"`)+
 			outputOf("conditions", "[for n in data.kubeyaml_objects.nodes.objects : n.status.conditions]")+
 			outputOf("tainted", "[for n in data.kubeyaml_objects.nodes.objects : n.spec.taints != null]")+
-			outputOf("labels", "data.kubeyaml_objects.nodes.objects[0].metadata.labels")+outputOf("all", "data.kubeyaml_objects.nodes.objects"))
+			outputOf("labels", "data.kubeyaml_objects.nodes.objects[0].metadata.labels")+
+			outputOf("all", "data.kubeyaml_objects.nodes.objects"))
 		s.apply()
 		conditions := fieldpath.List(s.result("conditions"))
-		s.equal("the counts", []int{len(fieldpath.List(conditions[0])), len(fieldpath.List(conditions[1])), len(fieldpath.List(conditions[2]))}, []int{0, 7, 8})
+		s.equal("the counts",
+			[]int{len(fieldpath.List(conditions[0])), len(fieldpath.List(conditions[1])),
+				len(fieldpath.List(conditions[2]))}, []int{0, 7, 8})
 		s.equal("tainted", s.result("tainted"), []bool{false, false, true})
 		s.equal("the labels' type", at(s.state(), "outputs.labels.type"), []string{"map", "string"})
 		s.equal("the objects' type", at(s.state(), "outputs.all.type[0]"), "list")
@@ -59,15 +66,19 @@ func TestMixedAndFreeFormValuesAreReadWhole(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.installWidgets()
-		s.create("svc", doc("v1", "Service", "web", "spec: {ports: [{name: a, port: 1, targetPort: 80}, {name: b, port: 2, targetPort: http}]}"))
-		s.create("widget", widget("a", `{size: 9007199254740993, port: 80, free: [1, "two", {three: 0.1}, [], {}], "": {}}`))
+		s.create("svc", doc("v1", "Service", "web",
+			"spec: {ports: [{name: a, port: 1, targetPort: 80}, {name: b, port: 2, targetPort: http}]}"))
+		s.create("widget",
+			widget("a", `{size: 9007199254740993, port: 80, free: [1, "two", {three: 0.1}, [], {}], "": {}}`))
 		s.create("widget", widget("b", "{port: http, optional: null}"))
-		s.write("main.tf", objectSource("web", "v1", "Service", "web")+listSource("widgets", "SCENE.example.com/v1", "Widget")+
-			outputOf("ports", "data.kubeyaml_object.web.object.spec.ports[*].targetPort")+
-			outputOf("widgets", "[for w in data.kubeyaml_objects.widgets.objects : [w.spec.size, w.spec.port, w.status]]")+
-			outputOf("free", "data.kubeyaml_objects.widgets.objects[0].spec.free")+
-			outputOf("exact", "data.kubeyaml_objects.widgets.objects[0].spec.free[2].three == 0.1")+
-			outputOf("managed", "data.kubeyaml_object.web.object.metadata.managedFields == null"))
+		s.write("main.tf",
+			objectSource("web", "v1", "Service", "web")+listSource("widgets", "SCENE.example.com/v1", "Widget")+
+				outputOf("ports", "data.kubeyaml_object.web.object.spec.ports[*].targetPort")+
+				outputOf("widgets",
+					"[for w in data.kubeyaml_objects.widgets.objects : [w.spec.size, w.spec.port, w.status]]")+
+				outputOf("free", "data.kubeyaml_objects.widgets.objects[0].spec.free")+
+				outputOf("exact", "data.kubeyaml_objects.widgets.objects[0].spec.free[2].three == 0.1")+
+				outputOf("managed", "data.kubeyaml_object.web.object.metadata.managedFields == null"))
 		s.apply()
 		s.equal("ports", s.result("ports"), []any{80, "http"})
 		s.equal("widgets", s.result("widgets"), [][]any{{9007199254740993, 80, nil}, {nil, "http", nil}})
@@ -79,9 +90,12 @@ func TestMixedAndFreeFormValuesAreReadWhole(t *testing.T) {
 
 func TestExistenceDrivesACountInOnePlan(t *testing.T) {
 	s := newScene(t)
-	s.write("data.tf", objectSource("crd", "apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.SCENE.example.com")+
-		objectSource("w", "SCENE.example.com/v1", "Widget", "other")+listSource("all", "SCENE.example.com/v1", "Widget", `label_selector = "a=b"`)+
-		outputOf("absent", "[data.kubeyaml_object.w.exists, data.kubeyaml_object.w.object == null, length(data.kubeyaml_objects.all.objects)]"))
+	s.write("data.tf",
+		objectSource("crd", "apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.SCENE.example.com")+
+			objectSource("w", "SCENE.example.com/v1", "Widget", "other")+
+			listSource("all", "SCENE.example.com/v1", "Widget", `label_selector = "a=b"`)+
+			outputOf("absent", "[data.kubeyaml_object.w.exists, data.kubeyaml_object.w.object == null, "+
+				"length(data.kubeyaml_objects.all.objects)]"))
 	s.bundle(widget("w", "{}"), "count = data.kubeyaml_object.crd.exists ? 1 : 0")
 	s.apply().says("0 added").lacks("Warning")
 	s.equal("absent", s.result("absent"), []any{false, true, 0})
@@ -98,7 +112,8 @@ func TestAbsenceIsExplainedAndNeverAssumed(t *testing.T) {
 	s.plan().says("it serves ConfigMap in v1")
 	s.write("main.tf", listSource("typo", "v1", "CofigMap"))
 	s.plan().says("check the spelling")
-	s.write("main.tf", objectSource("x", "v1", "ConfigMap", "x", "required = true")+objectSource("y", "v1", "configmap", "y", "required = true"))
+	s.write("main.tf", objectSource("x", "v1", "ConfigMap", "x", "required = true")+
+		objectSource("y", "v1", "configmap", "y", "required = true"))
 	s.fails("plan").says("ConfigMap/SCENE/x does not exist", "it serves ConfigMap in v1")
 
 	s.write("main.tf", objectSource("x", "v1", "ConfigMap", "x")+listSource("all", "v1", "Secret"))
@@ -109,11 +124,13 @@ func TestAbsenceIsExplainedAndNeverAssumed(t *testing.T) {
 	s.write("more.tf", hcl(`resource "terraform_data" "cluster"`, `input = sensitive(file("kubeconfig"))`))
 	s.fails("plan").says("The cluster is not known yet", "depends_on")
 	s.connect(s.cluster.Host, s.cluster.Token)
-	s.write("main.tf", hcl(`data "kubeyaml_cluster" "this"`, "depends_on = [terraform_data.cluster]")+outputOf("cluster", "data.kubeyaml_cluster.this"))
+	s.write("main.tf", hcl(`data "kubeyaml_cluster" "this"`, "depends_on = [terraform_data.cluster]")+
+		outputOf("cluster", "data.kubeyaml_cluster.this"))
 	s.apply()
 	cluster := s.result("cluster")
 	s.equal("the version", at(cluster, "version"), at(s.get("/version"), "gitVersion"))
-	s.equal("its numbers", fmt.Sprint(at(cluster, "major"), ".", at(cluster, "minor")), strings.Join(strings.Split(tools.Version("kube-apiserver"), ".")[:2], "."))
+	s.equal("its numbers", fmt.Sprint(at(cluster, "major"), ".", at(cluster, "minor")),
+		strings.Join(strings.Split(tools.Version("kube-apiserver"), ".")[:2], "."))
 	output{s, fmt.Sprint(at(cluster, "api_versions"))}.says(" apps/v1 ", " v1")
 }
 
@@ -125,7 +142,8 @@ func TestDataSourceWaitsForAnAddress(t *testing.T) {
 	s.fails("plan").says("timed out after 2s: it does not exist")
 
 	p.inject(nil)
-	s.write("main.tf", objectSource("front", "v1", "Service", "front", waitFor)+outputOf("address", "data.kubeyaml_object.front.object.status.loadBalancer.ingress[0].ip"))
+	s.write("main.tf", objectSource("front", "v1", "Service", "front", waitFor)+
+		outputOf("address", "data.kubeyaml_object.front.object.status.loadBalancer.ingress[0].ip"))
 	finish := s.start()
 	eventually(t, "it is watching", func() bool { return len(p.seen("watch=true")) > 0 })
 	s.create("svc", service("front", "type: LoadBalancer"))
@@ -146,9 +164,12 @@ func TestListsArePagedSortedAndSurviveAnExpiredToken(t *testing.T) {
 	}
 	p := s.proxy()
 	s.write("main.tf", listSource("all", "v1", "ConfigMap", `label_selector = "scene=SCENE"`)+
-		listSource("few", "v1", "ConfigMap", `namespace = "SCENE"`, `field_selector = "metadata.name!=conf-000"`, "limit = 2")+
-		outputOf("all", "data.kubeyaml_objects.all.objects[*].metadata.name")+outputOf("few", "data.kubeyaml_objects.few.objects[*].metadata.name"))
-	for _, f := range []fault{nil, when(func(r *http.Request) bool { return r.URL.Query().Has("continue") }, answer(http.StatusGone, metav1.StatusReasonExpired, "too old"))} {
+		listSource("few", "v1", "ConfigMap", `namespace = "SCENE"`, `field_selector = "metadata.name!=conf-000"`,
+			"limit = 2")+
+		outputOf("all", "data.kubeyaml_objects.all.objects[*].metadata.name")+
+		outputOf("few", "data.kubeyaml_objects.few.objects[*].metadata.name"))
+	isNextPage := func(r *http.Request) bool { return r.URL.Query().Has("continue") }
+	for _, f := range []fault{nil, when(isNextPage, answer(http.StatusGone, metav1.StatusReasonExpired, "too old"))} {
 		p.inject(f)
 		s.apply()
 		s.equal("all", s.result("all"), append(want, "a"))
@@ -162,7 +183,8 @@ func TestSchemaFailuresNeverChangeTypes(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	s.create("cm", configMap("conf", "1"))
-	s.write("main.tf", objectSource("conf", "v1", "ConfigMap", "conf")+outputOf("data", "data.kubeyaml_object.conf.object.data"))
+	s.write("main.tf",
+		objectSource("conf", "v1", "ConfigMap", "conf")+outputOf("data", "data.kubeyaml_object.conf.object.data"))
 	down := answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "down")
 
 	p.inject(when(func(r *http.Request) bool { return pathHas("openapi")(r) && len(p.seen("openapi")) < 3 }, down))
@@ -178,15 +200,19 @@ func TestSchemaFailuresNeverChangeTypes(t *testing.T) {
 func TestSecretValuesAppearOnlyInSecretData(t *testing.T) {
 	s := newScene(t)
 	s.kubectl(secret("login", "canary")+"\ndata: {binary: /w==, decomposed: YcyI}", "apply", "-n", s.name, "-f", "-")
-	s.write("main.tf", objectSource("one", "v1", "Secret", "login")+listSource("all", "v1", "Secret", `namespace = "SCENE"`)+
-		outputOf("open", "[data.kubeyaml_object.one.object, data.kubeyaml_object.one.yaml, data.kubeyaml_objects.all]"))
+	s.write("main.tf",
+		objectSource("one", "v1", "Secret", "login")+listSource("all", "v1", "Secret", `namespace = "SCENE"`)+
+			outputOf("open",
+				"[data.kubeyaml_object.one.object, data.kubeyaml_object.one.yaml, data.kubeyaml_objects.all]"))
 	s.leaks("the output", s.apply().says("kind: List", "Secret values are not text").text)
-	s.equal("secret_data", at(s.state(), "resources[name=one].instances[0].attributes.secret_data"), map[string]string{"password": "canary", "binary": "/w==", "decomposed": "YcyI"})
+	s.equal("secret_data", at(s.state(), "resources[name=one].instances[0].attributes.secret_data"),
+		map[string]string{"password": "canary", "binary": "/w==", "decomposed": "YcyI"})
 }
 
 func TestExportedYAMLKeepsTextThatTerraformWouldCompose(t *testing.T) {
 	s := newScene(t)
-	s.create("cm", doc("v1", "ConfigMap", "conf", `data: {"k": "e\u0301", lines: "a\u212B\nb\n", plain: "\u00E9\nb\n"}`))
+	s.create("cm",
+		doc("v1", "ConfigMap", "conf", `data: {"k": "e\u0301", lines: "a\u212B\nb\n", plain: "\u00E9\nb\n"}`))
 	s.write("more.tf", objectSource("conf", "v1", "ConfigMap", "conf"))
 	s.bundle("", "yaml_body = data.kubeyaml_object.conf.yaml", `adopt = "unowned"`)
 	s.takeOver("cm/conf")
@@ -199,17 +225,23 @@ func TestFunctionsNeedNoClusterAndKeepStrings(t *testing.T) {
 		s.provider()
 		s.write("main.tf", `locals {
 			object = { apiVersion = "v1", kind = "X", metadata = { name = "x" },
-				texts = ["yes", "0644", "1e3", "null", "", "a: b", "two\nlines\n", "2001-01-01", "1:30"], others = [1, 0.1, 9007199254740993, true, {}, []] }
+				texts = ["yes", "0644", "1e3", "null", "", "a: b", "two\nlines\n", "2001-01-01", "1:30"],
+				others = [1, 0.1, 9007199254740993, true, {}, []] }
 			}
-			`+outputOf("same", "provider::kubeyaml::decode(provider::kubeyaml::encode(local.object)) == [local.object]")+
-			outputOf("keys", "keys(provider::kubeyaml::split(provider::kubeyaml::encode([local.object, local.object])))")+
+			`+
+			outputOf("same", "provider::kubeyaml::decode(provider::kubeyaml::encode(local.object)) == [local.object]")+
+			outputOf("keys",
+				"keys(provider::kubeyaml::split(provider::kubeyaml::encode([local.object, local.object])))")+
 			outputOf("none", "provider::kubeyaml::decode(provider::kubeyaml::encode([]))"))
 		s.apply()
-		s.equal("the results", []any{s.result("same"), s.result("keys"), s.result("none")}, []any{true, []string{"X/x"}, []any{}})
+		s.equal("the results", []any{s.result("same"), s.result("keys"), s.result("none")},
+			[]any{true, []string{"X/x"}, []any{}})
 
 		s.write("body.yaml", docs(secret("twice", "canary-1"), secret("twice", "canary-2")))
-		s.write("main.tf", outputOf("a", `provider::kubeyaml::split(file("body.yaml"))`)+outputOf("b", `provider::kubeyaml::decode("a: b: c")`)+
+		s.write("main.tf", outputOf("a", `provider::kubeyaml::split(file("body.yaml"))`)+
+			outputOf("b", `provider::kubeyaml::decode("a: b: c")`)+
 			outputOf("c", `provider::kubeyaml::encode(["text"])`))
-		s.fails("plan").says("Secret/twice is at line 1", "line 1: this is not valid YAML", "must be an object").lacks("canary")
+		s.fails("plan").says("Secret/twice is at line 1", "line 1: this is not valid YAML", "must be an object").
+			lacks("canary")
 	})
 }

@@ -61,8 +61,10 @@ func widget(name, spec string) string {
 	return doc("SCENE.example.com/v1", "Widget", name, "spec: "+spec)
 }
 
-func claim(name, class string) string {
-	return doc("v1", "PersistentVolumeClaim", name, fmt.Sprintf("spec: {storageClassName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}", class))
+func pvc(name, class string) string {
+	return doc("v1", "PersistentVolumeClaim", name,
+		fmt.Sprintf("spec: {storageClassName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}",
+			class))
 }
 
 // workload writes a Deployment, a StatefulSet or a DaemonSet. image may go on with more of the container.

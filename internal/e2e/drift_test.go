@@ -27,19 +27,23 @@ func TestScalingShowsAsDriftAndApplyHealsIt(t *testing.T) {
 func TestDriftOfEveryShapeIsFoundWithAndWithoutADryRun(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(
-		deployment("web, labels: {tier: front}", "web, env: [{name: A, value: a}, {name: B, value: b}], args: [one], resources: {limits: {cpu: 0.5}}"),
+		deployment("web, labels: {tier: front}",
+			"web, env: [{name: A, value: a}, {name: B, value: b}], args: [one], resources: {limits: {cpu: 0.5}}"),
 		service("web", "selector: {app: web}"), secret("login", "canary-declared"), configMap("gone", "1"),
 	), "wait = false")
 	s.apply()
-	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p", `{"metadata": {"labels": {"tier": null}}, "spec": {"template": {"spec": {"containers": [
-		{"name": "app", "env": [{"name": "A", "$patch": "delete"}], "args": ["one", "two"], "resources": {"limits": {"cpu": "2"}}}]}}}}`)
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p",
+		`{"metadata": {"labels": {"tier": null}}, "spec": {"template": {"spec": {"containers": [
+		{"name": "app", "env": [{"name": "A", "$patch": "delete"}],
+		"args": ["one", "two"], "resources": {"limits": {"cpu": "2"}}}]}}}}`)
 	s.patch("svc/web", `{"spec": {"selector": {"extra": "label"}}}`)
 	s.patch("secret/login", `{"stringData": {"password": "canary-live"}}`)
 	s.remove("cm/gone")
 
 	check := func(out output) {
 		out.says(`+ tier = "front"`, `"A"`, `- "two"`, `cpu = "2" -> 0.5`, `- extra = "label"`, `+ "ConfigMap/gone"`,
-			`password = "(sensitive value 1, changed in the cluster)" -> "(sensitive value 1)"`).lacks("canary", "Y2FuYXJ5")
+			`password = "(sensitive value 1, changed in the cluster)" -> "(sensitive value 1)"`).
+			lacks("canary", "Y2FuYXJ5")
 	}
 	check(s.plan())
 	s.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
@@ -56,9 +60,11 @@ func TestOtherManagersAndWebhooksAreNoDrift(t *testing.T) {
 	s := newScene(t)
 	s.webhook("mutating", "deployments", func(object map[string]any, _ bool) verdict {
 		patch := fmt.Sprintf(`{"op": "add", "path": "/metadata/annotations/seen", "value": "%d"},
-			{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "mirror/web"}`, time.Now().UnixNano())
+			{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "mirror/web"}`,
+			time.Now().UnixNano())
 		if at(object, "spec.template.spec.containers[name=sidecar]") == nil {
-			patch += `, {"op": "add", "path": "/spec/template/spec/containers/-", "value": {"name": "sidecar", "image": "sidecar"}}`
+			patch += `, {"op": "add", "path": "/spec/template/spec/containers/-",
+				"value": {"name": "sidecar", "image": "sidecar"}}`
 		}
 		return verdict{jsonPatch: "[" + patch + "]"}
 	})
@@ -66,7 +72,8 @@ func TestOtherManagersAndWebhooksAreNoDrift(t *testing.T) {
 	s.apply()
 	s.expect("deploy/web", "spec.template.spec.containers[0].image", "mirror/web")
 	s.settled()
-	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p", `{"metadata": {"labels": {"theirs": "x"}}, "spec": {"replicas": 3,
+	s.kubectl("", "patch", "-n", s.name, "deployment/web", "-p",
+		`{"metadata": {"labels": {"theirs": "x"}}, "spec": {"replicas": 3,
 		"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "B", "value": "b"}]}]}}}}`)
 	s.settled()
 	s.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
@@ -106,7 +113,7 @@ func TestDriftThatCannotBeHealedDoesNotStopADestroy(t *testing.T) {
 	s.absent("cm/conf")
 }
 
-func TestRemovedMarksAreRestored(t *testing.T) {
+func TestRemovedLabelAndAnnotationAreRestored(t *testing.T) {
 	s := newScene(t)
 	s.bundle(configMap("conf", "1"))
 	s.apply()
@@ -135,14 +142,16 @@ func TestShortcutsMissNoDrift(t *testing.T) {
 	s.apply()
 
 	t.Log("an edit under the bundle's own manager name")
-	s.kubectl(configMap(s.marked("conf"), "2"),
+	s.kubectl(configMap(s.labelled("conf"), "2"),
 		"apply", "-n", s.name, "--server-side", "--field-manager=kubeyaml", "-f", "-")
 	s.apply().says(`"2" -> "1"`)
 
 	t.Log("a new order, which changes nobody's fields")
 	s.kubectl("", "patch", "-n", s.name, "deployment/web", "--type=json", "-p",
-		`[{"op": "move", "from": "/spec/template/spec/containers/0/env/1", "path": "/spec/template/spec/containers/0/env/0"}]`)
-	if s.apply(); version.MustParse(tools.Version("kube-apiserver")).Minor() > 25 { // there, an apply keeps the live order
+		`[{"op": "move", "from": "/spec/template/spec/containers/0/env/1",
+		"path": "/spec/template/spec/containers/0/env/0"}]`)
+	s.apply()
+	if version.MustParse(tools.Version("kube-apiserver")).Minor() > 25 { // up to there, an apply keeps the live order
 		s.expect("deploy/web", "spec.template.spec.containers[0].env[0].name", "A")
 	}
 

@@ -30,13 +30,16 @@ var examples = map[string]example{
 	}},
 	"customised": {since: "1.11", check: func(s *scene) {
 		const gateway = "deploy/gateway-system/gateway"
-		eventually(s.t, "the autoscaler has acted", func() bool { return at(s.get(gateway), "spec.replicas") == int64(3) })
+		eventually(s.t, "the autoscaler has acted", func() bool {
+			return at(s.get(gateway), "spec.replicas") == int64(3)
+		})
 		s.settled()
 		s.apply("-var=image=next")
 		s.expect(gateway, "spec.replicas", 3)
 		s.expect(gateway, "spec.template.spec.containers[0].image", "next")
 		s.expect(gateway, "spec.template.spec.containers[0].resources", map[string]any{
-			"limits": map[string]string{"memory": "256Mi"}, "requests": map[string]string{"cpu": "100m", "memory": "64Mi"}})
+			"limits":   map[string]string{"memory": "256Mi"},
+			"requests": map[string]string{"cpu": "100m", "memory": "64Mi"}})
 		s.expect("ns/gateway-system", `metadata.annotations["kubeyaml/bundle"]`, "gateway-namespace")
 		s.expect("secret/gateway-system/gateway-admin", "data.PASSWORD", encoded("canary"))
 		s.leaks("the state", s.stateText())
@@ -53,10 +56,14 @@ var examples = map[string]example{
 			s.expect("/apis/kubegres.reactive-tech.io/v1/namespaces/default/kubegres/orders", "spec.replicas", 3)
 		},
 	},
-	"resources/kubeyaml_bundle":     {check: func(s *scene) { s.expect("deploy/shop/web", "status.readyReplicas", 2) }},
-	"data-sources/kubeyaml_object":  {check: func(s *scene) { s.equal("address", s.result("address"), "127.77.0.1") }},
-	"data-sources/kubeyaml_objects": {check: func(s *scene) { s.equal("untainted", s.result("untainted"), []string{"node-1", "node-2"}) }},
-	"data-sources/kubeyaml_cluster": {check: func(s *scene) { s.equal("has_gateway_api", s.result("has_gateway_api"), false) }},
+	"resources/kubeyaml_bundle":    {check: func(s *scene) { s.expect("deploy/shop/web", "status.readyReplicas", 2) }},
+	"data-sources/kubeyaml_object": {check: func(s *scene) { s.equal("address", s.result("address"), "127.77.0.1") }},
+	"data-sources/kubeyaml_objects": {check: func(s *scene) {
+		s.equal("untainted", s.result("untainted"), []string{"node-1", "node-2"})
+	}},
+	"data-sources/kubeyaml_cluster": {check: func(s *scene) {
+		s.equal("has_gateway_api", s.result("has_gateway_api"), false)
+	}},
 	"ephemeral-resources/kubeyaml_object": {
 		since:  "1.11",
 		before: func(s *scene) { s.create("secret/kube-system/", secret("database", "canary")) },
@@ -65,8 +72,12 @@ var examples = map[string]example{
 			s.leaks("the state", s.stateText())
 		},
 	},
-	"functions/decode": {since: "1.8", check: func(s *scene) { s.equal("kinds", s.result("kinds"), []string{"Namespace", "ConfigMap"}) }},
-	"functions/split":  {since: "1.8", check: func(s *scene) { s.equal("import_id", s.result("import_id"), "ConfigMap/prod/app,Namespace/prod") }},
+	"functions/decode": {since: "1.8", check: func(s *scene) {
+		s.equal("kinds", s.result("kinds"), []string{"Namespace", "ConfigMap"})
+	}},
+	"functions/split": {since: "1.8", check: func(s *scene) {
+		s.equal("import_id", s.result("import_id"), "ConfigMap/prod/app,Namespace/prod")
+	}},
 	"functions/encode": {since: "1.8", check: func(s *scene) {
 		output{s, fieldpath.Text(s.result("body"))}.says(`enabled: "yes"`, `mode: "0644"`, "---")
 	}},
@@ -89,7 +100,8 @@ func TestExamples(t *testing.T) {
 			t.Parallel()
 			e, s := examples[module], sceneOn(t, defaultCLI, cluster)
 			s.needs(cmp.Or(e.since, "1.0"))
-			must(t, errors.Join(os.Remove(filepath.Join(s.Dir, "provider.tf")), os.Remove(filepath.Join(s.Dir, "requirement.tf"))))
+			must(t, errors.Join(os.Remove(filepath.Join(s.Dir, "provider.tf")),
+				os.Remove(filepath.Join(s.Dir, "requirement.tf"))))
 			for _, file := range files {
 				s.write(filepath.Base(file), readFile(t, tools.Root(), "examples", file))
 			}

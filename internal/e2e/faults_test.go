@@ -17,9 +17,11 @@ import (
 func TestPassingFaultsAreRetried(t *testing.T) {
 	t.Parallel()
 	for name, handler := range map[string]http.HandlerFunc{
-		"429":           answer(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, "slow down"),
-		"503":           answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "restarting"),
-		"bad gateway":   func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no upstream", http.StatusBadGateway) },
+		"429": answer(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, "slow down"),
+		"503": answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "restarting"),
+		"bad gateway": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "no upstream", http.StatusBadGateway)
+		},
 		"leader change": answer(http.StatusInternalServerError, "", "etcdserver: leader changed"),
 		"dropped":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"cut off":       nil,
@@ -31,7 +33,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			s.proxy().inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 				count, _ := seen.LoadOrStore(r.Method+r.URL.String(), new(atomic.Int64))
 				switch {
-				case count.(*atomic.Int64).Add(1)%2 == 0, name == "conflict" && !isWrite(r): // every other try gets through
+				// every other try gets through
+				case count.(*atomic.Int64).Add(1)%2 == 0, name == "conflict" && !isWrite(r):
 					next.ServeHTTP(w, r)
 				case handler == nil:
 					cutOff(r, next)
@@ -109,8 +112,10 @@ func TestUnreachableClusterFailsAPlanByNameWithin30Seconds(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			s := newScene(t)
 			p := s.proxy()
-			s.bundle(docs(configMap("conf", "1"), deployment("web", "web")), "count = 25", `name = "SCENE-${count.index}"`)
-			if p.inject(when(pathHas("/"), func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })); how == "refuses" {
+			s.bundle(docs(configMap("conf", "1"), deployment("web", "web")), "count = 25",
+				`name = "SCENE-${count.index}"`)
+			p.inject(when(pathHas("/"), func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+			if how == "refuses" {
 				p.Close()
 			}
 			start := time.Now()
@@ -126,13 +131,18 @@ func TestErrorsNeverReadAsDeleted(t *testing.T) {
 	t.Parallel()
 	isDiscovery := func(r *http.Request) bool { return r.URL.Path == "/apis/apps/v1" }
 	for name, f := range map[string]fault{
-		"forbidden":             when(pathHas("/deployments"), answer(http.StatusForbidden, metav1.StatusReasonForbidden, "no")),
-		"timeout":               when(pathHas("/deployments"), answer(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "too slow")),
-		"failed discovery":      when(isDiscovery, answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "down")),
+		"forbidden": when(pathHas("/deployments"),
+			answer(http.StatusForbidden, metav1.StatusReasonForbidden, "no")),
+		"timeout": when(pathHas("/deployments"),
+			answer(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "too slow")),
+		"failed discovery": when(isDiscovery,
+			answer(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, "down")),
 		"404 for discovery":     when(isDiscovery, http.NotFound),
 		"404 page for objects":  when(pathHas("/deployments"), http.NotFound),
 		"404 page for anything": when(pathHas("/"), http.NotFound),
-		"a web site":            when(pathHas("/"), func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") }),
+		"a web site": when(pathHas("/"), func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, "<html>Sign in</html>")
+		}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
@@ -153,7 +163,8 @@ func TestBrokenAggregatedAPIDisturbsNothingElse(t *testing.T) {
 	s := sceneOn(t, defaultCLI, ownCluster(t, testcluster.APIOnly))
 	api := s.neighbour()
 	api.bundle(doc("apiregistration.k8s.io/v1", "APIService", "v1.broken.example.com",
-		"spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {name: none, namespace: default}}"),
+		"spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, "+
+			"insecureSkipTLSVerify: true, service: {name: none, namespace: default}}"),
 		`name = "api"`, timeouts("3s"))
 	api.fails("apply").says("Available=False: ServiceNotFound")
 
@@ -169,7 +180,8 @@ func TestBrokenAggregatedAPIDisturbsNothingElse(t *testing.T) {
 
 func TestUserOfOneNamespaceCanDoEverything(t *testing.T) {
 	s := newScene(t)
-	s.actAs(false, `[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
+	s.actAs(false,
+		`[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
 	body := docs(configMap("a", "1"), configMap("b", "1"), configMap("c", "1"), secret("login", "x"))
 	s.bundle(docs(body, configMap("old", "1"), deployment("web", "slow:1")))
 	s.apply().lacks("Warning")
@@ -184,7 +196,8 @@ func TestUserOfOneNamespaceCanDoEverything(t *testing.T) {
 	reader.actAs(false, `[{apiGroups: ["*"], resources: ["*"], verbs: [get]}]`)
 	reader.plan().says(`"web:2" -> "web:3"`, "could not be checked")
 
-	s.actAs(false, `[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
+	s.actAs(false,
+		`[{apiGroups: ["", apps], resources: [configmaps, secrets, deployments], verbs: [get, create, patch, delete]}]`)
 	s.destroy()
 	s.absent("cm/a", "secret/login", "deploy/web")
 }

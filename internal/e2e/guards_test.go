@@ -19,8 +19,10 @@ func TestExistingObjectsAreRefusedWithTheirOwners(t *testing.T) {
 	s.create("cm", configMap("loose", "theirs"))
 	s.create("cm", configMap("charted, annotations: {meta.helm.sh/release-name: chart}", "theirs"))
 
-	s.bundle(docs(configMap("bundled", "1"), configMap("loose", "1"), configMap("charted", "1"), configMap("innocent", "1")), "validate = false")
-	s.fails("plan").says(`ConfigMap/bundled (yaml_body line 1): belongs to bundle "SCENE-other"`, "was written by outsider", `Helm release "chart"`, "adopt", "import")
+	s.bundle(docs(configMap("bundled", "1"), configMap("loose", "1"), configMap("charted", "1"),
+		configMap("innocent", "1")), "validate = false")
+	s.fails("plan").says(`ConfigMap/bundled (yaml_body line 1): belongs to bundle "SCENE-other"`,
+		"was written by outsider", `Helm release "chart"`, "adopt", "import")
 }
 
 func TestOwnershipIsCheckedAgainAtApplyAndAtEachWrite(t *testing.T) {
@@ -75,7 +77,8 @@ func TestObjectTakenJustBeforeItsDeleteSurvives(t *testing.T) {
 	s.apply()
 	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodDelete {
-			s.patch("cm/conf", `{"metadata": {"labels": {"kubeyaml/id": "another"}, "annotations": {"kubeyaml/bundle": "another"}}}`)
+			s.patch("cm/conf",
+				`{"metadata": {"labels": {"kubeyaml/id": "another"}, "annotations": {"kubeyaml/bundle": "another"}}}`)
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -158,7 +161,8 @@ func TestCRDWithOthersResourcesIsNotDeleted(t *testing.T) {
 	s.create("cm", configMap(s.ownedBy("between", "widget/own"), "1"))
 	s.create("widget", widget(s.ownedBy("grandchild", "cm/between"), "{}"))
 
-	s.fails("destroy").says("holds Widget.SCENE.example.com/SCENE/theirs", "force_destroy", "untaint").lacks("grandchild")
+	s.fails("destroy").says("holds Widget.SCENE.example.com/SCENE/theirs", "force_destroy", "untaint").
+		lacks("grandchild")
 	s.exist("deploy/operator", "widget/own")
 
 	s.bundle(deployment("operator", "operator"))
@@ -171,8 +175,8 @@ func TestCRDWithOthersResourcesIsNotDeleted(t *testing.T) {
 	s.absent(crdRef)
 }
 
-// marked returns a name with the bundle's marks, for doc.
-func (s *scene) marked(name string) string {
+// labelled returns a name with the bundle's label and annotation, for doc.
+func (s *scene) labelled(name string) string {
 	return fmt.Sprintf("%s, labels: {kubeyaml/id: %q}, annotations: {kubeyaml/bundle: SCENE}", name, s.attribute("id"))
 }
 
@@ -185,17 +189,19 @@ func (s *scene) ownedBy(name, reference string) string {
 
 func TestNamespaceWithOthersDataIsNotDeleted(t *testing.T) {
 	s := newScene(t)
-	s.bundle(docs(namespace("SCENE-own"), deployment("SCENE-own/own", "web", "replicas: 2"), service("SCENE-own/own", "selector: {app: own}")))
+	s.bundle(docs(namespace("SCENE-own"), deployment("SCENE-own/own", "web", "replicas: 2"),
+		service("SCENE-own/own", "selector: {app: own}")))
 	s.apply()
 	other := s.neighbour()
 	other.bundle(configMap("SCENE-own/bundled", "1"), `name = "SCENE-other"`)
 	other.apply()
-	// Operators copy a resource's labels onto the claims that they make.
-	s.create("pvc/SCENE-own/", claim(fmt.Sprintf("data, labels: {kubeyaml/id: %s}", s.attribute("id")), ""))
+	// Operators copy a resource's labels onto the PersistentVolumeClaims that they make.
+	s.create("pvc/SCENE-own/", pvc(fmt.Sprintf("data, labels: {kubeyaml/id: %s}", s.attribute("id")), ""))
 	s.create("deploy/SCENE-own/", deployment("theirs", "web", "replicas: 0"))
 	s.create("cm/SCENE-own/", configMap("trifle", "1"))
 
-	s.fails("destroy").says(`ConfigMap/SCENE-own/bundled (bundle "SCENE-other")`, "PersistentVolumeClaim/SCENE-own/data", "Deployment.apps/SCENE-own/theirs").
+	s.fails("destroy").says(`ConfigMap/SCENE-own/bundled (bundle "SCENE-other")`,
+		"PersistentVolumeClaim/SCENE-own/data", "Deployment.apps/SCENE-own/theirs").
 		lacks("Pod/SCENE-own/own", "trifle")
 	s.exist("deploy/SCENE-own/own")
 
@@ -206,12 +212,13 @@ func TestNamespaceWithOthersDataIsNotDeleted(t *testing.T) {
 	s.absent("ns/SCENE-own")
 }
 
-func TestNotBeingAllowedToLookBlocksADelete(t *testing.T) {
+func TestNotBeingAllowedToListBlocksADelete(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(widgetCRD, namespace("SCENE-own"), configMap("conf", "1")))
 	s.apply()
 	s.actAs(true, `[{apiGroups: ["*"], resources: ["*"], verbs: [get, patch, delete]}]`)
-	s.fails("destroy").says("Namespace/SCENE-own: what it holds cannot be checked", "widgets.SCENE.example.com: what it holds cannot be checked")
+	s.fails("destroy").says("Namespace/SCENE-own: what it holds cannot be checked",
+		"widgets.SCENE.example.com: what it holds cannot be checked")
 	s.exist("cm/conf")
 }
 
@@ -222,7 +229,8 @@ func TestNamespaceAndCRDThatTheBodyNeedsAreReleased(t *testing.T) {
 	s.apply()
 	unchanged := s.uids(crdRef, "ns/SCENE-own", "ns/kube-SCENE", "widget/SCENE-own/w")
 	s.bundle(w, "force_destroy = true")
-	s.apply().says("Objects will be released", "Namespace/SCENE-own: Widget.SCENE.example.com/SCENE-own/w needs it", "kube-* are never deleted").lacks("will be deleted")
+	s.apply().says("Objects will be released", "Namespace/SCENE-own: Widget.SCENE.example.com/SCENE-own/w needs it",
+		"kube-* are never deleted").lacks("will be deleted")
 	unchanged()
 	s.expect(crdRef, idLabel, nil)
 	s.settled()
@@ -264,8 +272,9 @@ func TestCopyOfAnObjectIsNotDestroyedWithTheOriginal(t *testing.T) {
 	s.bundle(configMap("conf", "1"))
 	s.apply()
 	s.create("ns", "metadata: {name: SCENE-restored}")
-	s.kubectl(configMap(s.marked("conf"), "1"), "apply", "-n", s.name+"-restored", "--server-side", "--field-manager=kubeyaml", "-f", "-")
-	s.kubectl(configMap(s.marked("backup"), "1"), "apply", "-n", s.name, "--server-side", "-f", "-")
+	s.kubectl(configMap(s.labelled("conf"), "1"), "apply", "-n", s.name+"-restored", "--server-side",
+		"--field-manager=kubeyaml", "-f", "-")
+	s.kubectl(configMap(s.labelled("backup"), "1"), "apply", "-n", s.name, "--server-side", "-f", "-")
 	s.destroy().says("ConfigMap/SCENE-restored/conf", "ConfigMap/SCENE/backup", "copies")
 	s.exist("cm/SCENE-restored/conf", "cm/backup")
 }

@@ -13,16 +13,18 @@ import (
 
 func importBlock(id string) string { return hcl("import", "to = kubeyaml_bundle.b", "id = "+id) }
 
-// runningBody is an install with defaults, allocated ports and a Secret. With upgraded, it has lost some fields and an object.
+// runningBody is an install with defaults, allocated ports and a Secret.
+// With upgraded, it has lost some fields and an object.
 func runningBody(upgraded bool) string {
 	if upgraded {
 		return docs(deployment("web", "web"), service("web", "type: NodePort"), secret("login", "canary"))
 	}
-	return docs(deployment("web, labels: {old: label}", "web, env: [{name: OLD, value: x}], readinessProbe: {httpGet: {port: 80}}}, {name: sidecar, image: sidecar"),
+	return docs(deployment("web, labels: {old: label}",
+		"web, env: [{name: OLD, value: x}], readinessProbe: {httpGet: {port: 80}}}, {name: sidecar, image: sidecar"),
 		service("web", "type: NodePort"), secret("login", "canary"), configMap("old", "1"))
 }
 
-// takeOver applies the configuration, which must change nothing but the marks.
+// takeOver applies the configuration, which must change nothing but the bundle's label and annotation.
 func (s *scene) takeOver(references ...string) output {
 	s.t.Helper()
 	snapshot := func() (all []any) {
@@ -49,7 +51,8 @@ func (s *scene) helmInstall(body string) {
 	must(s.t, err)
 	s.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0")
 	s.write("chart/templates/all.yaml", body)
-	command := exec.CommandContext(s.t.Context(), helm, "install", "release", "./chart", "--namespace", s.name, "--kubeconfig", s.cluster.Kubeconfig)
+	command := exec.CommandContext(s.t.Context(), helm, "install", "release", "./chart", "--namespace", s.name,
+		"--kubeconfig", s.cluster.Kubeconfig)
 	command.Dir, command.Env = s.Dir, s.Env
 	if text, err := command.CombinedOutput(); err != nil {
 		s.t.Fatalf("helm: %v\n%s", err, text)
@@ -59,10 +62,14 @@ func (s *scene) helmInstall(body string) {
 func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
 	t.Parallel()
 	for installer, install := range map[string]func(*scene, string){
-		"kubectl apply":       func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "-f", "-") },
-		"kubectl server-side": func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "--server-side", "-f", "-") },
-		"kubectl create":      func(s *scene, body string) { s.kubectl(body, "create", "-n", s.name, "-f", "-") },
-		"unknown tool":        func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "--field-manager=ci", "-f", "-") },
+		"kubectl apply": func(s *scene, body string) { s.kubectl(body, "apply", "-n", s.name, "-f", "-") },
+		"kubectl server-side": func(s *scene, body string) {
+			s.kubectl(body, "apply", "-n", s.name, "--server-side", "-f", "-")
+		},
+		"kubectl create": func(s *scene, body string) { s.kubectl(body, "create", "-n", s.name, "-f", "-") },
+		"unknown tool": func(s *scene, body string) {
+			s.kubectl(body, "apply", "-n", s.name, "--field-manager=ci", "-f", "-")
+		},
 		"our manager's name": func(s *scene, body string) {
 			s.kubectl(body, "apply", "-n", s.name, "--server-side", "--field-manager=kubeyaml", "-f", "-")
 		},
@@ -77,7 +84,8 @@ func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
 				s.bundle(runningBody(false), `adopt = "unowned"`, force)
 				if way == "import" {
 					s.bundle(runningBody(false), force)
-					s.write("import.tf", importBlock(`"namespace=SCENE;Deployment.apps/web, Service/web,Secret/SCENE/login,ConfigMap/old"`))
+					s.write("import.tf", importBlock(
+						`"namespace=SCENE;Deployment.apps/web, Service/web,Secret/SCENE/login,ConfigMap/old"`))
 				}
 				s.leaks("the output", s.takeOver("deploy/web", "svc/web", "secret/login", "cm/old").text)
 				s.equal("the ReplicaSets", len(fieldpath.List(s.get("rs/"), "items")), 1)
@@ -86,7 +94,8 @@ func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
 				s.bundle(runningBody(true), "force_conflicts = false")
 				s.apply()
 				s.absent("cm/old")
-				for _, path := range []string{"metadata.labels.old", "spec.template.spec.containers[1]", "spec.template.spec.containers[0].env", "spec.template.spec.containers[0].readinessProbe"} {
+				for _, path := range []string{"metadata.labels.old", "spec.template.spec.containers[1]",
+					"spec.template.spec.containers[0].env", "spec.template.spec.containers[0].readinessProbe"} {
 					s.expect("deploy/web", path, nil)
 				}
 				s.expect("svc/web", "spec.ports[0].nodePort", port)
@@ -99,19 +108,23 @@ func TestExistingInstallsAreTakenOverAndUpgraded(t *testing.T) {
 func TestImportWritesNothingAndThePlanListsRealDifferences(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		s.kubectl(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-live}]", "replicas: 3", "minReadySeconds: 1"), secret("login", "canary-live"), configMap("unlisted", "1")),
+		s.kubectl(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-live}]", "replicas: 3",
+			"minReadySeconds: 1"), secret("login", "canary-live"), configMap("unlisted", "1")),
 			"apply", "-n", s.name, "-f", "-")
 		p := s.proxy()
-		s.bundle(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-new}]", "replicas: 2"), secret("login", "canary-new")),
+		s.bundle(docs(deployment("web", "web:1, env: [{name: TOKEN, value: canary-new}]", "replicas: 2"),
+			secret("login", "canary-new")),
 			`sensitive_fields = { "Deployment/*" = ["spec.template.spec.containers[*].env[*].value"] }`)
 
 		s.fails("import", "kubeyaml_bundle.b", "namespace=SCENE;ConfigMap/no,Secret/nor,Secret/login,Deployment/web").
-			says("ConfigMap/SCENE/no does not exist", "Secret/SCENE/nor does not exist", "it serves Deployment in apps/v1")
+			says("ConfigMap/SCENE/no does not exist", "Secret/SCENE/nor does not exist",
+				"it serves Deployment in apps/v1")
 		s.fails("import", "kubeyaml_bundle.b", "web").says("Invalid import ID", "Kind[.group]")
 		s.run("import", "kubeyaml_bundle.b", "namespace=SCENE;Deployment.apps/web,Secret/login,ConfigMap/unlisted")
 		s.leaks("the state", s.stateText()+s.private())
 
-		out := s.plan().says("Deployment.apps/SCENE/web: spec.replicas: 3 -> 2", "env[name=TOKEN].value:", "Secret/SCENE/login: data.password:",
+		out := s.plan().says("Deployment.apps/SCENE/web: spec.replicas: 3 -> 2", "env[name=TOKEN].value:",
+			"Secret/SCENE/login: data.password:",
 			"ConfigMap/SCENE/unlisted: it was imported and never applied").lacks("minReadySeconds", "will be deleted")
 		s.leaks("the plan", out.text)
 		s.equal("the writes", p.writes(), nil)
@@ -129,7 +142,9 @@ func TestImportedObjectIsNeverDeletedBeforeItsFirstApply(t *testing.T) {
 	s.create("cm", configMap("conf", "1"))
 	s.create("clusterrole", "metadata: {name: SCENE}")
 	s.bundle(configMap("conf", "1"))
-	for _, id := range []string{"v1//ConfigMap//conf//SCENE", "namespace=SCENE;v1//ConfigMap//conf", "apiVersion=v1,kind=ConfigMap,namespace=SCENE,name=conf", "ConfigMap/SCENE/conf,ClusterRole.rbac.authorization.k8s.io/SCENE"} {
+	for _, id := range []string{"v1//ConfigMap//conf//SCENE", "namespace=SCENE;v1//ConfigMap//conf",
+		"apiVersion=v1,kind=ConfigMap,namespace=SCENE,name=conf",
+		"ConfigMap/SCENE/conf,ClusterRole.rbac.authorization.k8s.io/SCENE"} {
 		s.run("import", "kubeyaml_bundle.b", id)
 		p.inject(when(func(r *http.Request) bool { return isWrite(r) && r.URL.Query().Has("force") }, broken))
 		s.fails("apply").says("injected fault")
@@ -185,7 +200,8 @@ func TestTakeoverLeavesAControllersFieldsAndSaysWhoseTheObjectWas(t *testing.T) 
 	s.kubectl(deployment("web", "web"), "apply", "-n", s.name, "-f", "-")
 	s.patch("deploy/web", `{"spec": {"minReadySeconds": 1}}`)
 	s.write("more.tf", hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`))
-	s.bundle(deployment("web", "web"), "yaml_body = terraform_data.body.output", `adopt = "unowned"`, "validate = false")
+	s.bundle(deployment("web", "web"), "yaml_body = terraform_data.body.output", `adopt = "unowned"`,
+		"validate = false")
 	s.plan().says("Existing objects may be taken over")
 	s.apply().says("was written by").lacks("by kubeyaml")
 	s.equal("whether the controller still owns its field", slices.Contains(s.managers("deploy/web"), "outsider"), true)
@@ -198,7 +214,8 @@ func TestImportIDFromSplit(t *testing.T) {
 		body := docs(configMap("SCENE/a", "1"), configMap("SCENE/b", "1"))
 		s.kubectl(body, "apply", "-f", "-")
 		s.bundle(body)
-		s.write("import.tf", hcl("locals", `id = join(",", keys(provider::kubeyaml::split(file("body.yaml"))))`)+importBlock("local.id"))
+		s.write("import.tf",
+			hcl("locals", `id = join(",", keys(provider::kubeyaml::split(file("body.yaml"))))`)+importBlock("local.id"))
 		s.takeOver("cm/a", "cm/b")
 	})
 }
@@ -210,10 +227,13 @@ func TestExportedYAMLIsAdopted(t *testing.T) {
 	s.fails("plan", "-generate-config-out=generated.tf").says("kubeyaml_objects")
 
 	export := s.neighbour()
-	export.write("main.tf", listSource("deployments", "apps/v1", "Deployment", `namespace = "SCENE"`)+listSource("services", "v1", "Service", `namespace = "SCENE"`)+
-		outputOf("yaml", `join("---\n", [data.kubeyaml_objects.deployments.yaml, data.kubeyaml_objects.services.yaml])`))
+	export.write("main.tf", listSource("deployments", "apps/v1", "Deployment", `namespace = "SCENE"`)+
+		listSource("services", "v1", "Service", `namespace = "SCENE"`)+
+		outputOf("yaml",
+			`join("---\n", [data.kubeyaml_objects.deployments.yaml, data.kubeyaml_objects.services.yaml])`))
 	export.apply()
-	body := export.run("output", "-raw", "yaml").lacks("status", "uid", "resourceVersion", "last-applied", "clusterIP:", "nodePort", "revision:")
+	body := export.run("output", "-raw", "yaml").
+		lacks("status", "uid", "resourceVersion", "last-applied", "clusterIP:", "nodePort", "revision:")
 
 	owner := s.neighbour()
 	owner.bundle(body.text, `adopt = "unowned"`)

@@ -42,7 +42,10 @@ func TestInstallFromACloneOutlivesTheClone(t *testing.T) {
 	t.Parallel()
 	// The origin is made from the working tree, so that uncommitted changes are tested too.
 	origin, clone, home := t.TempDir(), t.TempDir(), t.TempDir()
-	git := []string{"--git-dir=" + origin, "--work-tree=" + tools.Root(), "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}
+	git := []string{
+		"--git-dir=" + origin, "--work-tree=" + tools.Root(),
+		"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false",
+	}
 	command(t, origin, "git", "init", "--bare")
 	command(t, tools.Root(), "git", append(git, "add", "--all")...)
 	command(t, tools.Root(), "git", append(git, "commit", "--message=test")...)
@@ -51,11 +54,13 @@ func TestInstallFromACloneOutlivesTheClone(t *testing.T) {
 
 	// Go's caches stay where they are, though HOME does not.
 	caches := strings.Fields(command(t, clone, "go", "env", "GOCACHE", "GOMODCACHE", "GOENV"))
-	command(t, clone, "env", "-u", "MAKEFLAGS", "-u", "VERSION", "HOME="+home, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOENV="+caches[2], "make", "install")
+	command(t, clone, "env", "-u", "MAKEFLAGS", "-u", "VERSION", "HOME="+home, "GOCACHE="+caches[0],
+		"GOMODCACHE="+caches[1], "GOENV="+caches[2], "make", "install")
 	must(t, os.RemoveAll(clone))
 	useInstalled(t, home, "1.2.3")
 
-	installed, _ := filepath.Glob(filepath.Join(home, ".terraform.d/plugins/terraform.local/kubeyaml/kubeyaml/1.2.3/*/*"))
+	plugins := filepath.Join(home, ".terraform.d/plugins")
+	installed, _ := filepath.Glob(filepath.Join(plugins, "terraform.local/kubeyaml/kubeyaml/1.2.3/*/*"))
 	if got := command(t, home, installed[0], "-version"); got != "terraform-provider-kubeyaml 1.2.3\n" {
 		t.Errorf("-version printed %q", got)
 	}

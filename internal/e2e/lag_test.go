@@ -150,7 +150,7 @@ func TestLaggingServerDropsNoRecordOfAnObjectToPrune(t *testing.T) {
 	p := s.proxy()
 	s.installWidgets()
 	for _, l := range []lag{
-		{from: writeOf("conf")}, // when the prune looks at the object again
+		{from: writeOf("conf")}, // when the prune observes the object again
 		{from: writeOf("w")},    // at the delete itself
 		{from: writeOf("conf"), alternates: true},
 	} {

@@ -38,12 +38,17 @@ func TestApplyGoesInStagesAndDestroyGoesBack(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	hook := doc("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "SCENE", "")
-	s.bundle(docs(hook, widget("w", "{}"), deployment("web", "web"), configMap("conf", "1"), doc("v1", "ServiceAccount", "account", ""), widgetCRD), "wait = false")
+	s.bundle(docs(hook, widget("w", "{}"), deployment("web", "web"), configMap("conf", "1"),
+		doc("v1", "ServiceAccount", "account", ""), widgetCRD), "wait = false")
 	s.apply()
-	s.equal("the writes", slices.Compact(p.writes()), []string{"PATCH widgets.SCENE.example.com", "PATCH account", "PATCH conf", "PATCH web", "PATCH w", "PATCH SCENE"})
+	s.equal("the writes", slices.Compact(p.writes()),
+		[]string{"PATCH widgets.SCENE.example.com", "PATCH account", "PATCH conf", "PATCH web", "PATCH w",
+			"PATCH SCENE"})
 	p.inject(nil)
 	s.destroy()
-	s.equal("the writes", slices.Compact(p.writes()), []string{"DELETE w", "DELETE SCENE", "DELETE web", "DELETE conf", "DELETE account", "DELETE widgets.SCENE.example.com"})
+	s.equal("the writes", slices.Compact(p.writes()),
+		[]string{"DELETE w", "DELETE SCENE", "DELETE web", "DELETE conf", "DELETE account",
+			"DELETE widgets.SCENE.example.com"})
 }
 
 func TestDestroyWaitsForCustomResourcesWhileTheOperatorRuns(t *testing.T) {
@@ -67,7 +72,8 @@ func TestNewAPIVersionOrWrittenNamespaceIsTheSameObject(t *testing.T) {
 	s.bundle(docs(widgetCRD, widget("w", "{size: 1}"), configMap("conf", "1"), role("SCENE")))
 	s.apply()
 	unchanged := s.uids("widget/w", "cm/conf", "clusterrole/SCENE")
-	s.bundle(docs(widgetCRD, doc("SCENE.example.com/v2", "Widget", "w", "spec: {size: 1}"), configMap("SCENE/conf", "1"), role("anywhere/SCENE")))
+	s.bundle(docs(widgetCRD, doc("SCENE.example.com/v2", "Widget", "w", "spec: {size: 1}"),
+		configMap("SCENE/conf", "1"), role("anywhere/SCENE")))
 	s.apply().lacks("will be deleted")
 	unchanged()
 	s.settled()
@@ -90,7 +96,8 @@ func TestRenamingAndChangingTheFieldManagerHappenInPlace(t *testing.T) {
 	s.bundle(doc("v1", "ConfigMap", "conf", "data: {a: b, gone: soon}"), "force_conflicts = false")
 	s.apply()
 	unchanged := s.uids("cm/conf")
-	s.bundle(doc("v1", "ConfigMap", "conf", "data: {a: c}"), `name = "any text: ünï/SCENE"`, `field_manager = "second"`, "force_conflicts = false")
+	s.bundle(doc("v1", "ConfigMap", "conf", "data: {a: c}"), `name = "any text: ünï/SCENE"`, `field_manager = "second"`,
+		"force_conflicts = false")
 	s.apply().lacks("Warning")
 	unchanged()
 	s.equal("the managers", s.managers("cm/conf"), []string{"second"})
@@ -118,7 +125,8 @@ func TestEmptyListRemovesEverything(t *testing.T) {
 
 func TestUnusualTextArrivesIntactAndSettles(t *testing.T) {
 	s := newScene(t)
-	s.bundle(doc("v1", "ConfigMap", "conf", `data: {k: "e\u0301 \x85 \x7f \uFEFF \U0001F600 <&>", long: "`+strings.Repeat("x", 5000)+`"}`))
+	s.bundle(doc("v1", "ConfigMap", "conf",
+		`data: {k: "e\u0301 \x85 \x7f \uFEFF \U0001F600 <&>", long: "`+strings.Repeat("x", 5000)+`"}`))
 	s.apply().says("(text of 5000 bytes, sha256")
 	s.expect("cm/conf", "data.k", "e\u0301 \u0085 \x7f \uFEFF \U0001F600 <&>")
 	s.patch("cm/conf", `{"data": {"other": "x"}}`)
@@ -144,7 +152,8 @@ func TestObjectsThatComeWithANamespaceCanBeDeclared(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.bundle(docs(namespace("SCENE-own"), doc("v1", "ServiceAccount", "SCENE-own/default", "automountServiceAccountToken: false")))
+	s.bundle(docs(namespace("SCENE-own"),
+		doc("v1", "ServiceAccount", "SCENE-own/default", "automountServiceAccountToken: false")))
 	s.apply()
 	s.expect("sa/SCENE-own/default", "automountServiceAccountToken", false)
 }
@@ -153,12 +162,16 @@ func TestAggregatedRoleIsDeletedBeforeTheRolesThatItGathers(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	const rbac = "rbac.authorization.k8s.io/v1"
-	s.bundle(docs(doc(rbac, "ClusterRole", "SCENE-all", "aggregationRule: {clusterRoleSelectors: [{matchLabels: {of: SCENE}}]}"),
-		doc(rbac, "ClusterRole", "SCENE-part, labels: {of: SCENE}", `rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`)))
+	s.bundle(docs(doc(rbac, "ClusterRole", "SCENE-all",
+		"aggregationRule: {clusterRoleSelectors: [{matchLabels: {of: SCENE}}]}"),
+		doc(rbac, "ClusterRole", "SCENE-part, labels: {of: SCENE}",
+			`rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`)))
 	s.apply()
-	eventually(t, "the rules are aggregated", func() bool { return at(s.get("clusterrole/SCENE-all"), "rules[0]") != nil })
+	eventually(t, "the rules are aggregated", func() bool {
+		return at(s.get("clusterrole/SCENE-all"), "rules[0]") != nil
+	})
 	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if writeOf(s.name+"-part")(r) && len(p.seen("^GET .*-all$")) < 3 { // two looks come before the deletes
+		if writeOf(s.name+"-part")(r) && len(p.seen("^GET .*-all$")) < 3 { // two reads come before the deletes
 			t.Error("the aggregated role has not been seen to go")
 		}
 		next.ServeHTTP(w, r)

@@ -47,10 +47,12 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 	must(t, err)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m := &model{scene: newScene(t), random: rand.New(rand.NewPCG(uint64(seed), 0)), objects: map[string]modelObject{}}
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			m := &model{scene: newScene(t), random: random, objects: map[string]modelObject{}}
 			for i := range m.bundles {
 				s := m.neighbour()
-				m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: fmt.Sprint(m.name, "-", i), body: map[string]string{}}
+				title := fmt.Sprint(m.name, "-", i)
+				m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: title, body: map[string]string{}}
 			}
 			for range 24 {
 				m.step()
@@ -81,7 +83,7 @@ func (m *model) step() {
 // edit changes a body, and mostly keeps it clear of others' objects.
 func (m *model) edit(b *modelBundle) {
 	for _, name := range modelNames {
-		if roll := m.random.IntN(6); roll == 0 || m.isForeign(b, name) && roll < 5 {
+		if roll := m.random.IntN(6); roll == 0 || (m.isForeign(b, name) && roll < 5) {
 			delete(b.body, name)
 		} else if roll < 3 || roll == 5 {
 			b.body[name] = fmt.Sprint(m.random.IntN(100))
@@ -114,7 +116,9 @@ func (m *model) apply(b *modelBundle, failing string) {
 	})
 	out, err := b.try("apply", "-auto-approve")
 	b.proxy.inject(nil)
-	refused := slices.ContainsFunc(modelNames, func(name string) bool { return b.body[name] != "" && m.isForeign(b, name) })
+	refused := slices.ContainsFunc(modelNames, func(name string) bool {
+		return b.body[name] != "" && m.isForeign(b, name)
+	})
 	if (err != nil) != (refused || hit.Load()) {
 		m.t.Fatalf("refused is %t and hit is %t, but the result is %v:\n%s", refused, hit.Load(), err, out.text)
 	}
@@ -160,7 +164,8 @@ func (m *model) meddle(name string) {
 
 func (m *model) destroy(b *modelBundle) {
 	m.t.Logf("%s is destroyed", b.title)
-	b.bundle(emptyList, fmt.Sprintf("name = %q", b.title)) // the last edit may have been refused, and Terraform plans before it destroys
+	// the last edit may have been refused, and Terraform plans before it destroys
+	b.bundle(emptyList, fmt.Sprintf("name = %q", b.title))
 	b.destroy()
 	b.created = false
 	maps.DeleteFunc(m.objects, func(_ string, object modelObject) bool { return object.owner == b.title })

@@ -18,17 +18,31 @@ import (
 // A reference reads "cm/name" in the scene's namespace, or "cm/namespace/name".
 
 var collections = map[string]string{
-	"ns": "/api/v1/namespaces", "node": "/api/v1/nodes", "pv": "/api/v1/persistentvolumes",
-	"cm": "/api/v1/*/configmaps", "secret": "/api/v1/*/secrets", "svc": "/api/v1/*/services", "sa": "/api/v1/*/serviceaccounts",
-	"pvc": "/api/v1/*/persistentvolumeclaims", "pod": "/api/v1/*/pods", "event": "/api/v1/*/events",
-	"deploy": "/apis/apps/v1/*/deployments", "sts": "/apis/apps/v1/*/statefulsets", "ds": "/apis/apps/v1/*/daemonsets", "rs": "/apis/apps/v1/*/replicasets",
-	"job": "/apis/batch/v1/*/jobs", "hpa": "/apis/autoscaling/v2/*/horizontalpodautoscalers",
-	"role": "/apis/rbac.authorization.k8s.io/v1/*/roles", "rolebinding": "/apis/rbac.authorization.k8s.io/v1/*/rolebindings",
-	"clusterrole": "/apis/rbac.authorization.k8s.io/v1/clusterroles", "clusterrolebinding": "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
-	"crd": "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", "apiservice": "/apis/apiregistration.k8s.io/v1/apiservices",
-	"mutating":   "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations",
-	"validating": "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
-	"widget":     "/apis/SCENE.example.com/v1/*/widgets",
+	"ns":                 "/api/v1/namespaces",
+	"node":               "/api/v1/nodes",
+	"pv":                 "/api/v1/persistentvolumes",
+	"cm":                 "/api/v1/*/configmaps",
+	"secret":             "/api/v1/*/secrets",
+	"svc":                "/api/v1/*/services",
+	"sa":                 "/api/v1/*/serviceaccounts",
+	"pvc":                "/api/v1/*/persistentvolumeclaims",
+	"pod":                "/api/v1/*/pods",
+	"event":              "/api/v1/*/events",
+	"deploy":             "/apis/apps/v1/*/deployments",
+	"sts":                "/apis/apps/v1/*/statefulsets",
+	"ds":                 "/apis/apps/v1/*/daemonsets",
+	"rs":                 "/apis/apps/v1/*/replicasets",
+	"job":                "/apis/batch/v1/*/jobs",
+	"hpa":                "/apis/autoscaling/v2/*/horizontalpodautoscalers",
+	"role":               "/apis/rbac.authorization.k8s.io/v1/*/roles",
+	"rolebinding":        "/apis/rbac.authorization.k8s.io/v1/*/rolebindings",
+	"clusterrole":        "/apis/rbac.authorization.k8s.io/v1/clusterroles",
+	"clusterrolebinding": "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+	"crd":                "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+	"apiservice":         "/apis/apiregistration.k8s.io/v1/apiservices",
+	"mutating":           "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations",
+	"validating":         "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
+	"widget":             "/apis/SCENE.example.com/v1/*/widgets",
 }
 
 func (s *scene) path(reference string) string {
@@ -48,7 +62,8 @@ func (s *scene) path(reference string) string {
 func (s *scene) request(method, reference, body string) (answer map[string]any) {
 	s.t.Helper()
 	text, err := s.cluster.Do(s.t.Context(), method, s.path(reference), s.expand(body))
-	if status, ok := errors.AsType[*testcluster.StatusError](err); ok && status.Code == http.StatusNotFound && method == http.MethodGet {
+	status, refused := errors.AsType[*testcluster.StatusError](err)
+	if refused && status.Code == http.StatusNotFound && method == http.MethodGet {
 		return nil
 	}
 	must(s.t, err)
@@ -177,6 +192,10 @@ func (s *scene) actAs(cluster bool, rules string) {
 	name := fmt.Sprintf("SCENE-user-%d", scenes.Add(1))
 	s.create("sa", "metadata: {name: "+name+"}")
 	s.create(collection, "metadata: {name: "+name+"}\nrules: "+rules)
-	s.create(collection+"binding", fmt.Sprintf(`{metadata: {name: %s}, roleRef: {kind: %s, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[1]s, namespace: SCENE}]}`, name, role))
-	s.connect(s.cluster.Host, fieldpath.Text(s.request(http.MethodPost, s.path("sa/"+name)+"/token", "{}"), "status", "token"))
+	s.create(collection+"binding", fmt.Sprintf(`
+metadata: {name: %s}
+roleRef: {kind: %s, name: %[1]s}
+subjects: [{kind: ServiceAccount, name: %[1]s, namespace: SCENE}]`, name, role))
+	s.connect(s.cluster.Host,
+		fieldpath.Text(s.request(http.MethodPost, s.path("sa/"+name)+"/token", "{}"), "status", "token"))
 }

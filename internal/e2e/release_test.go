@@ -29,7 +29,8 @@ func TestRelease(t *testing.T) {
 		files = append(files, system+"_amd64.zip", system+"_arm64.zip")
 	}
 	for _, file := range files {
-		if line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, dist, prefix+file))), prefix+file); !strings.Contains(readFile(t, sums[0]), line) {
+		line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, dist, prefix+file))), prefix+file)
+		if !strings.Contains(readFile(t, sums[0]), line) {
 			t.Errorf("the checksums lack %q", line)
 		}
 	}

@@ -86,7 +86,8 @@ func TestBundlesShareDiscoveryConnectionsAndTheRequestLimit(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	s.provider(`config_path = "kubeconfig"`, "parallelism = 3")
-	s.bundle(configMap("conf-INDEX", "1"), "count = 100", `name = "SCENE-${count.index}"`, `yaml_body = replace(file("body.yaml"), "INDEX", count.index)`)
+	s.bundle(configMap("conf-INDEX", "1"), "count = 100", `name = "SCENE-${count.index}"`,
+		`yaml_body = replace(file("body.yaml"), "INDEX", count.index)`)
 	s.apply()
 
 	var inFlight atomic.Int64

@@ -17,7 +17,8 @@ const createBeforeDestroy = "lifecycle { create_before_destroy = true }"
 
 // stagedBody has an object in each of four stages, so that a fault at one leaves the earlier ones made.
 func stagedBody(value string) string {
-	return docs(widgetCRD, configMap("conf", value), deployment("web", "web:"+value, "replicas: 0"), widget("w", "{size: "+value+"}"))
+	return docs(widgetCRD, configMap("conf", value), deployment("web", "web:"+value, "replicas: 0"),
+		widget("w", "{size: "+value+"}"))
 }
 
 var stagedObjects = []string{crdRef, "cm/conf", "deploy/web", "widget/w"}
@@ -27,7 +28,7 @@ func TestFailedCreateIsResumedAndKeepsEveryUID(t *testing.T) {
 		for _, lifecycle := range []string{"", createBeforeDestroy} {
 			s := sceneOn(t, cli, shared)
 			p := s.proxy()
-			s.bundle(docs(stagedBody("1"), claim("dropped", "")), lifecycle, "wait = false")
+			s.bundle(docs(stagedBody("1"), pvc("dropped", "")), lifecycle, "wait = false")
 			p.inject(when(writeOf("w"), broken))
 			s.fails("apply").says("Widget.SCENE.example.com/w (yaml_body line", "injected fault", "apply again")
 			s.equal("status", s.attribute("status"), "incomplete")
@@ -187,14 +188,17 @@ func TestFailedUpdatePrunesNothingAndIsPlannedAgain(t *testing.T) {
 	p := s.proxy()
 	s.bundle(docs(configMap("old", "1"), secret("login", "first"), deployment("web", "web:1")))
 	s.apply()
-	s.bundle(docs(configMap("new", "1"), secret("login", "second"), deployment("web", "web:2"), service("unborn", "type: ClusterIP")))
+	s.bundle(docs(configMap("new", "1"), secret("login", "second"), deployment("web", "web:2"),
+		service("unborn", "type: ClusterIP")))
 	p.inject(when(writeOf("login"), answer(http.StatusForbidden, metav1.StatusReasonForbidden, "denied")))
 	s.fails("apply")
 	s.exist("cm/old", "cm/new")
-	s.equal("the keys", slices.Sorted(maps.Keys(fieldpath.Map(s.attribute("objects")))), []string{"ConfigMap/new", "ConfigMap/old", "Deployment.apps/web", "Secret/login"})
+	s.equal("the keys", slices.Sorted(maps.Keys(fieldpath.Map(s.attribute("objects")))),
+		[]string{"ConfigMap/new", "ConfigMap/old", "Deployment.apps/web", "Secret/login"})
 
 	p.inject(nil)
-	s.plan().says(`"incomplete" -> "applied"`, `"web:1" -> "web:2"`, "password", `+ "Service/unborn"`, `- "ConfigMap/old"`).lacks("must be replaced")
+	s.plan().says(`"incomplete" -> "applied"`, `"web:1" -> "web:2"`, "password", `+ "Service/unborn"`,
+		`- "ConfigMap/old"`).lacks("must be replaced")
 	s.apply("-refresh=false")
 	s.expect("secret/login", "data.password", encoded("second"))
 	s.absent("cm/old")

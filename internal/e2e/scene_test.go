@@ -84,7 +84,8 @@ func (s *scene) connect(host, token string) {
 func (s *scene) bundle(body string, arguments ...string) {
 	for _, fallback := range []string{`name = "SCENE"`, `namespace = "SCENE"`, `yaml_body = file("body.yaml")`} {
 		name, _, _ := strings.Cut(fallback, "=")
-		if !slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, name+"=") }) {
+		setsIt := func(argument string) bool { return strings.HasPrefix(argument, name+"=") }
+		if !slices.ContainsFunc(arguments, setsIt) {
 			arguments = append(slices.Clip(arguments), fallback)
 		}
 	}
@@ -254,7 +255,8 @@ func (s *scene) attribute(name string) any {
 
 func (s *scene) private() string {
 	s.t.Helper()
-	private, err := base64.StdEncoding.DecodeString(fieldpath.Text(at(s.state(), "resources[type=kubeyaml_bundle].instances[0].private")))
+	text := fieldpath.Text(at(s.state(), "resources[type=kubeyaml_bundle].instances[0].private"))
+	private, err := base64.StdEncoding.DecodeString(text)
 	must(s.t, err)
 	return string(private)
 }

@@ -57,7 +57,8 @@ func TestSecretsReachNoOutputNoLogAndNoPrivateState(t *testing.T) {
 	s.webhook("validating", "secrets, deployments", echo(&deny))
 	s.Env = append(s.Env, "TF_LOG=TRACE")
 	body := func(version string) string {
-		return docs(secret("login", "canary-\"line\"\nsecond-canary-"+version), deployment("web", "web, env: [{name: TOKEN, value: canary-"+version+"}, {name: MODE, value: open}]"))
+		return docs(secret("login", "canary-\"line\"\nsecond-canary-"+version),
+			deployment("web", "web, env: [{name: TOKEN, value: canary-"+version+"}, {name: MODE, value: open}]"))
 	}
 	sensitive := `sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=TOKEN].value"] }`
 	check := func(out output) output {
@@ -80,7 +81,8 @@ func TestSecretsReachNoOutputNoLogAndNoPrivateState(t *testing.T) {
 	deny.Store(false)
 	s.bundle(deployment("web", "web, env: [{name: TOKEN, value: [canary]}]"), sensitive)
 	check(s.fails("plan")).says("expected string")
-	s.bundle(deployment("web", "web, env: [{name: 'canary=', value: x}]"), `sensitive_fields = { "*" = ["spec.template"] }`)
+	s.bundle(deployment("web", "web, env: [{name: 'canary=', value: x}]"),
+		`sensitive_fields = { "*" = ["spec.template"] }`)
 	check(s.fails("plan", "-refresh=false")).says("env[0].name: Invalid value")
 
 	s.leaks("private state", s.private())
@@ -90,7 +92,8 @@ func TestSecretsReachNoOutputNoLogAndNoPrivateState(t *testing.T) {
 func TestFieldPathsOfSecretsAndPathsThatMaskNothing(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(secret("login", "initial"), configMap("conf", "1")),
-		`ignore_fields = { "Secret/login" = ["stringData.password"] }`, `sensitive_fields = { "ConfigMap/*" = ["data.k", "data.a.b"] }`)
+		`ignore_fields = { "Secret/login" = ["stringData.password"] }`,
+		`sensitive_fields = { "ConfigMap/*" = ["data.k", "data.a.b"] }`)
 	s.apply().says("Field path masks nothing", "has data.a.b").lacks("has data.k")
 	s.patch("secret/login", `{"stringData": {"password": "rotated"}}`)
 	s.settled()
@@ -131,7 +134,8 @@ func TestWriteOnlyBodyLeavesNoTraceAndIsAppliedOnlyWhenAsked(t *testing.T) {
 		s.apply().says(`+ "Secret/login"`)
 		s.expect("secret/login", "data.password", encoded("canary-3"))
 
-		s.writeOnly("canary-4", append(renamed, "yaml_body_wo_version = 2", "lifecycle { ignore_changes = [yaml_body_wo] }")...)
+		s.writeOnly("canary-4",
+			append(renamed, "yaml_body_wo_version = 2", "lifecycle { ignore_changes = [yaml_body_wo] }")...)
 		s.settled()
 		s.bundle(configMap("conf", "2"), "yaml_body_wo_version = 2")
 		s.apply().says("Write-only objects are left as they are")
@@ -148,10 +152,12 @@ func TestServerMessagesNeverQuoteWriteOnlyValues(t *testing.T) {
 	var deny atomic.Bool
 	deny.Store(true)
 	s.webhook("validating", "configmaps", echo(&deny))
-	s.Env = append(s.Env, "TF_VAR_body="+docs(configMap("conf", "canary"), service("front", "type: canary"), deployment("web", "web", "replicas: canary")))
+	s.Env = append(s.Env, "TF_VAR_body="+docs(configMap("conf", "canary"), service("front", "type: canary"),
+		deployment("web", "web", "replicas: canary")))
 	s.write("variables.tf", hcl(`variable "body"`, "ephemeral = true"))
 	s.bundle("", "yaml_body = null", "yaml_body_wo = var.body")
-	s.leaks("the plan", s.fails("plan").says("ConfigMap/conf (yaml_body_wo line 1)", "spec.type: Unsupported value", "spec.replicas").text)
+	s.leaks("the plan", s.fails("plan").says("ConfigMap/conf (yaml_body_wo line 1)", "spec.type: Unsupported value",
+		"spec.replicas").text)
 }
 
 func TestRetryOfACreateKeepsAWriteOnlyValue(t *testing.T) {
@@ -182,8 +188,10 @@ func TestUnfinishedUpdateUnmasksNothing(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	declare := func(name string) {
-		s.bundle(docs(deployment("web", "web, env: [{name: "+name+", value: canary-"+name+"}]"), doc("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "SCENE", "")),
-			"wait = false", `sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=`+name+`].value"] }`)
+		s.bundle(docs(deployment("web", "web, env: [{name: "+name+", value: canary-"+name+"}]"),
+			doc("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "SCENE", "")),
+			"wait = false",
+			`sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=`+name+`].value"] }`)
 	}
 	declare("FIRST")
 	s.apply()
@@ -214,15 +222,19 @@ func TestMaskedObjectStaysMaskedInAnotherBundlesTakeover(t *testing.T) {
 	s.apply()
 	s.destroy()
 	s.proxy().inject(when(func(r *http.Request) bool { return isWrite(r) && r.URL.Query().Has("force") }, broken))
-	s.bundle(docs(configMap("conf", "new"), secret("login, annotations: {note: new}", "x")), `name = "SCENE-next"`, `adopt = "unowned"`, `field_manager = "next"`)
+	s.bundle(docs(configMap("conf", "new"), secret("login, annotations: {note: new}", "x")), `name = "SCENE-next"`,
+		`adopt = "unowned"`, `field_manager = "next"`)
 	s.leaks("the apply", s.fails("apply").says("not shown").text)
 	s.leaks("the next plan", s.plan().text)
 }
 
 func TestCopiesOfASecretAreMaskedToo(t *testing.T) {
 	s := newScene(t)
-	s.bundle(docs(secret(`login, annotations: {kapp.k14s.io/original: '{"stringData":{"password":"canary"}}', note: open}`, "canary"),
-		deployment("web", "web, env: [{name: PW, value: canary}, {name: URL, value: 'db://$(PW)'}, {name: PW, value: canary-2}]")),
+	s.bundle(docs(
+		secret(`login, annotations: {kapp.k14s.io/original: '{"stringData":{"password":"canary"}}', note: open}`,
+			"canary"),
+		deployment("web",
+			"web, env: [{name: PW, value: canary}, {name: URL, value: 'db://$(PW)'}, {name: PW, value: canary-2}]")),
 		`sensitive_fields = { "Deployment/web" = ["spec.template.spec.containers[*].env[name=PW].value"] }`)
 	s.leaks("the plan", s.plan().says(`"open"`).text)
 }

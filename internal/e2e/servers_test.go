@@ -136,7 +136,8 @@ func answer(code int32, reason metav1.StatusReason, message string) http.Handler
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(int(code))
 		_ = json.NewEncoder(w).Encode(metav1.Status{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message,
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+			Status:   metav1.StatusFailure, Code: code, Reason: reason, Message: message,
 		})
 	}
 }
@@ -164,14 +165,17 @@ type verdict struct {
 }
 
 // webhook registers decide for writes of the given resources. collection is "mutating" or "validating".
-func (s *scene) webhook(collection, resources string, decide func(object map[string]any, dryRun bool) verdict) *webhook {
+func (s *scene) webhook(
+	collection, resources string, decide func(object map[string]any, dryRun bool) verdict,
+) *webhook {
 	s.t.Helper()
 	hook := &webhook{}
 	var probed atomic.Bool
 	server := s.cluster.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		var object map[string]any
-		if hook.down.Load() || json.NewDecoder(r.Body).Decode(&review) != nil || kjson.Unmarshal(review.Request.Object.Raw, &object) != nil {
+		if hook.down.Load() || json.NewDecoder(r.Body).Decode(&review) != nil ||
+			kjson.Unmarshal(review.Request.Object.Raw, &object) != nil {
 			hook.calls.Add(1)
 			panic(http.ErrAbortHandler)
 		}
@@ -182,7 +186,8 @@ func (s *scene) webhook(collection, resources string, decide func(object map[str
 			hook.calls.Add(1)
 			v = decide(object, *review.Request.DryRun)
 		}
-		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: v.deny == "", Result: &metav1.Status{Message: v.deny}}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: v.deny == "",
+			Result: &metav1.Status{Message: v.deny}}
 		if v.warn != "" {
 			review.Response.Warnings = []string{v.warn}
 		}

@@ -12,17 +12,20 @@ import (
 
 func (s *scene) editPrivate(edit func(string) string) {
 	s.t.Helper()
-	must(s.t, s.Write("terraform.tfstate", strings.Replace(s.stateText(), encoded(s.private()), encoded(edit(s.private())), 1)))
+	must(s.t, s.Write("terraform.tfstate",
+		strings.Replace(s.stateText(), encoded(s.private()), encoded(edit(s.private())), 1)))
 }
 
 // fixture declares what the states in testdata/state were saved from.
 func (s *scene) fixture() {
-	s.bundle(readFile(s.t, "testdata", "state", "body.yaml"), `name = "fixture"`, `namespace = "fixture"`, "wait = false", `keep = ["ConfigMap/kept"]`,
-		`ignore_fields = { "Deployment/web" = ["spec.replicas"] }`, patchBlock("Deployment/web", "spec: {minReadySeconds: 1}"), timeouts("5m"))
+	s.bundle(readFile(s.t, "testdata", "state", "body.yaml"), `name = "fixture"`, `namespace = "fixture"`,
+		"wait = false", `keep = ["ConfigMap/kept"]`,
+		`ignore_fields = { "Deployment/web" = ["spec.replicas"] }`,
+		patchBlock("Deployment/web", "spec: {minReadySeconds: 1}"), timeouts("5m"))
 }
 
-// TestReleasedStatesOpen opens each saved state beside its objects, marks and all. When the format
-// changes, run it with SAVE_STATE=format-N to add a fixture; never change one that has been released.
+// TestReleasedStatesOpen opens each saved state beside its objects, labelled as they were. When the
+// format changes, run it with SAVE_STATE=format-N to add a fixture; never change one that has been released.
 func TestReleasedStatesOpen(t *testing.T) {
 	t.Parallel()
 	cluster := ownCluster(t, testcluster.APIOnly)
@@ -65,7 +68,8 @@ func TestNewerStateIsRefused(t *testing.T) {
 	s.editPrivate(func(private string) string { return strings.Replace(private, `"format":1`, `"format":2`, 1) })
 	s.fails("plan").says("written by a newer kubeyaml", "upgrade the provider")
 	s.fails("destroy", "-refresh=false").says("written by a newer kubeyaml")
-	s.write("terraform.tfstate", regexp.MustCompile(`"schema_version": ?1`).ReplaceAllString(current, `"schema_version": 2`))
+	s.write("terraform.tfstate",
+		regexp.MustCompile(`"schema_version": ?1`).ReplaceAllString(current, `"schema_version": 2`))
 	s.fails("plan").says("newer")
 	s.exist("cm/conf")
 }

@@ -6,35 +6,38 @@ import (
 )
 
 func volume(name, class string) string {
-	return doc("v1", "PersistentVolume", name, "spec: {storageClassName: "+class+", capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
+	return doc("v1", "PersistentVolume", name, "spec: {storageClassName: "+class+
+		", capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
 }
 
-func TestUpdateNeverDeletesAClaimThroughItsOwnerOrItsNamespace(t *testing.T) {
+func TestUpdateNeverDeletesAPVCThroughItsOwnerOrItsNamespace(t *testing.T) {
 	s := newScene(t)
 	database := func(size string) string {
 		return workload("StatefulSet", "db", "db", "serviceName: db-"+size, "replicas: 0")
 	}
-	rest := []string{widgetCRD, doc("rbac.authorization.k8s.io/v1", "ClusterRole", "SCENE", ""), widget("w", "{}"), namespace("SCENE-own")}
+	role := doc("rbac.authorization.k8s.io/v1", "ClusterRole", "SCENE", "")
+	rest := []string{widgetCRD, role, widget("w", "{}"), namespace("SCENE-own")}
 	s.bundle(docs(append(rest, database("1"))...), "wait = false")
 	s.apply()
-	s.create("pvc", claim(s.ownedBy("of-set", "sts/db"), ""))
+	s.create("pvc", pvc(s.ownedBy("of-set", "sts/db"), ""))
 	s.create("cm", configMap(s.ownedBy("between", "widget/w"), "1"))
-	s.create("pvc", claim(s.ownedBy("of-widget", "cm/between"), ""))
-	s.create("pvc/SCENE-own/", claim(s.ownedBy("of-role", "clusterrole/SCENE"), ""))
+	s.create("pvc", pvc(s.ownedBy("of-widget", "cm/between"), ""))
+	s.create("pvc/SCENE-own/", pvc(s.ownedBy("of-role", "clusterrole/SCENE"), ""))
 
 	s.bundle(docs(append(rest, database("2"))...), "wait = false", `recreate = ["*"]`)
 	s.fails("plan").says("PersistentVolumeClaim/SCENE/of-set, which would go with StatefulSet.apps/SCENE/db")
 	s.bundle(docs(rest[:2]...))
-	s.fails("plan").says("of-set, which would go", "of-widget, which would go with Widget", "of-role, which would go with Namespace/SCENE-own")
+	s.fails("plan").says("of-set, which would go", "of-widget, which would go with Widget",
+		"of-role, which would go with Namespace/SCENE-own")
 
 	s.bundle(docs(append(rest, database("1"))...), "wait = false")
 	s.destroy() // what the bundle's own objects own does not block that
 }
 
-func TestKeptClaimKeepsItsVolumeEvenWithForceDestroy(t *testing.T) {
+func TestKeptPVCKeepsItsVolumeEvenWithForceDestroy(t *testing.T) {
 	s := newScene(t)
 	arguments := []string{`keep = ["PersistentVolumeClaim/*"]`, "force_destroy = true"}
-	s.bundle(docs(namespace("SCENE-own"), volume("SCENE", "SCENE"), claim("SCENE-own/data", "SCENE")), arguments...)
+	s.bundle(docs(namespace("SCENE-own"), volume("SCENE", "SCENE"), pvc("SCENE-own/data", "SCENE")), arguments...)
 	s.apply()
 	unchanged := s.uids("ns/SCENE-own", "pv/SCENE", "pvc/SCENE-own/data")
 	s.bundle(namespace("SCENE-own"), arguments...)
@@ -52,17 +55,18 @@ func TestRecreateDoesNotCostACRDsResources(t *testing.T) {
 	s.fails("plan").says("Widget.SCENE.example.com/SCENE/w would be deleted too", "force_destroy")
 }
 
-func TestUpdateNeverPrunesAClaimOrAVolume(t *testing.T) {
+func TestUpdateNeverPrunesAPVCOrAVolume(t *testing.T) {
 	s := newScene(t)
 	volume := volume("SCENE", "SCENE")
-	s.bundle(docs(claim("data", "SCENE"), volume, configMap("conf", "1")))
+	s.bundle(docs(pvc("data", "SCENE"), volume, configMap("conf", "1")))
 	s.apply()
 	s.expect("pvc/data", "status.phase", "Bound")
 	unchanged := s.uids("pvc/data", "pv/SCENE")
 
 	s.bundle(configMap("conf", "2"))
-	s.fails("plan").says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/data", "PersistentVolume/SCENE", "force_destroy")
-	s.bundle(docs(claim("data", "SCENE"), volume), `namespace = "default"`)
+	s.fails("plan").says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/data",
+		"PersistentVolume/SCENE", "force_destroy")
+	s.bundle(docs(pvc("data", "SCENE"), volume), `namespace = "default"`)
 	s.fails("plan").says("PersistentVolumeClaim/SCENE/data")
 	s.write("more.tf", hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`))
 	s.bundle(configMap("conf", "2"), "yaml_body = terraform_data.body.output")
@@ -75,14 +79,14 @@ func TestUpdateNeverPrunesAClaimOrAVolume(t *testing.T) {
 	s.absent("pvc/data", "pv/SCENE")
 }
 
-func TestPrunedVolumeOfAClaimThatStaysIsReleasedAsPlanned(t *testing.T) {
+func TestPrunedVolumeOfAPVCThatStaysIsReleasedAsPlanned(t *testing.T) {
 	s := newScene(t)
-	s.bundle(docs(volume("SCENE", "SCENE"), claim("data", "SCENE")))
+	s.bundle(docs(volume("SCENE", "SCENE"), pvc("data", "SCENE")))
 	s.apply()
 	s.expect("pvc/data", "status.phase", "Bound")
 	unchanged := s.uids("pv/SCENE", "pvc/data")
 
-	s.bundle(claim("data", "SCENE"))
+	s.bundle(pvc("data", "SCENE"))
 	s.plan().warning("Objects will be released").
 		says("PersistentVolume/SCENE: PersistentVolumeClaim/SCENE/data needs it")
 	s.apply()
@@ -91,7 +95,7 @@ func TestPrunedVolumeOfAClaimThatStaysIsReleasedAsPlanned(t *testing.T) {
 	s.settled()
 }
 
-func TestClaimThatAppearsDuringTheWaitStopsThePrune(t *testing.T) {
+func TestPVCThatAppearsDuringTheWaitStopsThePrune(t *testing.T) {
 	s := newScene(t)
 	p := s.proxy()
 	s.bundle(docs(workload("StatefulSet", "db", "db", "replicas: 0"), configMap("old", "1")))
@@ -101,7 +105,7 @@ func TestClaimThatAppearsDuringTheWaitStopsThePrune(t *testing.T) {
 	s.bundle(service("front", "type: LoadBalancer"), timeouts("1m"))
 	finish := s.start()
 	eventually(t, "the apply is waiting", func() bool { return len(p.seen("/services.*watch=true")) > 0 })
-	s.create("pvc", claim(s.ownedBy("late", "sts/db"), ""))
+	s.create("pvc", pvc(s.ownedBy("late", "sts/db"), ""))
 	s.setStatus("svc/front", `{"loadBalancer": {"ingress": [{"ip": "127.79.0.4"}]}}`)
 	out, err := finish(nil)
 	out.says("Refusing to delete volumes and claims", "PersistentVolumeClaim/SCENE/late")

@@ -42,7 +42,8 @@ func (s *scene) paths(body string) []string {
 			prefix = "/api/v1"
 		}
 		for _, resource := range fieldpath.List(s.get(prefix), "resources") {
-			if plural := fieldpath.Text(resource, "name"); at(resource, "kind") == key.Kind && !strings.Contains(plural, "/") {
+			plural := fieldpath.Text(resource, "name")
+			if at(resource, "kind") == key.Kind && !strings.Contains(plural, "/") {
 				if at(resource, "namespaced") == true {
 					prefix += "/namespaces/" + key.Namespace
 				}
@@ -118,11 +119,13 @@ func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
 	}
 }
 
-// readEveryKind compares the data source with the API, for the kinds that have not been read with objects yet or that hold one of the paths.
+// readEveryKind compares the data source with the API, for the kinds that have not been read
+// with objects yet or that hold one of the paths.
 func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 	prefixes := []string{"/api/v1"}
 	for _, version := range fieldpath.MustParse("groups[*].preferredVersion.groupVersion").Find(s.get("/apis")) {
-		if service := s.get("apiservice/" + apiServiceName(fieldpath.Text(version.Value))); at(service, "spec.service") == nil {
+		service := s.get("apiservice/" + apiServiceName(fieldpath.Text(version.Value)))
+		if at(service, "spec.service") == nil {
 			prefixes = append(prefixes, "/apis/"+fieldpath.Text(version.Value))
 		}
 	}
@@ -133,14 +136,16 @@ func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 		for _, resource := range fieldpath.List(list, "resources") {
 			plural := fieldpath.Text(resource, "name")
 			// Listing componentstatuses has the server dial ports that are not this cluster's.
-			listable := slices.Contains(fieldpath.List(resource, "verbs"), "list") && !strings.Contains(plural, "/") && plural != "componentstatuses"
+			listable := slices.Contains(fieldpath.List(resource, "verbs"), "list") && !strings.Contains(plural, "/") &&
+				plural != "componentstatuses"
 			holdsOne := slices.ContainsFunc(paths, func(path string) bool {
 				return strings.HasPrefix(path, prefix) && strings.Contains(path, "/"+plural+"/")
 			})
 			if listable && (!read[prefix+plural] || holdsOne) {
 				label := fmt.Sprint("k", len(collections))
 				collections[label], read[prefix+plural] = prefix+"/"+plural, true
-				config.WriteString(listSource(label, fieldpath.Text(list, "groupVersion"), fieldpath.Text(resource, "kind")))
+				config.WriteString(listSource(label, fieldpath.Text(list, "groupVersion"),
+					fieldpath.Text(resource, "kind")))
 			}
 		}
 	}
@@ -153,7 +158,8 @@ func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 		for _, object := range fieldpath.List(s.get(collection), "items") {
 			live[at(object, "metadata.resourceVersion")] = object
 		}
-		for _, object := range fieldpath.List(at(state, "resources[name="+label+"].instances[0].attributes.objects.value")) {
+		objects := at(state, "resources[name="+label+"].instances[0].attributes.objects.value")
+		for _, object := range fieldpath.List(objects) {
 			want := fieldpath.Map(live[at(object, "metadata.resourceVersion")])
 			if want == nil { // a controller has changed it since
 				continue
@@ -219,15 +225,20 @@ func TestVendorInstallsAreTakenOver(t *testing.T) {
 				}
 				s.kubectl(body, "apply", c.how, place, "-f", "-")
 				paths := s.paths(body)
-				deployments := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !strings.Contains(path, "/deployments/") })
+				deployments := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+					return !strings.Contains(path, "/deployments/")
+				})
 				replicaSets := func() int {
 					return len(fieldpath.List(s.get("rs/"+strings.TrimPrefix(place, "--namespace=")+"/"), "items"))
 				}
-				eventually(t, "each Deployment has a ReplicaSet", func() bool { return replicaSets() == len(deployments) })
+				eventually(t, "each Deployment has a ReplicaSet", func() bool {
+					return replicaSets() == len(deployments)
+				})
 
 				if s.vendor(c.file, "wait = false", `adopt = "unowned"`); way == "import" {
 					s.vendor(c.file, "wait = false")
-					s.write("import.tf", importBlock(fmt.Sprintf(`"namespace=SCENE;${join(",", keys(provider::kubeyaml::split(file(%q))))}"`, filepath.Join(folder, c.file))))
+					keys := fmt.Sprintf("keys(provider::kubeyaml::split(file(%q)))", filepath.Join(folder, c.file))
+					s.write("import.tf", importBlock(`"namespace=SCENE;${join(",", `+keys+`)}"`))
 				}
 				s.takeOver(paths...)
 				s.equal("the ReplicaSets", replicaSets(), len(deployments))
@@ -239,7 +250,9 @@ func TestVendorInstallsAreTakenOver(t *testing.T) {
 					s.absent("cm/kubegres-system/kubegres-manager-config")
 					s.expect(deployments[0], "spec.template.spec.containers[name=kube-rbac-proxy]", nil)
 				} else {
-					s.vendor(c.file, "wait = false", `exclude = ["NetworkPolicy/*"]`, patchBlock("Deployment/argocd-server", "[{op: remove, path: /spec/template/spec/containers/0/livenessProbe}]"))
+					s.vendor(c.file, "wait = false", `exclude = ["NetworkPolicy/*"]`,
+						patchBlock("Deployment/argocd-server",
+							"[{op: remove, path: /spec/template/spec/containers/0/livenessProbe}]"))
 					s.apply()
 					s.absent("/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/argocd-server-network-policy")
 					s.expect("deploy/argocd-server", "spec.template.spec.containers[0].livenessProbe", nil)

@@ -9,9 +9,11 @@ func TestWaitFollowsRolloutsAndLogsProgress(t *testing.T) {
 	s := newScene(t)
 	s.Env = append(s.Env, "TF_LOG_PROVIDER=INFO")
 	body := func(image string) string {
-		return docs(deployment("web", image, "replicas: 2"), workload("StatefulSet", "db", image), workload("DaemonSet", "agent", image), configMap("conf", "1"),
+		return docs(deployment("web", image, "replicas: 2"), workload("StatefulSet", "db", image),
+			workload("DaemonSet", "agent", image), configMap("conf", "1"),
 			job("once", "slow"), doc("v1", "Pod", "single", "spec: {containers: [{name: app, image: slow}]}"),
-			doc("storage.k8s.io/v1", "StorageClass", "SCENE", "provisioner: example.com/none\nvolumeBindingMode: WaitForFirstConsumer"), claim("lazy", "SCENE"))
+			doc("storage.k8s.io/v1", "StorageClass", "SCENE",
+				"provisioner: example.com/none\nvolumeBindingMode: WaitForFirstConsumer"), pvc("lazy", "SCENE"))
 	}
 	for _, image := range []string{"slow:1", "slow:2"} {
 		s.bundle(body(image))
@@ -30,11 +32,13 @@ func TestWaitFollowsRolloutsAndLogsProgress(t *testing.T) {
 
 func TestTimeoutNamesEachBlockerAndWhy(t *testing.T) {
 	s := newScene(t)
-	body := docs(deployment("no-image", "missing"), deployment("no-room", `web, resources: {requests: {cpu: "5000"}}`), deployment("fine", "web"),
-		job("endless", "endless"), claim("unbound", "none"), service("front", "type: LoadBalancer"))
+	body := docs(deployment("no-image", "missing"), deployment("no-room", `web, resources: {requests: {cpu: "5000"}}`),
+		deployment("fine", "web"),
+		job("endless", "endless"), pvc("unbound", "none"), service("front", "type: LoadBalancer"))
 	s.bundle(body, timeouts("12s"))
 	s.fails("apply").says(
-		"Deployment.apps/no-image (yaml_body line 1): timed out after 12s (timeouts.create)", "container app: ImagePullBackOff",
+		"Deployment.apps/no-image (yaml_body line 1): timed out after 12s (timeouts.create)",
+		"container app: ImagePullBackOff",
 		"Unschedulable", "its last warning: FailedScheduling", "Job.batch/endless", "has not completed",
 		"PersistentVolumeClaim/unbound", "last warning: ProvisioningFailed", "its load balancer has no address",
 	).lacks("Deployment.apps/fine (")
@@ -46,8 +50,10 @@ func TestTimeoutNamesEachBlockerAndWhy(t *testing.T) {
 func TestFailedJobOrPodFailsAtOnce(t *testing.T) {
 	s := newScene(t)
 	s.bundle(docs(job("migrate", "failing"), deployment("never", "missing")))
-	s.fails("apply").says("Job.batch/migrate (yaml_body line 1): failed: Failed=True: BackoffLimitExceeded", "container app: Error").lacks("timed out")
-	s.bundle(doc("v1", "Pod", "single", "spec: {restartPolicy: Never, containers: [{name: app, image: failing}]}"), hcl("wait_for", `target = "*"`, `field = "status.never"`))
+	s.fails("apply").says("Job.batch/migrate (yaml_body line 1): failed: Failed=True: BackoffLimitExceeded",
+		"container app: Error").lacks("timed out")
+	s.bundle(doc("v1", "Pod", "single", "spec: {restartPolicy: Never, containers: [{name: app, image: failing}]}"),
+		hcl("wait_for", `target = "*"`, `field = "status.never"`))
 	s.fails("apply").says("Pod/single (yaml_body line 1): failed")
 }
 
@@ -59,7 +65,8 @@ func TestCustomResourcesAreReadyByTheirConditions(t *testing.T) {
 	s.setStatus("widget/w", `{"observedGeneration": 1, "conditions": [{"type": "Ready", "status": "True"}]}`)
 	s.bundle(widget("w", "{size: 2}"), timeouts("3s"))
 	s.fails("apply").says("has seen generation 1, not yet 2")
-	s.setStatus("widget/w", `{"observedGeneration": 2, "conditions": [{"type": "Ready", "status": "False", "reason": "Warming", "message": "nearly"}]}`)
+	s.setStatus("widget/w", `{"observedGeneration": 2,
+		"conditions": [{"type": "Ready", "status": "False", "reason": "Warming", "message": "nearly"}]}`)
 	s.fails("apply").says("Ready=False: Warming: nearly")
 	s.bundle(widget("w", "{size: 2}"), hcl("wait_for", `target = "Widget/w"`, `condition = "Ready=False"`))
 	s.apply()
@@ -67,7 +74,11 @@ func TestCustomResourcesAreReadyByTheirConditions(t *testing.T) {
 
 func TestWaitForHoldsWithoutWaitByWatchOrByPolling(t *testing.T) {
 	t.Parallel()
-	for verbs, watches := range map[string]bool{"get, create, patch, list, watch": true, "get, create, patch, list": false, "get, create, patch": false} {
+	for verbs, watches := range map[string]bool{
+		"get, create, patch, list, watch": true,
+		"get, create, patch, list":        false,
+		"get, create, patch":              false,
+	} {
 		t.Run(verbs, func(t *testing.T) {
 			s := newScene(t)
 			s.installWidgets()
@@ -76,7 +87,8 @@ func TestWaitForHoldsWithoutWaitByWatchOrByPolling(t *testing.T) {
 			p := s.proxy()
 			s.connect(p.URL, token)
 			s.bundle(docs(widget("a", "{}"), widget("b", "{}")), "wait = false",
-				hcl("wait_for", `target = "Widget/*"`, `condition = "Synced"`), hcl("wait_for", `target = "Widget/b"`, `field = "status.port"`, `value = 80`))
+				hcl("wait_for", `target = "Widget/*"`, `condition = "Synced"`),
+				hcl("wait_for", `target = "Widget/b"`, `field = "status.port"`, `value = 80`))
 			awaitReport := s.logProgress()
 			finish := s.start()
 			awaitReport("0 of 2 ready")
@@ -114,17 +126,20 @@ func TestSelfDeletingJobRunsOnlyWhenItsDocumentChanges(t *testing.T) {
 	s.settled().lacks("Warning")
 
 	p.inject(nil)
-	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`)
+	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")),
+		`name = "SCENE-renamed"`)
 	s.apply()
 	s.equal("the writes", p.writes(), []string{"PATCH conf"})
 
 	p.inject(nil)
-	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`, `sensitive_fields = { "Job/*" = ["spec.template"] }`)
+	s.bundle(docs(job("hook", "hook:1", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")),
+		`name = "SCENE-renamed"`, `sensitive_fields = { "Job/*" = ["spec.template"] }`)
 	s.apply()
 	s.equal("the writes", p.writes(), nil)
 
 	t.Log("one that failed does not count as done")
-	s.bundle(docs(job("hook", "slow-failing", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")), `name = "SCENE-renamed"`)
+	s.bundle(docs(job("hook", "slow-failing", "ttlSecondsAfterFinished: 0"), configMap("conf", "2")),
+		`name = "SCENE-renamed"`)
 	s.fails("apply").says("failed")
 	gone()
 	s.plan().says(`+ "Job.batch/hook"`)
@@ -173,7 +188,8 @@ func TestUnreadyWorkloadBlocksOnlyAnUpdateThatTouchesIt(t *testing.T) {
 func TestRolloutsThatAreLeftToTheUserAreNotAwaited(t *testing.T) {
 	s := newScene(t)
 	for _, image := range []string{"app:1", "app:2"} {
-		s.bundle(docs(deployment("paused", image, "paused: true"), workload("DaemonSet", "agent", image, "updateStrategy: {type: OnDelete}")), timeouts("1m"))
+		s.bundle(docs(deployment("paused", image, "paused: true"),
+			workload("DaemonSet", "agent", image, "updateStrategy: {type: OnDelete}")), timeouts("1m"))
 		s.apply()
 	}
 	s.expect("ds/agent", "status.numberReady", at(s.get("ds/agent"), "status.desiredNumberScheduled"))

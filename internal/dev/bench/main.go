@@ -58,7 +58,8 @@ func (b bench) run(ctx context.Context) (err error) {
 		return err
 	}
 
-	fmt.Println("| Workload | Runner | Runs | Command | Seconds | Provider MB | Requests | Lines | State / body |\n|---|---|--:|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| Workload | Runner | Runs | Command | Seconds | Provider MB | Requests | Lines | State / body |")
+	fmt.Println("|---|---|--:|---|--:|--:|--:|--:|--:|")
 	for _, w := range all {
 		// Runners take turns, so that a slow spell of the machine falls on all of them.
 		samples := map[string][][]sample{}
@@ -66,7 +67,11 @@ func (b bench) run(ctx context.Context) (err error) {
 			for _, r := range w.runners {
 				earlier := samples[r.name]
 				gaveUp := len(earlier) > 0 && slices.ContainsFunc(earlier[0], func(s sample) bool { return s.timedOut })
-				if gaveUp || r.peer && round >= b.peerRuns || !r.peer && round >= b.runs || !b.only.MatchString(w.name+"/"+r.name) {
+				rounds := b.runs
+				if r.peer {
+					rounds = b.peerRuns
+				}
+				if gaveUp || round >= rounds || !b.only.MatchString(w.name+"/"+r.name) {
 					continue
 				}
 				measured, err := b.once(ctx, w, r)
@@ -121,7 +126,8 @@ func (b bench) print(w workload, r runner, runs [][]sample) {
 		if runs[0][i].timedOut {
 			seconds = fmt.Sprintf("over %.0f", b.limit.Seconds())
 		}
-		fmt.Printf("| %s | %s | %d | %s | %s | %s | %s | %s | %s |\n", w.name, r.name, len(runs), runs[0][i].command, seconds,
+		fmt.Printf("| %s | %s | %d | %s | %s | %s | %s | %s | %s |\n",
+			w.name, r.name, len(runs), runs[0][i].command, seconds,
 			median("%.0f", func(s sample) float64 { return float64(s.memory) / 1e6 }),
 			median("%.0f", func(s sample) float64 { return float64(s.requests) }),
 			median("%.0f", func(s sample) float64 { return float64(s.lines) }),

@@ -63,7 +63,9 @@ var kubectlProvider = runner{"kubectl provider", true, func(t *trial) error {
 }`)
 }}
 
-var kubeyamlReader = runner{"kubeyaml", false, func(t *trial) error { return t.read("", tfrun.Requirement, "kubeyaml_objects") }}
+var kubeyamlReader = runner{"kubeyaml", false, func(t *trial) error {
+	return t.read("", tfrun.Requirement, "kubeyaml_objects")
+}}
 
 var kubernetesReader = runner{"hashicorp/kubernetes", true, func(t *trial) error {
 	return t.read(kubernetesSource, requirement(kubernetesSource), "kubernetes_resources")
@@ -79,7 +81,8 @@ func inTurn(steps ...func() error) error {
 }
 
 func requirement(source string) string {
-	return fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n", filepath.Base(source), source)
+	return fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n",
+		filepath.Base(source), source)
 }
 
 func (t *trial) init(source, config string) error {
@@ -88,7 +91,9 @@ func (t *trial) init(source, config string) error {
 			return err
 		}
 	}
-	return inTurn(func() error { return t.Write("main.tf", config+"\n") }, func() error { return t.Init(t.ctx, t.providerDir) })
+	return inTurn(
+		func() error { return t.Write("main.tf", config+"\n") },
+		func() error { return t.Init(t.ctx, t.providerDir) })
 }
 
 func (t *trial) applyAndPlan(flags ...string) error {
@@ -114,7 +119,8 @@ func (t *trial) peer(source, resource string) error {
 	objects, err := splitForPeers(t.workload.body)
 	for key, object := range objects {
 		text, marshalErr := json.Marshal(object)
-		err = errors.Join(err, marshalErr, t.Write(filepath.Join("objects", strings.ReplaceAll(key, "/", "_")), string(text)))
+		err = errors.Join(err, marshalErr,
+			t.Write(filepath.Join("objects", strings.ReplaceAll(key, "/", "_")), string(text)))
 	}
 	return inTurn(
 		func() error { return err },

@@ -48,7 +48,8 @@ func (t *trial) kubectl(name string, args ...string) error {
 
 func (t *trial) terraform(name string, args ...string) error {
 	err := t.measure(name, t.Command(t.ctx, append(args, "-no-color")...))
-	if state, statErr := os.Stat(filepath.Join(t.Dir, "terraform.tfstate")); err == nil && statErr == nil && name == "first apply" {
+	state, statErr := os.Stat(filepath.Join(t.Dir, "terraform.tfstate"))
+	if err == nil && statErr == nil && name == "first apply" {
 		t.samples[len(t.samples)-1].stateBytes = int(state.Size())
 	}
 	return err

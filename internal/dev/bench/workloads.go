@@ -25,9 +25,14 @@ func workloads() ([]workload, error) {
 	readers := []runner{kubeyamlReader, kubernetesReader}
 	var all []workload
 	if folder := os.Getenv("KUBEYAML_BUNDLES"); folder == "" {
-		fmt.Fprintln(os.Stderr, "Set KUBEYAML_BUNDLES to a folder with argo-cd.yaml, prometheus-operator.yaml and kube-prometheus.yaml to include them.")
+		fmt.Fprintln(os.Stderr, "Set KUBEYAML_BUNDLES to a folder with "+
+			"argo-cd.yaml, prometheus-operator.yaml and kube-prometheus.yaml to include them.")
 	} else {
-		all = []workload{{name: "argo-cd", runners: everyone}, {name: "prometheus-operator", runners: everyone}, {name: "kube-prometheus", runners: []runner{kubeyaml}}}
+		all = []workload{
+			{name: "argo-cd", runners: everyone},
+			{name: "prometheus-operator", runners: everyone},
+			{name: "kube-prometheus", runners: []runner{kubeyaml}},
+		}
 		for i := range all {
 			body, err := os.ReadFile(filepath.Join(folder, all[i].name+".yaml"))
 			if err != nil {
@@ -79,7 +84,8 @@ func withOneChange(body string) (string, error) {
 	return body[:at[1]] + "  annotations: {changed: once}\n" + body[at[1]:], nil
 }
 
-// splitForPeers does beforehand what their users must: one object each, with a namespace, and nothing that the server owns.
+// splitForPeers does beforehand what their users must: one object each, with a namespace,
+// and nothing that the server owns.
 func splitForPeers(body string) (map[string]map[string]any, error) {
 	docs, _, err := yamlsplit.Split(body)
 	objects := map[string]map[string]any{}

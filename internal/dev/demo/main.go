@@ -28,7 +28,8 @@ func main() {
 	file := flag.String("bundle", "", "a file to use in place of the example operator")
 	wait := flag.Bool("wait", true, "wait for readiness")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(),
+		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := run(ctx, *file, *wait)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted; the cluster has been removed")
@@ -106,7 +107,8 @@ func (d demo) prepare(file string, wait bool) error {
 		}
 	}
 	if wait && file != "" {
-		fmt.Println("The cluster's Pods are simulated, so what needs a running one (an APIService, a load balancer, an operator's own resources)\n" +
+		fmt.Println("The cluster's Pods are simulated, so what needs a running one " +
+			"(an APIService, a load balancer, an operator's own resources)\n" +
 			"never becomes ready. If your file has such objects, add WAIT=false.")
 	}
 	return d.terraform.Write("terraform.tfvars", fmt.Sprintf("wait = %t\n", wait))
@@ -133,7 +135,8 @@ func (d demo) drift() error {
 			continue
 		}
 		heading("Someone scales Deployment " + deployment.Name + " to 5")
-		address := fmt.Sprintf("/apis/apps/v1/namespaces/%s/deployments/%s?fieldManager=someone", deployment.Namespace, deployment.Name)
+		address := fmt.Sprintf("/apis/apps/v1/namespaces/%s/deployments/%s?fieldManager=someone",
+			deployment.Namespace, deployment.Name)
 		if _, err := d.cluster.Do(d.ctx, http.MethodPatch, address, `{"spec": {"replicas": 5}}`); err != nil {
 			return err
 		}

@@ -67,15 +67,17 @@ func render(ctx context.Context, dir, rendered string) error {
 	if err != nil {
 		return fmt.Errorf("terraform providers schema: %w", err)
 	}
-	if err := terraform.Write("schemas.json", strings.Replace(string(schemas), `"terraform.local/kubeyaml/kubeyaml"`, `"kubeyaml"`, 1)); err != nil {
+	renamed := strings.Replace(string(schemas), `"terraform.local/kubeyaml/kubeyaml"`, `"kubeyaml"`, 1)
+	if err := terraform.Write("schemas.json", renamed); err != nil {
 		return err
 	}
 	relative, err := filepath.Rel(tools.Root(), rendered)
 	if err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, generator, "generate", "--provider-name=kubeyaml", "--provider-dir="+tools.Root(),
-		"--providers-schema="+filepath.Join(dir, "schemas.json"), "--website-source-dir=internal/dev/gendocs/templates", "--rendered-website-dir="+relative)
+	command := exec.CommandContext(ctx, generator, "generate", "--provider-name=kubeyaml",
+		"--provider-dir="+tools.Root(), "--providers-schema="+filepath.Join(dir, "schemas.json"),
+		"--website-source-dir=internal/dev/gendocs/templates", "--rendered-website-dir="+relative)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("tfplugindocs: %w\n%s", err, output)
 	}
@@ -84,7 +86,8 @@ func render(ctx context.Context, dir, rendered string) error {
 
 func referencePages(dir string) (map[string]string, error) {
 	pages := map[string]string{}
-	for _, pattern := range []string{"index.md", "resources/*", "data-sources/*", "ephemeral-resources/*", "functions/*"} {
+	patterns := []string{"index.md", "resources/*", "data-sources/*", "ephemeral-resources/*", "functions/*"}
+	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, name := range names {
 			content, err := os.ReadFile(filepath.Join(dir, name))

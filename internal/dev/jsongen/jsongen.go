@@ -12,7 +12,9 @@ import (
 
 // Seeded runs a package's tests with a fixed seed, unless -rapid.seed gives another.
 func Seeded(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"),
+		flag.Set("rapid.nofailfile", "true"))
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -23,16 +25,19 @@ var Name = rapid.SampledFrom([]string{"a", "b", "c", "name", "x.y/z", "", "on", 
 
 // Text favours what YAML could misread.
 var Text = rapid.OneOf(
-	rapid.SampledFrom([]string{"", "yes", "No", "~", "null", "0644", "0x1F", "1e3", "1_000", ".5", ".inf", "1:30", "2001-01-01", "<<", "=", "-", "---",
-		"a: b", "a #b", " a", "a ", "a\n", "a\n\n", "a\n---\nb", "a \nb", "a\n b", "\ta", "a\r\nb", "*a", "&a", "!a", "{{ a }}", "\uFEFF", "e\u0301", "\u0085", "\u2028"}),
+	rapid.SampledFrom([]string{"", "yes", "No", "~", "null", "0644", "0x1F", "1e3", "1_000", ".5", ".inf", "1:30",
+		"2001-01-01", "<<", "=", "-", "---", "a: b", "a #b", " a", "a ", "a\n", "a\n\n", "a\n---\nb", "a \nb",
+		"a\n b", "\ta", "a\r\nb", "*a", "&a", "!a", "{{ a }}", "\uFEFF", "e\u0301", "\u0085", "\u2028"}),
 	rapid.StringOfN(rapid.RuneFrom([]rune("ab01.-+_e: \n#'\"\\é")), 0, 6, -1),
 	rapid.StringN(0, 6, -1),
 )
 
 // Value draws any value, nested at most depth deep.
 func Value(depth int) *rapid.Generator[any] {
-	fraction := rapid.Float64Range(-1e6, 1e6).Filter(func(f float64) bool { return f != math.Trunc(f) }) // JSON makes 1.0 an integer
-	choices := []*rapid.Generator[any]{Text.AsAny(), rapid.Int64().AsAny(), fraction.AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil)}
+	// JSON makes 1.0 an integer
+	fraction := rapid.Float64Range(-1e6, 1e6).Filter(func(f float64) bool { return f != math.Trunc(f) })
+	choices := []*rapid.Generator[any]{Text.AsAny(), rapid.Int64().AsAny(), fraction.AsAny(), rapid.Bool().AsAny(),
+		rapid.Just[any](nil)}
 	if depth > 0 {
 		list := rapid.Map(rapid.SliceOfN(Value(depth-1), 0, 3), func(l []any) any { return append([]any{}, l...) })
 		choices = append(choices, list, list, Map(depth).AsAny(), Map(depth).AsAny())

@@ -167,9 +167,11 @@ var featureGates = sync.OnceValue(func() string {
 })
 
 func (c *Cluster) startControllers(ctx context.Context) error {
-	if err := c.start("kube-controller-manager", "--kubeconfig="+c.file("system.kubeconfig"), "--secure-port=0", "--leader-elect=false",
-		"--controllers=*,-nodelifecycle", "--kube-api-qps=200", "--kube-api-burst=400", "--flex-volume-plugin-dir="+c.dir,
-		"--service-account-private-key-file="+c.file("tls.key"), "--root-ca-file="+c.file("tls.crt")); err != nil {
+	err := c.start("kube-controller-manager", "--kubeconfig="+c.file("system.kubeconfig"),
+		"--secure-port=0", "--leader-elect=false", "--controllers=*,-nodelifecycle",
+		"--kube-api-qps=200", "--kube-api-burst=400", "--flex-volume-plugin-dir="+c.dir,
+		"--service-account-private-key-file="+c.file("tls.key"), "--root-ca-file="+c.file("tls.crt"))
+	if err != nil {
 		return err
 	}
 	return c.await(ctx, c.Host+"/api/v1/namespaces/default/serviceaccounts/default")
@@ -178,14 +180,16 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 func (c *Cluster) startNodes(ctx context.Context) error {
 	for _, name := range []string{"node-1", "node-2"} {
 		room := `{"cpu": "1000", "memory": "4Ti", "pods": "1000", "ephemeral-storage": "4Ti"}`
-		node := fmt.Sprintf(`{"metadata": {"name": %q, "labels": {"simulated": "true", "kubernetes.io/os": "linux", "kubernetes.io/hostname": %[1]q}},
+		node := fmt.Sprintf(`{"metadata": {"name": %q,
+			"labels": {"simulated": "true", "kubernetes.io/os": "linux", "kubernetes.io/hostname": %[1]q}},
 			"status": {"capacity": %s, "allocatable": %[2]s}}`, name, room)
 		if _, err := c.Do(ctx, http.MethodPost, "/api/v1/nodes", node); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
-		c.start("kube-scheduler", "--kubeconfig="+c.file("system.kubeconfig"), "--secure-port=0", "--leader-elect=false"),
+		c.start("kube-scheduler", "--kubeconfig="+c.file("system.kubeconfig"), "--secure-port=0",
+			"--leader-elect=false"),
 		c.start("kwok", "--kubeconfig="+c.file("system.kubeconfig"), "--config="+c.file("stages.yaml"),
 			"--manage-nodes-with-label-selector=simulated=true", "--cidr=127.78.0.0/16", "--node-ip=127.0.0.1"))
 }
@@ -265,7 +269,8 @@ func (c *Cluster) send(ctx context.Context, method, url, body string) ([]byte, e
 // Kubectl returns a kubectl command for this cluster.
 func (c *Cluster) Kubectl(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	path, err := tools.Path("kubectl")
-	command := exec.CommandContext(ctx, path, append([]string{"--kubeconfig=" + c.Kubeconfig, "--cache-dir=" + c.file("cache")}, args...)...)
+	command := exec.CommandContext(ctx, path,
+		append([]string{"--kubeconfig=" + c.Kubeconfig, "--cache-dir=" + c.file("cache")}, args...)...)
 	command.Env = []string{"HOME=" + c.dir, "PATH=" + os.Getenv("PATH")}
 	return command, err
 }

@@ -66,12 +66,14 @@ func New(cli, providerDir, dir string) (*Workspace, error) {
 func (w *Workspace) configure(overrides string) error {
 	return errors.Join(
 		os.MkdirAll(w.mirror(), 0o755),
-		w.Write(".home/cli.tfrc", fmt.Sprintf("provider_installation {\n%s\nfilesystem_mirror { path = %q }\n}\n", overrides, w.mirror())))
+		w.Write(".home/cli.tfrc",
+			fmt.Sprintf("provider_installation {\n%s\nfilesystem_mirror { path = %q }\n}\n", overrides, w.mirror())))
 }
 
 func (w *Workspace) mirror() string { return filepath.Join(w.Dir, ".home", "mirror") }
 
-// Offer lets init find one of the pinned providers under a source address, such as registry.terraform.io/hashicorp/kubernetes.
+// Offer lets init find one of the pinned providers under a source address,
+// such as registry.terraform.io/hashicorp/kubernetes.
 func (w *Workspace) Offer(source string) error {
 	name := "terraform-provider-" + filepath.Base(source)
 	binary, err := tools.Path(name)
@@ -95,7 +97,8 @@ func (w *Workspace) Init(ctx context.Context, providerDir string) error {
 
 func (w *Workspace) link(source, version, binary string) error {
 	dir := filepath.Join(w.mirror(), source, version, runtime.GOOS+"_"+runtime.GOARCH)
-	return cmp.Or(os.MkdirAll(dir, 0o755), os.Symlink(binary, filepath.Join(dir, "terraform-provider-"+filepath.Base(source))))
+	return cmp.Or(os.MkdirAll(dir, 0o755),
+		os.Symlink(binary, filepath.Join(dir, "terraform-provider-"+filepath.Base(source))))
 }
 
 // Write puts a file into the workspace.
@@ -120,7 +123,8 @@ func (w *Workspace) Run(ctx context.Context, args ...string) (string, error) {
 	return WithoutOverrideNotice(string(output)), err
 }
 
-var overrideNotice = regexp.MustCompile(`(?s)\n?Warning: Provider development overrides are in effect.*?(releases|unexpectedly)\.\n`)
+var overrideNotice = regexp.MustCompile(
+	`(?s)\n?Warning: Provider development overrides are in effect.*?(releases|unexpectedly)\.\n`)
 
 // WithoutOverrideNotice removes the CLI's warning about running a provider that is not installed.
 func WithoutOverrideNotice(output string) string { return overrideNotice.ReplaceAllString(output, "") }

@@ -89,7 +89,8 @@ func PathOf(name, version string) (string, error) {
 	if _, err := os.Stat(dir); err != nil {
 		fmt.Fprintf(os.Stderr, "Fetching %s %s into .tools\n", filepath.Base(t.source), t.version)
 		if err := t.fetch(dir); err != nil {
-			return "", fmt.Errorf("%s is missing and could not be fetched: %w\nTo use a binary of your own, set %s to its path", name, err, variableOf(name))
+			return "", fmt.Errorf("%s is missing and could not be fetched: %w\n"+
+				"To use a binary of your own, set %s to its path", name, err, variableOf(name))
 		}
 	}
 	for _, pattern := range []string{"bin/" + name, "plugins/*/*/*/*/*/" + name + "_v*"} {
@@ -109,15 +110,18 @@ func (t tool) fetch(dir string) error {
 		managers := []string{"micromamba", "mamba", "conda"}
 		i := slices.IndexFunc(managers, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 		if i < 0 {
-			return errors.New("it comes from conda-forge, and none of micromamba, mamba and conda is on the PATH; install one of them")
+			return errors.New("it comes from conda-forge, and none of micromamba, mamba and conda is on the PATH; " +
+				"install one of them")
 		}
-		command = exec.Command(managers[i], "create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge", t.source+"="+t.version)
+		command = exec.Command(managers[i], "create", "--yes", "--quiet", "--prefix", partial, "--override-channels",
+			"--channel", "conda-forge", t.source+"="+t.version)
 	}
 	command.Env = append(os.Environ(), "GOBIN="+filepath.Join(partial, "bin"))
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
 	}
-	if err := os.Rename(partial, dir); err != nil && !errors.Is(err, fs.ErrExist) { // another process may have been quicker
+	err := os.Rename(partial, dir)
+	if err != nil && !errors.Is(err, fs.ErrExist) { // another process may have been quicker
 		return err
 	}
 	return nil
