@@ -78,9 +78,9 @@ func refOf(id ident.Key) kube.Ref {
 	return resource.In(id.Namespace).Named(id.Name)
 }
 
-func document(id ident.Key, size int) *bundle.Object {
+func document(id ident.Key) *bundle.Object {
 	return &bundle.Object{Key: id, Version: "v1", Content: map[string]any{
-		"apiVersion": strings.TrimPrefix(id.Group+"/v1", "/"), "kind": id.Kind, "spec": map[string]any{"size": size},
+		"apiVersion": strings.TrimPrefix(id.Group+"/v1", "/"), "kind": id.Kind, "spec": map[string]any{"size": 1},
 	}}
 }
 
@@ -94,7 +94,7 @@ func both(all ...fact) fact {
 
 // What the body says.
 
-func declared(o *Object, _ *Policy) { o.Desired = document(o.ID, 1) }
+func declared(o *Object, _ *Policy) { o.Desired = document(o.ID) }
 func edited(o *Object, _ *Policy)   { o.Desired.Content = with(o.Desired.Content, 2, "size") }
 func masked(o *Object, _ *Policy)   { o.Desired.Masked = true }
 func withheld(o *Object, _ *Policy) { o.Desired.Content = nil }
@@ -143,7 +143,7 @@ func recorded(o *Object, p *Policy) {
 	o.Recorded = &inventory.Entry{
 		Key: o.ID, Namespace: o.ID.Namespace, Version: "v1", UID: types.UID(o.ID.String()), Stamp: "7",
 	}
-	p.Previous[o.ID], p.Prior.Objects[o.ID.String()] = document(o.ID, 1), "as before"
+	p.Previous[o.ID], p.Prior.Objects[o.ID.String()] = document(o.ID), "as before"
 }
 
 func imported(o *Object, p *Policy) {

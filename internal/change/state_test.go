@@ -137,7 +137,7 @@ func TestPairing(t *testing.T) {
 	}
 	objects := KeepWriteOnly("prod", Pair("prod",
 		[]*bundle.Object{
-			document(key("ConfigMap/app"), 1), document(key(role+"view"), 1), document(key(role+"other/view"), 1),
+			document(key("ConfigMap/app")), document(key(role+"view")), document(key(role+"other/view")),
 		},
 		[]inventory.Entry{
 			{Key: key("ConfigMap/app"), Namespace: "old"},

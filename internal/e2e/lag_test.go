@@ -88,7 +88,7 @@ func listGroupsWithout(group string, w http.ResponseWriter, r *http.Request, nex
 func withEachLag(t *testing.T, test func(*scene, *proxy, lag)) {
 	t.Parallel()
 	readsWidgets := func(r *http.Request) bool {
-		return strings.Contains(r.URL.Path, ".example.com/v1/") && strings.Contains(r.URL.Path, "/widgets")
+		return strings.Contains(r.URL.Path, ".example.com/v") && strings.Contains(r.URL.Path, "/widgets")
 	}
 	for name, l := range map[string]lag{
 		"from discovery on":   {from: pathHas("/")},
