@@ -11,6 +11,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
 func withoutServerFields(document map[string]any, kind schema.GroupKind) map[string]any {
@@ -53,6 +54,8 @@ func shouldDrop(when kinds.DropCondition, document map[string]any, field fieldpa
 		return document["aggregationRule"] != nil
 	case kinds.DropIfPlaceholder: // kubebuilder writes a newline, which is Cg== in base64
 		return field.Value == "" || field.Value == "Cg==" || field.Value == "\n"
+	case kinds.DropIfUnfinishedLabel:
+		return strings.HasPrefix(field.Path[len(field.Path)-1].Name, marks.UnfinishedPrefix)
 	case kinds.DropIfKubernetesFinalizer:
 		return strings.Contains(fieldpath.Text(field.Value), "kubernetes.io/")
 	case kinds.DropIfAllocatedAddress:

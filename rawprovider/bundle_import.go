@@ -13,16 +13,22 @@ import (
 var badImportID = report.Topic{
 	Summary: "Invalid import ID",
 	Advice: `Give comma-separated keys, such as "Namespace/prod,Deployment.apps/prod/web", ` +
-		`optionally after "namespace=NS;". ` +
+		`or "name=NAME" for a bundle whose state was lost, optionally after "namespace=NS;". ` +
 		`For a whole file, use a local value of join(",", keys(provider::kubeyaml::split(file("x.yaml")))).`,
 }
 
 func importBundle(c *call, e *engine.Engine, id string) (instance, error) {
-	namespace, entries, err := foreign.ParseID(id)
-	if err != nil {
-		return instance{}, badImportID.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
-	}
 	stored := values{}
+	var entries []inventory.Entry
+	namespace, name, byName := foreign.ParseNameID(id)
+	if byName {
+		stored["name"] = textValue(name)
+	} else {
+		var err error
+		if namespace, entries, err = foreign.ParseID(id); err != nil {
+			return instance{}, badImportID.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
+		}
+	}
 	if namespace != "" {
 		stored["namespace"] = textValue(namespace)
 	}
@@ -30,7 +36,13 @@ func importBundle(c *call, e *engine.Engine, id string) (instance, error) {
 	if err != nil {
 		return instance{}, err
 	}
-	state, err := e.Import(c.ctx, config, entries)
+
+	var state engine.State
+	if byName {
+		state, err = e.ImportByName(c.ctx, config)
+	} else {
+		state, err = e.Import(c.ctx, config, entries)
+	}
 	if err != nil {
 		return instance{}, err
 	}

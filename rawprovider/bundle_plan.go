@@ -55,6 +55,15 @@ func planBundle(c *call, e *engine.Engine, config values, prior instance) (insta
 	return instance{planned, private}, err
 }
 
+func planBundleDestroy(c *call, e *engine.Engine, prior instance) error {
+	c.bundle = prior.values.text("name")
+	state, err := readState(prior.values, prior.private)
+	if err != nil {
+		return err
+	}
+	return e.PlanDestroy(c.ctx, *state, &c.warnings)
+}
+
 // plannedArguments takes defaults from the schema, never from the proposed state,
 // which would make a removed argument stick.
 func plannedArguments(config, prior values) values {

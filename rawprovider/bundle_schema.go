@@ -19,13 +19,14 @@ const (
 )
 
 var bundleResource = resource{
-	block:    bundleBlock,
-	validate: validateBundle,
-	plan:     planBundle,
-	apply:    applyBundle,
-	read:     refreshBundle,
-	importID: importBundle,
-	move:     moveToBundle,
+	block:       bundleBlock,
+	validate:    validateBundle,
+	plan:        planBundle,
+	planDestroy: planBundleDestroy,
+	apply:       applyBundle,
+	read:        refreshBundle,
+	importID:    importBundle,
+	move:        moveToBundle,
 }
 
 var bundleBlock = block{

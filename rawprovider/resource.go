@@ -18,6 +18,8 @@ type resource struct {
 	validate func(config values, writeOnlyAllowed bool) error
 	// plan plans a create or an update. For a create, prior has no values.
 	plan func(c *call, e *engine.Engine, config values, prior instance) (instance, error)
+	// planDestroy checks a destroy, and warns of what it does.
+	planDestroy func(c *call, e *engine.Engine, prior instance) error
 	// apply returns the new state, also together with an error. That has no values after a
 	// destroy, and after an error that left nothing to record.
 	apply func(*call, *engine.Engine, plannedChange) (instance, error)
@@ -86,8 +88,10 @@ func (s *server) PlanResourceChange(
 		if err := errors.Join(configErr, priorErr); err != nil {
 			return err
 		}
-		if config == nil { // a destroy
+		if config == nil && prior == nil {
 			return nil
+		} else if config == nil {
+			return r.planDestroy(c, s.engine, instance{prior, req.PriorPrivate})
 		}
 		planned, err := r.plan(c, s.engine, config, instance{prior, req.PriorPrivate})
 		if err != nil {

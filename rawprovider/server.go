@@ -28,7 +28,9 @@ type server struct {
 	engine  *engine.Engine
 }
 
-var capabilities = &tfprotov6.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true}
+var capabilities = &tfprotov6.ServerCapabilities{
+	GetProviderSchemaOptional: true, MoveResourceState: true, PlanDestroy: true,
+}
 
 func (s *server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
 	resp := &tfprotov6.GetMetadataResponse{

@@ -20,23 +20,35 @@ type Policy struct {
 	Prior  State
 	// Previous is what Prior.Config declares, by the key that each document writes.
 	Previous map[ident.Key]*bundle.Object
+	Verb     Verb
 	Phase    Phase
 	// ReleaseAll, if set, is why every object that has left the bundle is released and none deleted.
 	ReleaseAll string
 	// FailedCreates holds the ids that the create being planned may go on under.
 	FailedCreates []string
+	// Unfinished holds the ids of other creates of this name that the cluster has labelled as unfinished.
+	Unfinished []string
 	// PlannedRecreates holds the documents' keys of the objects that an apply may recreate, since its plan named them.
 	PlannedRecreates []ident.Key
 }
 
-// Phase is what a decision is made for.
+// Verb is what Terraform does to the bundle.
+type Verb int
+
+// The verbs.
+const (
+	Updating Verb = iota
+	Creating
+	Destroying
+)
+
+// Phase is whether a decision is to be reported or executed.
 type Phase int
 
 // The phases.
 const (
 	Planning Phase = iota
 	Applying
-	Destroying
 )
 
 // Owner returns the marks that the bundle puts on its objects.
@@ -52,16 +64,20 @@ const (
 	Update          // apply it over the bundle's own object
 	Adopt           // apply it over an object that is not yet the bundle's
 	Relabel         // update a write-only object's labels and annotations, and send none of its values
+	Succeed         // leave it to a bundle of the same name, with this one's id as its successor
 	Recreate        // delete it and create it again
 	Delete          // and wait until it has gone
 	Release         // leave it in the cluster, without the bundle's id
+	HandOver        // leave it in the cluster, with its successor's id
+	Withdraw        // leave it to its owner, and be its successor no longer
 	Forget          // drop it from the inventory, and leave the cluster alone
 	Refuse          // fail
 )
 
 func (a Action) String() string {
 	return [...]string{
-		"None", "Create", "Update", "Adopt", "Relabel", "Recreate", "Delete", "Release", "Forget", "Refuse",
+		"None", "Create", "Update", "Adopt", "Relabel", "Succeed", "Recreate",
+		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Refuse",
 	}[a]
 }
 
@@ -84,6 +100,8 @@ type Change struct {
 	ContentChanged bool
 	// TakesFields are the fields that other managers will lose.
 	TakesFields []kube.Conflict
+	// Takes are the objects outside the bundle that are deleted with it.
+	Takes []ident.Key
 	// MayRecreate is true if recreate names the object, and no dry run could tell whether it comes to that.
 	MayRecreate bool
 }
@@ -125,15 +143,17 @@ func (s Set) Only(c Change) Set {
 	return Set{Policy: s.Policy, Declared: []Change{c}, Emptied: s.Emptied}
 }
 
-// Refusals is why a set cannot be executed, by what it takes to get past them.
+// Refusals is why a set cannot be executed, by how early each of them stops a run.
 type Refusals struct {
-	// Firm refusals are all but the others.
-	Firm []*report.Problem
-	// Lost refusals are for objects that were the bundle's, and have been taken or deleted through no edit of it.
-	Lost []*report.Problem
-	// Blockers are for pruning a Namespace or a CRD that holds others' objects. Those may have
-	// gone by the time of the prune, so they stop neither a plan nor an apply's writes.
-	Blockers []*report.Problem
+	// StopPlan are what an edit of the configuration has caused.
+	StopPlan []*report.Problem
+	// StopApply are for the bundle's own objects that someone else has taken or deleted. A plan only warns of them.
+	StopApply []*report.Problem
+	// StopCreate are for the objects that a create finds with another bundle of its name. A plan only warns of them:
+	// it may be for a tainted resource, and its error would leave the old instance of a replacement deposed.
+	StopCreate []*report.Problem
+	// StopPrune are for a Namespace or a CRD that holds others' objects, which may have gone by the time of the prune.
+	StopPrune []*report.Problem
 }
 
 // Refusals collects the refusals of all changes.
@@ -143,11 +163,15 @@ func (s Set) Refusals() (r Refusals) {
 		for _, refusal := range c.Refusals {
 			switch {
 			case c.Refused == Delete && refusal.Topic == HoldsOthers:
-				r.Blockers = append(r.Blockers, refusal)
-			case wasOurs && (refusal.Topic == NotOwned || refusal.Topic == ApplyFailed):
-				r.Lost = append(r.Lost, refusal)
+				r.StopPrune = append(r.StopPrune, refusal)
+			case s.Policy.Verb == Creating && c.Refused == Succeed:
+				r.StopCreate = append(r.StopCreate, refusal)
+			case s.Policy.AdoptsFromSameName(c) && refusal.Topic == ImmutableNotOwned:
+				r.StopCreate = append(r.StopCreate, refusal)
+			case wasOurs && (refusal.Topic == NotOwned || refusal.Topic == ApplyFailed || c.Refused == Succeed):
+				r.StopApply = append(r.StopApply, refusal)
 			default:
-				r.Firm = append(r.Firm, refusal)
+				r.StopPlan = append(r.StopPlan, refusal)
 			}
 		}
 	}

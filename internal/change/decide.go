@@ -1,12 +1,13 @@
 package change
 
 import (
+	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -46,17 +47,23 @@ func (s Set) DecideAgain(c Change, live kube.Observation) Change {
 	o.Live = live
 	switch {
 	case o.Desired != nil:
-		return s.decideDeclared(o, c.Action.Applies())
+		again := s.decideDeclared(o, c.Action.Applies())
+		if again.Action == Succeed && c.Action != Succeed { // it has not been compared with the body
+			return s.Policy.refuseSameName(again, "")
+		}
+		return again
 	case o.Recorded != nil:
 		again := s.Policy.decideRemoved(o)
 		if c.Action == Release && again.Action == Delete { // other objects may have been the reason
 			return again.release(c.Reason)
 		}
 		return again
-	case live.UID() == c.Live.UID(): // one of Instances
-		return Change{Object: o, Ownership: c.Ownership, Action: Delete}
-	default:
+	case live.UID() != c.Live.UID(): // one of Instances, like the rest
 		return Change{Object: o, Action: Forget}
+	case marks.Of(live.Meta) != marks.Of(c.Live.Meta): // the guard must judge its new owner
+		return Change{Object: o, Action: Release}
+	default:
+		return Change{Object: o, Ownership: c.Ownership, Action: Delete}
 	}
 }
 
@@ -66,6 +73,8 @@ func (s Set) decideDeclared(o Object, mustApply bool) Change {
 	switch {
 	case c.Ownership == Foreign && !o.Live.Terminating():
 		return c.refuse(NotOwned.Errorf("%s: %s", o, DescribeOwner(o.Live.Meta)))
+	case c.Ownership == SameName && c.Action == Succeed && s.Policy.Verb != Creating:
+		return s.Policy.refuseSameName(c, "")
 	case !o.Desired.Withheld() || !c.Action.Applies():
 		return c
 	case o.entry().Drift == inventory.Missing, o.Live.Presence == kube.Unknown:
@@ -87,7 +96,11 @@ func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 			return None
 		}
 		return Create
-	case c.Desired.WriteOnly && !mustApply && (c.Ownership == Owned || c.TakesOverByName()):
+	case c.Ownership == Predecessor && p.Prior.Complete && p.succeeds(c.Object) && !mustApply:
+		return None
+	case c.Ownership == Predecessor, c.Ownership == SameName: // if a comparison allows it
+		return Succeed
+	case c.Desired.WriteOnly && !mustApply && (c.Ownership == Owned || c.Ownership == Resumed):
 		// Its values may be new on every run, and must not be applied for the sake of a label.
 		if p.needsRelabel(c.Live.Meta) {
 			return Relabel
@@ -104,11 +117,6 @@ func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 	return None
 }
 
-// TakesOverByName reports whether the object is taken from an earlier try at this bundle.
-func (c Change) TakesOverByName() bool {
-	return c.Ownership == SameName && marks.Of(c.Live.Meta).ID != ""
-}
-
 // contentChanged reports whether what is declared for an object has yet to be applied.
 // It compares documents and never their renderings, so masking cannot hide a change.
 func (p Policy) contentChanged(o Object) bool {
@@ -122,6 +130,8 @@ func (p Policy) contentChanged(o Object) bool {
 	case desired.WriteOnly:
 		sameVersion := reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
 		return !entry.WriteOnly || !sameVersion || entry.Key != desired.Key || entry.Version != desired.Version
+	case previous == nil && entry.Document != "": // it left the body in an update that failed, and is back
+		return entry.Document != digestOfJob(desired)
 	case previous == nil, entry.WriteOnly:
 		return true
 	}
@@ -132,15 +142,29 @@ func (p Policy) contentChanged(o Object) bool {
 	return !sameEnforced || previous.Masked != desired.Masked || entry.Drift == inventory.Changed
 }
 
+// digestOfJob returns an Entry's Document.
+func digestOfJob(desired *bundle.Object) string {
+	if !desired.SelfDeleting() || desired.HasSecrets {
+		return ""
+	}
+	content, _ := json.Marshal(desired.Content) // it is JSON data
+	return inventory.Digest(map[string]string{"content": string(content)})
+}
+
 const helmPolicy = "helm.sh/resource-policy"
 
 func (p Policy) decideRemoved(o Object) Change {
 	c := Change{Object: o, Ownership: p.Ownership(o), Action: Forget}
 	isOthers := o.Live.Exists() && c.Ownership != Owned && c.Ownership != Imported
 	switch reason := p.reasonToRelease(c); {
-	case o.Live.Gone(), p.TakenBySuccessor(o):
+	case o.Live.Gone():
+	case isOthers && p.succeeds(o):
+		c.Action, c.Reason = Withdraw, DescribeOwner(o.Live.Meta)
+	case isOthers && p.Verb == Destroying && p.HasSuccessor(o): // as expected under create_before_destroy
 	case isOthers:
 		c.Reason = DescribeOwner(o.Live.Meta)
+	case p.Verb == Destroying && c.Ownership == Owned && p.successorOf(o) != "":
+		c.Action, c.Reason = HandOver, "its successor has the id "+p.successorOf(o)
 	case reason != "":
 		return c.release(reason)
 	default:
@@ -161,15 +185,22 @@ func (p Policy) reasonToRelease(c Change) string {
 		return "it has " + helmPolicy + ": keep"
 	case c.Kind() == kinds.Namespace && kinds.IsSystemNamespace(c.ID.Name):
 		return "default and kube-* are never deleted"
+	case c.Unrecorded && kinds.HoldsData(c.Kind()) && !p.Config.ForceDestroy:
+		return "it may hold data, and this state never recorded it"
 	default:
 		return ""
 	}
 }
 
-// releaseNeededContainers keeps the Namespace and the CRD of every object that is declared or released.
+// releaseNeededContainers keeps the Namespace and the CRD of every object that is declared or is to stay.
 func (s Set) releaseNeededContainers() {
 	neededBy := map[ident.Key]Object{}
-	for _, c := range slices.Concat(s.Declared, With(Release, s.Removed)) {
+	for _, c := range s.All() {
+		// The bundle that a kept object moves to may have been quicker, and have adopted it already.
+		wasAdopted := c.Live.Exists() && c.Live.UID() == c.entry().UID && s.Policy.reasonToRelease(c) != ""
+		if c.Desired == nil && c.Action != Release && !wasAdopted {
+			continue
+		}
 		for _, container := range c.containers() {
 			neededBy[container] = c.Object
 		}

@@ -25,10 +25,19 @@ func TestOwnership(t *testing.T) {
 		{"carries our id, and has another UID than was recorded", facts{recorded, ours, replaced}, Owned},
 		{"has lost our id, and has the recorded UID", facts{recorded, exists}, Owned},
 		{"carries the id of the failed create that is retried", facts{sameName, retryOf("earlier")}, Owned},
-		{"still carries the id that it was taken from", facts{recorded, sameName, takenFromEarlier}, Owned},
+		{"was released by another bundle since we recorded it", facts{recorded, markedBy("", "billing")}, Foreign},
+
+		{"was released under our name", facts{released}, Released},
+		{"is from a create of our name that did not finish", facts{unfinished}, Resumed},
+		{"still carries the id that it was being taken from", facts{recorded, sameName, takenFromEarlier}, Resumed},
+
+		{"names us as its successor", facts{sameName, successor("ours")}, Predecessor},
+		{"named us as its successor, and now another", facts{succeeded, successor("third")}, Predecessor},
+		{"named us as its successor, and its owner has kept it", facts{succeeded, released}, Released},
+		{"names us as its successor, under adopt = always", facts{succeeded, adopt(bundle.AdoptAlways)}, Adoptable},
 
 		{"carries our name and another id", facts{sameName}, SameName},
-		{"was released under our name", facts{released}, SameName},
+		{"carries our name, under adopt = unowned", facts{sameName, adopt(bundle.AdoptUnowned)}, SameName},
 		{"has the recorded UID, our name and another id", facts{recorded, sameName}, SameName},
 		{"has our name and another id where another UID was recorded", facts{recorded, sameName, replaced}, Foreign},
 
@@ -81,7 +90,13 @@ func TestDeclaredObjects(t *testing.T) {
 		{"has a field that is no longer ignored", facts{installed, sizeWasIgnored}, "Update"},
 
 		{"was imported", facts{declared, imported, exists}, "Adopt"},
-		{"was made under the same name", facts{declared, sameName}, "Adopt"},
+		{"was released under our name", facts{declared, released}, "Adopt"},
+		{"is from an unfinished create", facts{declared, unfinished, creating}, "Adopt"},
+		{"a create finds with a finished bundle of its name", facts{declared, sameName, creating}, "Succeed"},
+		{"an update finds with such a bundle", facts{declared, sameName}, "Refuse: " + NameTakenSummary + "..."},
+		{"awaits its handover", facts{declared, succeeded, renamed}, "None"},
+		{"awaits its handover, and was edited", facts{declared, succeeded, edited}, "Succeed"},
+		{"awaits its handover to another", facts{declared, succeeded, successor("third")}, "Succeed"},
 		{"may be adopted", facts{declared, exists, adopt(bundle.AdoptUnowned)}, "Adopt"},
 		{"is in no bundle", facts{declared, exists}, foreign + "is in no bundle"},
 		{"is another's", facts{declared, others}, foreign + `belongs to bundle "billing" (id theirs)`},
@@ -91,7 +106,7 @@ func TestDeclaredObjects(t *testing.T) {
 		{"is write-only and as applied", facts{installed, writeOnly, edited}, "None"},
 		{"is write-only, with a new version", facts{installed, writeOnly, newVersion}, "Update"},
 		{"is write-only, in a renamed bundle", facts{installed, writeOnly, renamed}, "Relabel"},
-		{"is write-only, and carries an earlier try's id", facts{installed, sameName, writeOnly}, "Relabel"},
+		{"is write-only, and carries an earlier try's id", facts{installed, unfinished, writeOnly}, "Relabel"},
 		{"is write-only, and has been deleted", facts{declared, recorded, writeOnly}, "Create"},
 		{"has become write-only", facts{installed, writeOnly, wasPlain}, "Update"},
 		{"is no longer write-only", facts{installed, writeOnly, isPlain}, "Update"},
@@ -104,6 +119,10 @@ func TestDeclaredObjects(t *testing.T) {
 }
 
 func TestJobThatHasDeletedItself(t *testing.T) {
+	leftAndCameBack := func(o *Object, p *Policy) {
+		o.Recorded.Document = digestOfJob(o.Desired)
+		delete(p.Previous, o.ID)
+	}
 	for _, c := range []struct {
 		when       string
 		job, other facts
@@ -114,6 +133,8 @@ func TestJobThatHasDeletedItself(t *testing.T) {
 		{"a field is newly ignored", facts{sizeIgnored}, facts{ours}, "None"},
 		{"it had drifted before it went", facts{drifted}, facts{ours}, "None"},
 		{"its document has changed", facts{edited}, facts{ours}, "Create"},
+		{"it left the body in a failed update", facts{leftAndCameBack}, facts{ours}, "None"},
+		{"it left, and is back with changes", facts{leftAndCameBack, edited}, facts{ours}, "Create"},
 		{"it was seen to fail", facts{pending}, facts{ours}, "Create"},
 		{"the cluster has been emptied", nil, nil, "Create"},
 	} {
@@ -147,7 +168,13 @@ func TestRemovedObjects(t *testing.T) {
 		{"was replaced", facts{recorded, exists, replaced}, "Forget: is in no bundle"},
 		{"was replaced, under adopt", facts{recorded, exists, replaced, adopt(bundle.AdoptAlways)}, "Forget: ..."},
 		{"was taken by another bundle", facts{recorded, others}, `Forget: belongs to bundle "billing" (id theirs)`},
-		{"has gone to a successor", facts{recorded, sameName}, "Forget"},
+		{"has gone to a successor", facts{recorded, sameName, destroying}, "Forget"},
+		{"still carries an earlier try's id", facts{recorded, unfinished}, "Forget: belongs to..."},
+
+		{"has a successor, in a destroy", facts{removed, successor("next"), destroying}, "HandOver: ...the id next"},
+		{"has a successor, in an update", facts{removed, successor("next")}, "Delete"},
+		{"we are the successor of", facts{succeeded, destroying, forceDestroy}, "Withdraw: belongs to..."},
+		{"we were the successor of", facts{succeeded, successor("third"), destroying}, "Forget: belongs to..."},
 
 		{"keep names", facts{removed, keep}, "Release: keep names it"},
 		{"keep named when it was last declared", facts{removed, keptBefore}, "Release: keep names it"},
@@ -188,6 +215,11 @@ func TestRemovedObjectsThatOthersNeed(t *testing.T) {
 			"an object is kept",
 			[]described{object(namespace, removed), object(crd, removed), object(widget, removed, keep)},
 			needed + " | " + needed + " | Release: keep names it",
+		},
+		{
+			"a kept object has already moved to another bundle",
+			[]described{object(namespace, removed), object(crd, removed), object(widget, recorded, others, keep)},
+			needed + " | " + needed + " | Forget: belongs...",
 		},
 		{
 			"the Namespace is Kubernetes' own",
@@ -232,6 +264,7 @@ func TestDecidingAgainAfterAConflict(t *testing.T) {
 	}{
 		{"a create that someone beat", facts{declared}, facts{exists}, "Refuse..."},
 		{"a create whose answer was lost", facts{declared, recorded}, facts{ours}, "Update"},
+		{"a create that one of the same name beat", facts{declared, creating}, facts{sameName}, "Refuse..."},
 		{"an update of what was deleted", facts{installed, edited}, nil, "Create"},
 		{"a delete of what was touched", facts{removed}, facts{ours, touched}, "Delete"},
 		{"a delete of what was taken", facts{removed}, facts{others}, "Forget: belongs..."},

@@ -1,6 +1,11 @@
 package change
 
-import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+import (
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
 
 // Finding is what a refresh can tell from an object's metadata.
 type Finding int
@@ -24,13 +29,20 @@ func (p Policy) QuickDriftCheck(o Object, emptied bool) Finding {
 		return JobCompleted
 	case o.Live.Gone():
 		return Deleted
-	case ownership != Owned && ownership != Imported:
+	case !slices.Contains([]Ownership{Owned, Imported, Resumed, Predecessor}, ownership):
 		return TakenByOther
 	case o.Live.Terminating():
 		return BeingDeleted
-	case entry.WriteOnly, ownership == Imported, entry.Stamp == inventory.Stamp(o.Live.Meta, p.Config.FieldManager):
+	case entry.WriteOnly, ownership == Imported, ownership == Resumed:
+		return AsApplied
+	case entry.Stamp == inventory.Stamp(o.Live.Meta, p.Config.FieldManager):
 		return AsApplied
 	default:
 		return MayDiffer
 	}
+}
+
+// HasWrongMarks reports whether an object's labels or its annotation are not as a finished apply leaves them.
+func (p Policy) HasWrongMarks(o Object) bool {
+	return p.Ownership(o) == Owned && (marks.Of(o.Live.Meta) != p.Owner() || p.HasTemporaryLabels(o))
 }

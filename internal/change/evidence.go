@@ -1,8 +1,10 @@
 package change
 
 import (
+	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
@@ -24,6 +26,8 @@ type WriteResult struct {
 	Immutable string
 	// Rejected is why the server refuses the document: with Immutable, as a new object, and otherwise as it is.
 	Rejected error
+	// Differs is true if the document would change an object that the bundle may only Succeed to.
+	Differs bool
 	// Inconclusive is true if the server could not judge the document yet.
 	Inconclusive bool
 }
@@ -49,7 +53,7 @@ func (p Policy) Checks(c Change) Checks {
 		BoundClaim: c.Kind() == kinds.PersistentVolume && c.Action == Delete,
 	}
 	switch {
-	case !p.protectsStorage():
+	case !p.protectsStorage() && p.Phase == Applying && c.Action == Delete: // a plan names the claims all the same
 	case c.Kind() == kinds.Namespace && c.Action == Delete:
 		checks.Claims, checks.ClaimsIn = true, c.ID.Name
 	case kinds.MayOwnClaims(c.Kind()):
@@ -59,7 +63,7 @@ func (p Policy) Checks(c Change) Checks {
 }
 
 // protectsStorage reports whether deleting a volume is refused. A destroy is asked for in so many words.
-func (p Policy) protectsStorage() bool { return p.Phase != Destroying && !p.Config.ForceDestroy }
+func (p Policy) protectsStorage() bool { return p.Verb != Destroying && !p.Config.ForceDestroy }
 
 // Cost answers Checks.
 type Cost struct {
@@ -68,6 +72,41 @@ type Cost struct {
 	Claims      []Dependent
 	ClaimsErr   error
 	BoundClaim  *Dependent // nil if there is none
+}
+
+// claimsErr is why it is not known which claims an object owns.
+// A user who may not read a claim's owners is not held up: they could never prune otherwise.
+func (c Cost) claimsErr() error {
+	for _, claim := range c.Claims {
+		if err := claim.Owners.Err; err != nil && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("the owners of %s: %w", claim.name(), err)
+		}
+	}
+	return c.ClaimsErr
+}
+
+// claimsOf returns the claims that one of the owners owns, and that are not going anyway.
+func (c Cost) claimsOf(owners uidSet) []Dependent {
+	return slices.DeleteFunc(slices.Clone(c.Claims), func(d Dependent) bool { return d.Terminating() || !owners.owns(d) })
+}
+
+// lostWith returns what is deleted with an object, as far as the checks have looked.
+func lostWith(c Change, cost Cost) []Dependent {
+	if kinds.ContainsObjects(c.Kind()) {
+		return cost.Contents
+	}
+	return cost.claimsOf(uidSet{c.Live.UID(): true})
+}
+
+// othersAmong returns the identities of the dependents that are not the bundle's own objects.
+func othersAmong(dependents []Dependent, ours uidSet) []ident.Key {
+	var keys []ident.Key
+	for _, d := range dependents {
+		if !ours[d.UID()] && !d.Terminating() {
+			keys = append(keys, d.Ref.Identity())
+		}
+	}
+	return keys
 }
 
 // Dependent is a live object that a deletion may affect.

@@ -34,7 +34,7 @@ func object(key string, all ...fact) described { return described{key, all} }
 const configMap = "ConfigMap/prod/app"
 
 func scenario(descriptions ...described) (Policy, []Object) {
-	config := bundle.Config{Name: "shop", FieldManager: "kubeyaml", ForceConflicts: true, Wait: true}
+	config := bundle.Config{Name: "shop", FieldManager: "kubeyaml", ForceConflicts: true, Validate: true, Wait: true}
 	config.Namespace = "prod"
 	policy := Policy{
 		Config:   config,
@@ -190,9 +190,24 @@ func replaced(o *Object, _ *Policy)    { o.Live.Meta.UID = "another" }
 func touched(o *Object, _ *Policy)     { o.Live.Meta.ResourceVersion = "8" }
 func terminating(o *Object, _ *Policy) { o.Live.Meta.DeletionTimestamp = new(metav1.Now()) }
 func helmKeeps(o *Object, _ *Policy)   { o.Live.Meta.Annotations[helmPolicy] = "keep" }
-func notServed(o *Object, _ *Policy)   { o.Live = kube.Observation{Presence: kube.NotServed} }
-func unobserved(o *Object, _ *Policy)  { o.Live = kube.Observation{} }
-func unreadable(o *Object, _ *Policy)  { o.Live = kube.Observation{Err: errors.New("no answer")} }
+func unfinished(o *Object, p *Policy) {
+	sameName(o, p)
+	p.Unfinished = []string{"earlier"}
+}
+
+func successor(id string) fact {
+	return func(o *Object, _ *Policy) { o.Live.Meta.Labels[marks.SuccessorLabel] = id }
+}
+
+// succeeded is an object that the bundle has labelled itself as the successor of.
+func succeeded(o *Object, p *Policy) {
+	both(recorded, sameName, successor("ours"))(o, p)
+	o.Recorded.Predecessor = "earlier"
+}
+
+func notServed(o *Object, _ *Policy)  { o.Live = kube.Observation{Presence: kube.NotServed} }
+func unobserved(o *Object, _ *Policy) { o.Live = kube.Observation{} }
+func unreadable(o *Object, _ *Policy) { o.Live = kube.Observation{Err: errors.New("no answer")} }
 
 // What the arguments say.
 
@@ -202,7 +217,8 @@ func recreate(_ *Object, p *Policy) { p.Config.Recreate = patterns("*") }
 func renamed(_ *Object, p *Policy)  { p.Config.Name = "store" }
 
 func forceDestroy(_ *Object, p *Policy) { p.Config.ForceDestroy = true }
-func destroying(_ *Object, p *Policy)   { p.Phase = Destroying }
+func destroying(_ *Object, p *Policy)   { p.Verb = Destroying }
+func creating(_ *Object, p *Policy)     { p.Verb, p.Prior.Complete = Creating, false }
 func applying(_ *Object, p *Policy)     { p.Phase = Applying }
 
 // verdict writes a change as the tables do: its action, then its reason or its refusals.

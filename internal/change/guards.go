@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
@@ -27,10 +25,14 @@ func (s *Set) guardDeletes(costs map[ident.Key]Cost) {
 		if c = s.Policy.guardContents(c, cost, ours); c.Kind() == kinds.CRD && c.Action == Delete {
 			s.Instances = append(s.Instances, s.Policy.instancesOf(cost, ours)...)
 		}
+		owners := ownedAmong(c)
 		if c.Kind() == kinds.Namespace { // guardContents has seen to the claims that are not the bundle's
-			return s.Policy.guardStorage(c, cost, declared)
+			owners = declared
 		}
-		return s.Policy.guardStorage(c, cost, ownedAmong(c))
+		if c = s.Policy.guardStorage(c, cost, owners); c.Action == Delete {
+			c.Takes = othersAmong(lostWith(c, cost), ours)
+		}
+		return c
 	})
 }
 
@@ -85,9 +87,9 @@ func (p Policy) guardContents(c Change, cost Cost, ours uidSet) Change {
 	}
 	var blockers []string
 	for _, content := range cost.Contents {
-		goesAnyway := ours[content.UID()] || ours.owns(content) || content.Terminating() || content.Owners.Orphaned
+		isOurs := ours[content.UID()] || (ours.owns(content) && !p.inOtherBundle(content.Meta))
 		switch {
-		case goesAnyway, c.Kind() == kinds.Namespace && !p.blocksNamespace(content.Observation):
+		case isOurs, content.Owners.Orphaned, !p.MayBlock(c, content.Observation):
 		case content.Owners.Err != nil:
 			return c.refuse(contentsUnknown(c, content.Owners.Err))
 		default:
@@ -105,11 +107,22 @@ func contentsUnknown(c Change, err error) *report.Problem {
 	return HoldsOthers.Errorf("%s: what it holds cannot be checked: %w", c.Name(), err)
 }
 
+// MayBlock reports whether an object in a Namespace, or of a CRD, stops the change unless its owners excuse it.
+func (p Policy) MayBlock(c Change, content kube.Observation) bool {
+	isWorthIt := c.Kind() == kinds.CRD || p.blocksNamespace(content)
+	return c.Action == Delete && !p.Config.ForceDestroy && !content.Terminating() && isWorthIt
+}
+
 // blocksNamespace reports whether an object is worth stopping a Namespace's deletion for.
 func (p Policy) blocksNamespace(live kube.Observation) bool {
-	kind, owner := live.Ref.GroupKind(), marks.Of(live.Meta)
-	inOtherBundle := owner.ID != p.Prior.ID && owner.Name != "" && marks.WereApplied(live.Meta)
-	return kind == kinds.PersistentVolumeClaim || kinds.IsWorkload(kind) || inOtherBundle
+	kind := live.Ref.GroupKind()
+	return kind == kinds.PersistentVolumeClaim || kinds.IsWorkload(kind) || p.inOtherBundle(live.Meta)
+}
+
+// inOtherBundle reports whether another bundle has applied an object, or has applied and released it.
+func (p Policy) inOtherBundle(live *kube.Meta) bool {
+	owner := marks.Of(live)
+	return owner.ID != p.Prior.ID && owner.Name != "" && marks.WereApplied(live)
 }
 
 func (p Policy) describeBlocker(d Dependent) string {
@@ -132,24 +145,17 @@ func (p Policy) instancesOf(cost Cost, ours uidSet) []Change {
 }
 
 // guardStorage keeps an update from deleting a volume or a claim, or a claim that one of the owners owns.
-// A user who may not read a claim's owners is not held up: they could never prune otherwise.
 func (p Policy) guardStorage(c Change, cost Cost, owners uidSet) Change {
 	switch {
 	case !p.protectsStorage():
 		return c
 	case kinds.IsStorage(c.Kind()):
 		return c.refuse(HoldsData.Errorf("%s", c.Name()))
-	case cost.ClaimsErr != nil:
-		return c.refuse(c.problem(Unreadable, cost.ClaimsErr))
+	case cost.claimsErr() != nil:
+		return c.refuse(c.problem(Unreadable, cost.claimsErr()))
 	}
-	for _, claim := range cost.Claims {
-		switch err := claim.Owners.Err; {
-		case claim.Terminating():
-		case owners.owns(claim):
-			c = c.refuse(HoldsData.Errorf("%s, which would go with %s", claim.name(), c.Name()))
-		case err != nil && !apierrors.IsForbidden(err):
-			c = c.refuse(Unreadable.Errorf("%s: %w", claim.name(), err))
-		}
+	for _, claim := range cost.claimsOf(owners) {
+		c = c.refuse(OwnsData.Errorf("%s, which would go with %s", claim.name(), c.Name()))
 	}
 	return c
 }

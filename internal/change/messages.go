@@ -1,12 +1,15 @@
 package change
 
-import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+import (
+	"fmt"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
 
 // ResumeAdvice ends the errors of an apply that has begun to write.
-const ResumeAdvice = "Nothing is rolled back. " +
-	"Remove the cause and apply again: that resumes, and every object keeps its UID."
+const ResumeAdvice = "Nothing is rolled back. Remove the cause and apply again, which goes on from here."
 
-// The topics of refusals.
+// The topics of refusals to write.
 var (
 	Unreachable = report.Topic{Summary: "Cannot use the cluster"}
 	Unreadable  = report.Topic{
@@ -34,24 +37,121 @@ var (
 		Summary: "Fields belong to other managers",
 		Advice:  "Set force_conflicts = true to take them, or name them in ignore_fields to leave them.",
 	}
+	ApplyFailed = report.Topic{Summary: "Applying objects failed", Advice: ResumeAdvice}
+)
+
+// NameTaken is the topic of refusals to change the objects of another bundle of the same name.
+func (p Policy) NameTaken() report.Topic {
+	return report.Topic{Summary: NameTakenSummary, Advice: "A name alone takes nothing. " + p.SameNameAdvice()}
+}
+
+// NameTakenSummary is the summary of NameTaken.
+const NameTakenSummary = "Objects belong to another bundle of the same name"
+
+// SameNameAdvice lists the reasons for which another bundle may have this one's name, each with its way out.
+func (p Policy) SameNameAdvice() string {
+	return fmt.Sprintf(`What to do depends on why there are two:
+
+  - This is a second bundle, as in a copied root module: give it another name and other objects.
+  - The resource was renamed: add a moved block.
+  - The state was lost: import the bundle with the ID %q.
+  - The objects are to be taken over, as by a create_before_destroy replacement that changes them:
+    set adopt = "always".`, "name="+p.Config.Name)
+}
+
+const immutableSummary = "Immutable fields would change"
+
+// The topics of refusals to recreate.
+var (
 	Immutable = report.Topic{
-		Summary: "Immutable fields would change",
+		Summary: immutableSummary,
 		Advice:  "Undo the change, or name the objects in recreate to have them deleted and created again.",
+	}
+	ImmutableWithData = report.Topic{
+		Summary: immutableSummary,
+		Advice: "Undo the change, or declare a second object under another name and move the data to it. " +
+			"recreate would delete these objects and create them again, empty.",
+	}
+	ImmutableNotOwned = report.Topic{
+		Summary: immutableSummary,
+		Advice: "Take the objects over first, with these fields as they are in the cluster, and change them in a later " +
+			"apply. Or delete the objects yourself, with any data that they hold, and apply again.",
+	}
+	KeepWins = report.Topic{
+		Summary: "Refusing to recreate what keep names",
+		Advice: "For an object that holds data, keep wins over recreate and force_destroy. Undo the change. " +
+			"If the data may be lost, take the object out of keep, name it in recreate and set force_destroy = true.",
+	}
+	RecreateLosesData = report.Topic{
+		Summary: holdsDataSummary,
+		Advice:  "recreate would delete them, and their data would be lost. Undo the change, or set force_destroy = true.",
+	}
+	RecreateTakesObjects = report.Topic{
+		Summary: holdsOthersSummary,
+		Advice: "recreate would delete all objects of the CRD, or in the Namespace. " +
+			"Undo the change, or set force_destroy = true.",
 	}
 	UnplannedRecreate = report.Topic{
 		Summary: "Refusing to recreate objects that no plan named",
 		Advice:  "They were not deleted. Plan again: that names them, and its apply recreates them.",
 	}
+)
+
+const (
+	holdsDataSummary   = "Refusing to delete volumes and claims"
+	holdsOthersSummary = "Refusing to delete what holds others' objects"
+)
+
+// The topics of refusals to delete.
+var (
 	HoldsData = report.Topic{
-		Summary: "Refusing to delete volumes and claims",
+		Summary: holdsDataSummary,
 		Advice: "Their data would be lost. Put them back in the body, " +
 			"name them in keep to leave them in the cluster, or set force_destroy = true.",
 	}
+	OwnsData = report.Topic{
+		Summary: holdsDataSummary,
+		Advice: "Their data would be lost. Put the object that they would go with back in the body, " +
+			"name that object in keep, or set force_destroy = true.",
+	}
 	HoldsOthers = report.Topic{
-		Summary: "Refusing to delete what holds others' objects",
+		Summary: holdsOthersSummary,
 		Advice: "Delete or move those objects first, name the Namespace or CRD in keep, or set force_destroy = true " +
 			"to delete them with it. A destroy sees only stored arguments, so apply the setting first. " +
 			"If the resource is tainted and cannot be applied, run `terraform untaint` on it before that apply.",
 	}
-	ApplyFailed = report.Topic{Summary: "Applying objects failed", Advice: ResumeAdvice}
+	Overlapping = report.Topic{
+		Summary: "One plan both deletes and declares objects",
+		Advice: `Terraform does not order the two resources, so the objects could be lost. Say what is meant.
+
+If the resource was renamed, moved into a module or given another key:
+
+  moved {
+    from = kubeyaml_bundle.old
+    to   = kubeyaml_bundle.new
+  }
+
+If the old resource is to go, and another takes over its objects:
+
+  removed {
+    from = kubeyaml_bundle.old
+    lifecycle {
+      destroy = false
+    }
+  }
+  resource "kubeyaml_bundle" "new" {
+    adopt = "always"
+  }
+
+If both resources stay, and objects move from one to the other:
+
+  resource "kubeyaml_bundle" "old" {
+    keep = ["Kind/name"]
+  }
+  resource "kubeyaml_bundle" "new" {
+    adopt = "always"
+  }
+
+To have the objects deleted and created anew, make the two changes in two applies.`,
+	}
 )

@@ -21,9 +21,22 @@ const (
 	MayBeWritten               // the write may have arrived, though its answer did not
 	Written
 	AlreadyApplied // it was as declared, or has been relabelled
+	Succeeded      // it is as declared, and labelled with this bundle as its successor
+	Unlabelled     // temporary labels were taken off it, and nothing else had changed since it was written
 	JobFailed      // a self-deleting Job has failed, and must not count as done once it has gone
+	Deleting       // its deletion is under way
 	Kept           // it was about to be deleted, and has changed so that it must stay
 	Removed        // it is no longer the bundle's: deleted, released or forgotten
+)
+
+// Deletion says whether a worker has asked for an object's deletion.
+type Deletion int
+
+// The kinds of Deletion, from none to certain.
+const (
+	NotDeleted   Deletion = iota
+	MayBeDeleted          // the request got no answer
+	WasDeleted
 )
 
 // Outcome is what a worker hands back.
@@ -32,6 +45,7 @@ type Outcome struct {
 	Result Result
 	// Live is the object as it was last seen.
 	Live     kube.Observation
+	Deletion Deletion
 	Warnings []*report.Problem
 	Err      error
 }
@@ -80,13 +94,19 @@ func (s Set) replay(c Change, outcomes []Outcome) record {
 				UID: r.live.UID(), Stamp: inventory.Stamp(r.live.Meta, s.Policy.Config.FieldManager),
 			}
 			r.finish(s.Policy, c.Desired)
+		case Succeeded:
+			r.inInventory, r.entry.Pending, r.entry.Stamp = true, false, ""
+			r.entry.UID, r.entry.Predecessor = r.live.UID(), marks.Of(r.live.Meta).ID
+			r.finish(s.Policy, c.Desired)
+		case Unlabelled:
+			r.entry.Stamp = inventory.Stamp(r.live.Meta, s.Policy.Config.FieldManager)
 		case AlreadyApplied:
 			r.finish(s.Policy, c.Desired)
 		case JobFailed:
 			r.entry.Pending = true
 		case Removed:
 			r.inInventory = false
-		case Unfinished, Kept:
+		case Unfinished, Deleting, Kept:
 		}
 	}
 	return r
@@ -101,7 +121,7 @@ func (r *record) start(p Policy, c Change) {
 	r.entry.Namespace = c.ID.Namespace
 	r.entry.Keep = p.Config.Keep.Matches(c.PatternKey)
 	r.entry.DependsOn = c.Desired.DependsOn
-	if c.TakesOverByName() { // so that a failure loses nothing that the earlier try made
+	if c.Ownership == Resumed { // so that it stays resumable, whatever becomes of the label that said so
 		r.inInventory, r.entry.UID, r.entry.TakenFrom = true, c.Live.UID(), marks.Of(c.Live.Meta).ID
 	}
 }
@@ -113,7 +133,7 @@ func (r *record) finish(p Policy, desired *bundle.Object) {
 		return
 	}
 	r.entry.WriteOnly, r.entry.SelfDeleting = desired.WriteOnly, desired.SelfDeleting()
-	r.entry.Drift, r.entry.BodyVersion = inventory.NoDrift, nil
+	r.entry.Drift, r.entry.BodyVersion, r.entry.Document = inventory.NoDrift, nil, digestOfJob(desired)
 	if desired.WriteOnly {
 		r.entry.BodyVersion = p.Config.WriteOnlyVersion
 	}
@@ -164,15 +184,39 @@ func NextState(set Set, outcomes []Outcome, planned map[string]string, finished 
 
 // show returns an object's value in the objects attribute, or "" for none.
 func (p Policy) show(r record, planned map[string]string) string {
-	key := r.entry.Key.String()
+	key, ownership := r.entry.Key.String(), p.Ownership(Object{Recorded: &r.entry, Live: r.live})
 	switch {
 	case r.asDeclared:
 		return planned[key]
 	case r.live.Gone() && !r.entry.SelfDeleting:
 		return ""
-	case p.Prior.Objects[key] == "" && r.live.Exists() && r.entry.Owns(r.live.Meta, p.Prior.ID):
+	case p.Prior.Objects[key] == "" && (ownership == Owned || ownership == Resumed):
 		return bundle.Stub(r.entry.Key, r.entry.Version)
 	default:
 		return p.Prior.Objects[key]
 	}
+}
+
+// Deletions says, for an apply that has failed, which objects it had deleted by then.
+func (s Set) Deletions(outcomes []Outcome) []string {
+	var lines []string
+	byID := byObject(outcomes)
+	for _, c := range s.All() {
+		deletion := NotDeleted
+		for _, outcome := range byID[c.ID] {
+			deletion = max(deletion, outcome.Deletion)
+		}
+		switch {
+		case deletion == NotDeleted:
+		case c.Desired != nil && s.replay(c, byID[c.ID]).written:
+			lines = append(lines, c.Name()+": deleted and created again")
+		case deletion == MayBeDeleted:
+			lines = append(lines, c.Name()+": its deletion was asked for, and got no answer")
+		case c.Desired != nil:
+			lines = append(lines, c.Name()+": deleted, and not created again yet")
+		default:
+			lines = append(lines, c.Name()+": pruned")
+		}
+	}
+	return lines
 }

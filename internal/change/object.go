@@ -25,6 +25,9 @@ type Object struct {
 	Recorded *inventory.Entry // nil if the inventory lacks it
 	Live     kube.Observation
 
+	// Unrecorded is true if it was found by its label alone. Recorded is then made up from what was found.
+	Unrecorded bool
+
 	// DefinedBy is the declared CRD or APIService that makes the cluster serve a declared object's kind, or nil.
 	DefinedBy *bundle.Object
 	// InDeclaredNamespace is true if the bundle declares both the object and its Namespace.

@@ -39,11 +39,19 @@ func (s Set) ApplyOrder() (order [][]Change, cycle error) {
 			after[i] = append(after[i], definitions[c.DefinedBy])
 		}
 	}
+	for i, c := range s.Declared {
+		if c.Action == Succeed { // it exists, and is only labelled
+			after[i] = nil
+		}
+	}
 	return waves(s.Declared, applyStage, after)
 }
 
 func applyStage(c Change) kinds.Stage {
 	stage := kinds.StageOf(c.Kind())
+	if c.Action == Succeed { // first of all, so that the old instance of a replacement hands over whatever fails later
+		return kinds.StageDefinitions - 1
+	}
 	if stage == kinds.StageCustom && c.Live.Presence == kube.NotServed && c.DefinedBy == nil {
 		return kinds.StageLateKinds
 	}

@@ -3,6 +3,7 @@ package change
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,41 +23,61 @@ type Ownership int
 
 // The kinds of Ownership.
 const (
-	NoObject  Ownership = iota // there is none, or it is not known whether there is
-	Owned                      // the only Ownership that allows a delete
-	SameName                   // made or released by an earlier bundle of this name
-	Imported                   // recorded by an import, and not applied yet
-	Adoptable                  // allowed by adopt
+	NoObject    Ownership = iota // there is none, or it is not known whether there is
+	Owned                        // the only Ownership that allows a delete
+	Imported                     // recorded by an import, and not applied yet
+	Released                     // released by a bundle of this name
+	Resumed                      // made by a create of this name that did not finish
+	Adoptable                    // allowed by adopt
+	Predecessor                  // another bundle's, whose destroy will hand it to this one
+	SameName                     // a finished bundle's of this name
 	Foreign
 )
 
 func (o Ownership) String() string {
-	return [...]string{"NoObject", "Owned", "SameName", "Imported", "Adoptable", "Foreign"}[o]
+	return [...]string{
+		"NoObject", "Owned", "Imported", "Released", "Resumed", "Adoptable", "Predecessor", "SameName", "Foreign",
+	}[o]
 }
 
-// Ownership judges an object by its marks and the inventory.
+// Ownership judges an object by its labels, its annotation and the inventory.
 func (p Policy) Ownership(o Object) Ownership {
 	if !o.Live.Exists() {
 		return NoObject
 	}
 	entry, owner := o.entry(), marks.Of(o.Live.Meta)
-	inNoBundle := owner.ID == ""
+	inNoBundle, isRecorded := owner.ID == "", entry.UID == o.Live.UID()
 	// Where another object was recorded, a bundle of the same name is a twin in another cluster.
-	isTwin := entry.UID != "" && entry.UID != o.Live.UID() && !inNoBundle
+	isTwin := entry.UID != "" && !isRecorded
+	hasSameName := p.hasSameName(o) && !isTwin
 	switch {
-	case entry.Owns(o.Live.Meta, p.Prior.ID), slices.Contains(p.FailedCreates, owner.ID):
+	case owner.ID == p.Prior.ID, slices.Contains(p.FailedCreates, owner.ID), inNoBundle && p.hasLostItsLabel(o):
 		return Owned
 	case entry.Authorises(o.Live.Meta):
 		return Imported
-	case owner.Name == p.Config.Name && !isTwin:
-		return SameName
+	case inNoBundle && owner.Name == p.Config.Name:
+		return Released
+	case hasSameName && (owner.ID == entry.TakenFrom || slices.Contains(p.Unfinished, owner.ID)):
+		return Resumed
 	case p.Config.Adopt == bundle.AdoptAlways:
 		return Adoptable
 	case inNoBundle && (p.Config.Adopt == bundle.AdoptUnowned || o.ComesWithNamespace()):
 		return Adoptable
+	case !inNoBundle && (p.succeeds(o) || (isRecorded && owner.ID == entry.Predecessor)):
+		return Predecessor
+	case hasSameName:
+		return SameName
 	default:
 		return Foreign
 	}
+}
+
+// hasLostItsLabel reports whether an object without an id is the very one that the bundle applied,
+// and has not been another bundle's since.
+func (p Policy) hasLostItsLabel(o Object) bool {
+	entry, name := o.entry(), marks.Of(o.Live.Meta).Name
+	wasApplied := entry.UID == o.Live.UID() && !entry.Imported && entry.Predecessor == "" && entry.TakenFrom == ""
+	return wasApplied && (name == "" || name == p.Config.Name || name == p.Prior.Config.Name)
 }
 
 // ComesWithNamespace reports whether a controller makes the object as soon as the bundle has made its Namespace.
@@ -80,12 +101,6 @@ func (p Policy) Emptied(objects []Object) bool {
 		hadObjects = true
 	}
 	return hadObjects
-}
-
-// TakenBySuccessor reports whether a recorded object has gone to a newer instance of the bundle.
-// That is how the destroy which follows a create under create_before_destroy finds it.
-func (p Policy) TakenBySuccessor(o Object) bool {
-	return p.Ownership(o) == SameName && o.Live.UID() == o.entry().UID
 }
 
 // needsRelabel reports whether the bundle's name or field manager has changed, or its marks have been removed.
@@ -118,8 +133,9 @@ func DescribeOwner(live *kube.Meta) string {
 	return "is in no bundle, and was written by " + strings.Join(managers, ", ")
 }
 
-// Unrecorded sorts the objects that carry the bundle's id. made are those that an update made before it was killed,
-// which no state recorded. copies may be the work of a backup or a replicator, and are not the bundle's.
+// Unrecorded sorts the objects that carry the bundle's id. made are those of an update that was killed, or that came
+// after this copy of the state.
+// copies may be the work of a backup or a replicator, and are not the bundle's.
 func (p Policy) Unrecorded(recorded []Object, marked []kube.Observation) (made, copies []Object) {
 	known, names := map[types.UID]bool{}, map[ident.Key]bool{}
 	for _, o := range recorded {
@@ -129,17 +145,38 @@ func (p Policy) Unrecorded(recorded []Object, marked []kube.Observation) (made, 
 		}
 	}
 	for _, live := range marked {
-		key := live.Ref.Identity()
-		entry := inventory.Entry{Key: key, Namespace: key.Namespace, Version: live.Ref.Version, UID: live.UID()}
-		o := recordedObject(p.Config.Namespace, entry).withLive(live)
+		o := recordedObject(p.Config.Namespace, entryOf(live)).withLive(live)
+		o.Unrecorded = true
 		madeByController := len(live.Meta.OwnerReferences) > 0 || !marks.WereApplied(live.Meta)
 		switch {
 		case known[live.UID()], madeByController, marks.Of(live.Meta).Name == "":
-		case names[key.Unplaced()], p.needsRelabel(live.Meta):
+		case names[o.ID.Unplaced()], p.needsRelabel(live.Meta):
 			copies = append(copies, o)
 		default:
 			known[live.UID()], made = true, append(made, o)
 		}
 	}
 	return made, copies
+}
+
+// EntriesByName returns entries for the labelled objects that belong to one bundle, and the other bundles' names.
+func EntriesByName(name string, labelled []kube.Observation) (entries []inventory.Entry, otherNames []string) {
+	seen := map[types.UID]bool{} // one object can be served under two groups
+	for _, live := range labelled {
+		isControllersCopy := len(live.Meta.OwnerReferences) > 0 && !marks.WereApplied(live.Meta)
+		switch owner := marks.Of(live.Meta); {
+		case owner.Name == "", isControllersCopy, live.Terminating(), seen[live.UID()]:
+		case owner.Name == name:
+			entries, seen[live.UID()] = append(entries, entryOf(live)), true
+		default:
+			otherNames = append(otherNames, strconv.Quote(owner.Name))
+		}
+	}
+	slices.Sort(otherNames)
+	return entries, slices.Compact(otherNames)
+}
+
+func entryOf(live kube.Observation) inventory.Entry {
+	key := live.Ref.Identity()
+	return inventory.Entry{Key: key, Namespace: key.Namespace, Version: live.Ref.Version, UID: live.UID()}
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
@@ -24,6 +25,8 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 	conflict := WriteResult{Conflicts: []kube.Conflict{{Field: "spec.size", Manager: "hpa"}}}
 	immutable, invalid := WriteResult{Immutable: "spec"}, errors.New("bad size")
 	noForce := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
+	noValidate := func(_ *Object, p *Policy) { p.Config.Validate = false }
+	adoptable := both(others, adopt(bundle.AdoptAlways))
 	planned := func(o *Object, p *Policy) { p.PlannedRecreates = []ident.Key{o.ID} }
 	for _, c := range []struct {
 		what   string
@@ -38,15 +41,23 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 		{"an immutable field", nil, immutable, `Refuse: ...allow it with recreate = ["` + configMap + `"]`},
 		{"an immutable field, under recreate", facts{recreate}, immutable, "Recreate: spec cannot change in place"},
 		{"an invalid new object", facts{recreate}, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse..."},
-		{"an object of the same name", facts{recreate, sameName}, immutable, "Refuse: ...is ever deleted..."},
+		{"one beyond recreate", nil, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse: ...bad size"},
+		{"an object to adopt", facts{recreate, adoptable}, immutable, "Refuse: ...is ever deleted"},
+		{"an unfinished create's object", facts{recreate, unfinished}, immutable, "Recreate..."},
+		{"a kept object that holds no data", facts{recreate, keep}, immutable, "Recreate..."},
+		{"an invalid document, without validate", facts{noValidate}, WriteResult{Rejected: invalid}, "Update"},
+		{"no difference for a successor", facts{sameName, creating}, WriteResult{}, "Succeed"},
+		{"a difference for one", facts{sameName, creating}, WriteResult{Differs: true}, "Refuse: ...would change it"},
+		{"no comparison for one", facts{sameName, creating}, WriteResult{Rejected: invalid}, "Refuse: ...compared..."},
 		{"an apply whose plan named it", facts{recreate, applying, planned}, immutable, "Recreate..."},
 		{"an apply whose plan did not", facts{recreate, applying}, immutable, "Refuse: ...the plan did not name it"},
 		{"no verdict", nil, WriteResult{Inconclusive: true}, "Update"},
 		{"no verdict, under recreate", facts{recreate}, WriteResult{Inconclusive: true}, "Update, may recreate"},
-		{"no verdict on another's", facts{recreate, sameName}, WriteResult{Inconclusive: true}, "Adopt"},
+		{"no verdict on another's", facts{recreate, adoptable}, WriteResult{Inconclusive: true}, "Adopt"},
 	} {
 		set := decide(object(configMap, installed, edited, both(c.facts...)))
-		refined := Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}}).Declared[0]
+		set = Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}})
+		refined := guarded(set, configMap, Cost{}).Declared[0]
 		got := verdict(refined)
 		if len(refined.TakesFields) > 0 {
 			got += fmt.Sprint(", taking ", refined.TakesFields)
@@ -108,6 +119,7 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		},
 		{namespace, "what keep names", facts{keep, renamed}, holding(dependent(configMap, released)), "Release..."},
 		{crd, "any other object", nil, holding(dependent(widget, exists)), blocked + crd + " holds " + widget},
+		{crd, "another bundle's that ours owns", nil, holding(dependent(widget, others, statefulSet)), blocked + "..."},
 		{crd, "what ours owns", nil, holding(dependent(widget, exists, statefulSet)), "Delete"},
 	} {
 		set := decide(object(c.of, removed, destroying, both(c.facts...)), object(statefulSet, removed))
@@ -126,6 +138,7 @@ func TestOtherInstancesOfACRDGoFirst(t *testing.T) {
 		"Delete")
 	expect(t, "once replaced", verdict(set.DecideAgain(instance, dependent(other, both(exists, replaced)).Observation)),
 		"Forget")
+	expect(t, "once adopted", verdict(set.DecideAgain(instance, dependent(other, others).Observation)), "Release")
 }
 
 func TestPruningStorage(t *testing.T) {
@@ -181,15 +194,23 @@ func TestVolumeFollowsTheNamespaceOfItsClaim(t *testing.T) {
 
 func TestRecreatingWhatHoldsData(t *testing.T) {
 	ownWidget := holding(dependent(widget, ours))
+	ownClaim := Cost{Claims: []Dependent{dependent(claim, exists, statefulSet)}}
+	unnamed := func(_ *Object, p *Policy) { p.Config.Recreate = nil }
+	keepClaims := func(_ *Object, p *Policy) { p.Config.Keep = patterns("PersistentVolumeClaim/*") }
 	for _, c := range []struct {
 		of    string
 		facts facts
 		cost  Cost
 		want  string
 	}{
-		{claim, nil, Cost{}, "Refuse: Refusing to delete volumes and claims: " + claim + " | None"},
+		{claim, nil, Cost{}, "Refuse: Refusing to delete volumes and claims: ...its data would be lost | None"},
+		{claim, facts{unnamed}, Cost{}, "Refuse: ...data would be lost; allow...and force_destroy = true | None"},
+		{claim, facts{forceDestroy, keepClaims}, Cost{}, "Refuse: ...keep names it | None"},
+		{statefulSet, facts{forceDestroy, keepClaims}, ownClaim, "Refuse: ...keep names " + claim + "... | None"},
+		{statefulSet, facts{unnamed}, ownClaim, "Refuse: ...so " + claim + " would be deleted too; allow... | None"},
+		{statefulSet, facts{unnamed}, Cost{}, `Refuse: ...allow it with recreate = ["` + statefulSet + `"] | None`},
 		{claim, facts{forceDestroy}, Cost{}, "Recreate... | None"},
-		{statefulSet, nil, Cost{Claims: []Dependent{dependent(claim, exists, statefulSet)}}, "Refuse... | None"},
+		{statefulSet, nil, ownClaim, "Refuse: ...which would go with... | None"},
 		{crd, nil, ownWidget, "Refuse: ...so " + widget + " would be deleted too | None"},
 		{crd, nil, Cost{ContentsErr: io.EOF}, "Refuse: ...cannot be checked... | None"},
 		{crd, facts{forceDestroy}, ownWidget, "Recreate: ...deleted too | Recreate: it goes with " + crd},
@@ -209,7 +230,8 @@ func TestChecksBeforeADelete(t *testing.T) {
 		{configMap, nil, Checks{}},
 		{"Deployment.apps/prod/web", nil, Checks{}},
 		{statefulSet, nil, Checks{Claims: true, ClaimsIn: "prod"}},
-		{statefulSet, facts{destroying}, Checks{}},
+		{statefulSet, facts{destroying}, Checks{Claims: true, ClaimsIn: "prod"}},
+		{statefulSet, facts{destroying, applying}, Checks{}},
 		{"Widget.example.com/global", nil, Checks{Claims: true}},
 		{volume, nil, Checks{BoundClaim: true}},
 		{crd, facts{forceDestroy}, Checks{Contents: true}},
@@ -228,9 +250,9 @@ func TestRefusalsAreSortedByWhatGetsPastThem(t *testing.T) {
 		object(namespace, removed))
 	set = guarded(set, namespace, holding(dependent(statefulSet, exists)))
 	refusals := set.Refusals()
-	expect(t, "firm", fmt.Sprint(refusals.Firm), "[Secret/test/new: ...)]")
-	expect(t, "lost", fmt.Sprint(refusals.Lost), "[Secret/test/lost: ...)]")
-	expect(t, "blockers", fmt.Sprint(refusals.Blockers), "["+namespace+" holds "+statefulSet+"]")
+	expect(t, "at plan", fmt.Sprint(refusals.StopPlan), "[Secret/test/new: ...)]")
+	expect(t, "at apply", fmt.Sprint(refusals.StopApply), "[Secret/test/lost: ...)]")
+	expect(t, "at prune", fmt.Sprint(refusals.StopPrune), "["+namespace+" holds "+statefulSet+"]")
 	expect(t, "what was refused", set.Removed[0].Intent().String(), "Delete")
 }
 

@@ -3,10 +3,12 @@ package change
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
 // State is a bundle as Terraform stores it.
@@ -23,44 +25,61 @@ type State struct {
 // all of it where Terraform has handed over no private state, as for the retry of a failed create,
 // and drift and the versions of write-only objects in a state that predates them.
 func (s State) WithEntries() State {
-	entries := slices.Clone(s.Inventory.Entries)
+	entries, documents := slices.Clone(s.Inventory.Entries), sync.OnceValue(s.Config.Objects)
 	switch {
 	case s.Inventory.Format == 0, s.Inventory.Fresh != nil:
-		entries = s.entriesFromObjects()
+		entries = s.entriesFromObjects(documents)
 	case !s.Inventory.RecordsDrift:
 		for i, entry := range entries {
-			entries[i] = s.withDrift(entry)
+			entries[i] = s.withDrift(entry, documents)
 		}
 	}
 	s.Inventory.Entries, s.Inventory.RecordsDrift = entries, true
 	return s
 }
 
-func (s State) entriesFromObjects() []inventory.Entry {
+// storedDocuments parses a state's body, when that turns out to be needed.
+type storedDocuments func() map[ident.Key]*bundle.Object
+
+func (s State) entriesFromObjects(documents storedDocuments) []inventory.Entry {
 	var entries []inventory.Entry
 	for _, text := range slices.Sorted(maps.Keys(s.Objects)) {
-		if key, err := ident.ParseKey(text); err == nil {
-			recalled := bundle.Recall(s.Objects[text])
-			entries = append(entries, inventory.Entry{
-				Key: key, Namespace: key.In(s.Config.Namespace).Namespace,
-				Version: recalled.Version, WriteOnly: recalled.WriteOnly, BodyVersion: recalled.BodyVersion,
-			})
+		key, err := ident.ParseKey(text)
+		if err != nil {
+			continue
 		}
+		recalled := bundle.Recall(s.Objects[text])
+		entry := inventory.Entry{
+			Key: key, Namespace: key.In(s.Config.Namespace).Namespace,
+			Version: recalled.Version, WriteOnly: recalled.WriteOnly, BodyVersion: recalled.BodyVersion,
+		}
+		// Other objects are applied again for lack of a stamp. A Job that has gone is not, unless it is pending.
+		entry.Pending = key.GroupKind() == kinds.Job && !entry.WriteOnly && !s.shows(documents()[key])
+		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func (s State) withDrift(entry inventory.Entry) inventory.Entry {
+func (s State) withDrift(entry inventory.Entry, documents storedDocuments) inventory.Entry {
 	shown := s.Objects[entry.Key.String()]
 	switch {
 	case shown == "":
 		entry.Drift, entry.BodyVersion = inventory.Missing, s.Config.WriteOnlyVersion
 	case entry.WriteOnly:
 		entry.BodyVersion = bundle.Recall(shown).BodyVersion
-	case entry.Stamp == "":
+	case entry.Stamp == "" && !s.shows(documents()[entry.Key]):
 		entry.Drift = inventory.Changed
 	}
 	return entry
+}
+
+// shows reports whether the objects attribute has a document as it is.
+func (s State) shows(document *bundle.Object) bool {
+	if document == nil {
+		return false
+	}
+	shown := s.Objects[document.Key.String()]
+	return shown == document.View.Show(document.Content, document.Content, shown)
 }
 
 // Unapplied returns the state under a new configuration, of which nothing has been applied.
@@ -72,4 +91,16 @@ func (s State) Unapplied(config bundle.Config) State {
 	s.Config, s.Complete = config, false
 	s.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true, Entries: entries}
 	return s
+}
+
+// RecreatesOfRetry returns what the plan of a failed create's retry has allowed to be recreated. Terraform hands that
+// plan to the delete before the retry. With an unknown body, it has warned of all that recreate names.
+func (s State) RecreatesOfRetry() []ident.Key {
+	keys := slices.Clone(s.Inventory.Recreate)
+	if !s.Inventory.Fresh.KeysKnown {
+		for _, entry := range s.Inventory.Entries {
+			keys = append(keys, entry.Key)
+		}
+	}
+	return keys
 }

@@ -25,6 +25,7 @@ func summary(state State) string {
 	}{
 		{"no UID", entry.UID == ""}, {"pending", entry.Pending}, {"imported", entry.Imported},
 		{string(entry.Drift), entry.Drift != ""}, {"taken from " + entry.TakenFrom, entry.TakenFrom != ""},
+		{"after " + entry.Predecessor, entry.Predecessor != ""},
 	} {
 		if flag.isSet {
 			parts = append(parts, flag.name)
@@ -51,7 +52,9 @@ func TestNextStateOfAnUnfinishedApply(t *testing.T) {
 		{"had gone, and was not reached", facts{declared, recorded}, nil, "not shown, pending"},
 		{"was imported, and not reached", facts{declared, imported, exists}, nil, "as before, pending, imported"},
 		{"was imported, and written", facts{declared, imported, exists}, []Result{Written}, "as planned"},
-		{"is an earlier try's", facts{declared, sameName}, nil, "{...}, pending, taken from earlier"},
+		{"is an earlier try's", facts{declared, unfinished}, nil, "{...}, pending, taken from earlier"},
+		{"is a finished bundle's, and was not reached", facts{declared, sameName, creating}, nil, "not recorded"},
+		{"is another's", facts{declared, sameName, creating}, []Result{Succeeded}, "as planned, after earlier"},
 		{"is a Job that failed", facts{installed, selfDeleting}, []Result{Written, JobFailed}, "as planned, pending"},
 		{"is withheld", facts{installed, writeOnly, withheld, missed}, []Result{AlreadyApplied}, "...missing"},
 		{"left the body, and was not reached", facts{removed}, nil, "as before"},
@@ -137,7 +140,7 @@ func TestPairing(t *testing.T) {
 	}
 	objects := KeepWriteOnly("prod", Pair("prod",
 		[]*bundle.Object{
-			document(key("ConfigMap/app")), document(key(role+"view")), document(key(role+"other/view")),
+			document(key("ConfigMap/app")), document(key(role + "view")), document(key(role + "other/view")),
 		},
 		[]inventory.Entry{
 			{Key: key("ConfigMap/app"), Namespace: "old"},

@@ -15,7 +15,8 @@ import (
 func (e *Engine) Create(ctx context.Context, config bundle.Config, plan Plan, w *report.Warnings) (*State, error) {
 	ctx, cancel := within(ctx, "create", config.Timeouts.Create)
 	defer cancel()
-	policy := change.Policy{Config: config, Prior: State{ID: newID()}}
+	policy := change.Policy{Config: config, Prior: State{ID: newID()}, Verb: change.Creating}
+	policy.PlannedRecreates = plan.Inventory.Recreate
 	// A retry goes on under the failed create's id, so that its objects stay
 	// this bundle's even if the cluster does not answer a single request.
 	failed, isRetry := e.resumes.takeHandover(config.Name)
@@ -23,8 +24,9 @@ func (e *Engine) Create(ctx context.Context, config bundle.Config, plan Plan, w 
 		// A create's plan starts every masked value at revision 1, so it cannot tell which have changed.
 		failed.Complete = false
 		policy.Prior, policy.ReleaseAll = failed.WithEntries(), leftAfterFailure
+		policy.PlannedRecreates = policy.Prior.RecreatesOfRetry()
 	}
-	state, err := e.apply(ctx, policy, plan, w)
+	state, err := e.apply(ctx, policy, plan.Objects, w)
 	if state == nil && isRetry {
 		state = new(policy.Prior.Unapplied(config))
 	}
@@ -33,6 +35,9 @@ func (e *Engine) Create(ctx context.Context, config bundle.Config, plan Plan, w 
 	}
 	state.Inventory.CreateFailed = err != nil
 	e.resumes.noteCreated(config.Name, state.ID)
+	if err != nil {
+		err = errors.Join(err, tainted.Errorf("Terraform now marks the resource as tainted."))
+	}
 	return state, err
 }
 
@@ -45,24 +50,28 @@ func (e *Engine) Update(
 	if plan.Inventory.Withheld {
 		config.WriteOnlyBody = nil
 	}
-	return e.apply(ctx, change.Policy{Config: config, Prior: prior.WithEntries()}, plan, w)
+	defer e.footprints.applied(prior.ID)
+	policy := change.Policy{Config: config, Prior: prior.WithEntries(), PlannedRecreates: plan.Inventory.Recreate}
+	return e.apply(ctx, policy, plan.Objects, w)
 }
 
 // apply returns no state if it fails before its first write.
-func (e *Engine) apply(ctx context.Context, policy change.Policy, plan Plan, w *report.Warnings) (*State, error) {
-	policy.Phase, policy.PlannedRecreates = change.Applying, plan.Inventory.Recreate
-	policy.Previous = policy.Prior.Config.Objects()
-	set, err := e.decideApply(ctx, policy, w)
+func (e *Engine) apply(
+	ctx context.Context, policy change.Policy, planned map[string]string, w *report.Warnings,
+) (*State, error) {
+	var set change.Set
+	err := parallel.Recover(func() (err error) { // the retry of a create has a state to save even now
+		policy.Phase, policy.Previous = change.Applying, policy.Prior.Config.Objects()
+		if set, err = e.decideApply(ctx, policy, w); err != nil {
+			return err
+		}
+		return e.announceSuccessor(ctx, set)
+	})
 	if err != nil {
 		return nil, err
 	}
 
 	journal := e.newJournal(policy, w)
-	for _, c := range set.Declared {
-		if c.TakesOverByName() {
-			journal.warn(tookOver.Errorf("%s: %s", c.Name(), change.DescribeOwner(c.Live.Meta)))
-		}
-	}
 	err = parallel.Recover(func() error { // from here on, even a panic must not lose the inventory
 		if err := e.writeAll(ctx, set, journal); err != nil {
 			return err
@@ -70,12 +79,21 @@ func (e *Engine) apply(ctx context.Context, policy change.Policy, plan Plan, w *
 		if err := e.wait(ctx, set, set.Awaited(journal.outcomes), journal); err != nil {
 			return err
 		}
-		return e.prune(ctx, policy, set.After(journal.outcomes), journal)
+		if err := e.prune(ctx, set.Policy, set.After(journal.outcomes), journal); err != nil {
+			return err
+		}
+		e.removeTemporaryLabels(ctx, set, journal)
+		return nil
 	})
-	return e.nextState(set, journal, plan.Objects, err == nil), err
+	if err != nil {
+		for _, line := range set.Deletions(journal.outcomes) {
+			w.Addf(deletedBeforeFailure, "%s", line)
+		}
+	}
+	return e.nextState(set, journal, planned, err == nil), err
 }
 
-// decideApply makes the change set as the plan did, short of dry runs, and fails if any of it is refused.
+// decideApply makes the change set as the plan did, and fails if any of it is refused.
 func (e *Engine) decideApply(ctx context.Context, policy change.Policy, w *report.Warnings) (change.Set, error) {
 	_, objects, err := declare(policy.Config, policy.Prior)
 	if err == nil {
@@ -85,10 +103,19 @@ func (e *Engine) decideApply(ctx context.Context, policy change.Policy, w *repor
 		return change.Set{}, err
 	}
 	e.warnIfWrongCluster(policy, objects, w)
-	set, err := e.guarded(ctx, change.Decide(policy, objects))
+	if policy, err = e.withUnfinished(ctx, policy, objects); err != nil {
+		return change.Set{}, err
+	}
+	set := change.Decide(policy, objects)
+	// Only what a bundle of the same name has is dry-run again, because a refusal there must come before any write.
+	isAnothers := func(c change.Change) bool {
+		return c.Action == change.Succeed ||
+			(policy.AdoptsFromSameName(c) && c.Ownership == change.Adoptable && policy.Config.Validate)
+	}
+	set, err = e.guarded(ctx, change.Refine(set, e.dryRunAll(ctx, set, isAnothers, &report.Warnings{})))
 	_, cycle := set.ApplyOrder()
 	refusals := set.Refusals()
-	return set, cmp.Or(err, errors.Join(cycle, report.Join(refusals.Firm, refusals.Lost)))
+	return set, cmp.Or(err, errors.Join(cycle, report.Join(refusals.StopPlan, refusals.StopApply, refusals.StopCreate)))
 }
 
 func (e *Engine) nextState(set change.Set, journal *journal, planned map[string]string, finished bool) *State {

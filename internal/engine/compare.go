@@ -3,10 +3,12 @@ package engine
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
@@ -64,4 +66,9 @@ func warnIfEstimated(c change.Change, comparison ssa.Comparison) []*report.Probl
 		return nil
 	}
 	return []*report.Problem{estimated.Errorf("%v", c.Failure(estimated, comparison.Refusal))}
+}
+
+// differs reports whether applying the document would change the live object.
+func differs(desired *bundle.Object, comparison ssa.Comparison) bool {
+	return !equality.Semantic.DeepEqual(desired.Enforced(comparison.Projected), desired.Enforced(desired.Content))
 }

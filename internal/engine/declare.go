@@ -33,6 +33,8 @@ func declare(config bundle.Config, prior State) (*bundle.Bundle, []change.Object
 
 func isDeclared(o change.Object) bool { return o.Desired != nil }
 
+func isRemoved(o change.Object) bool { return o.Desired == nil }
+
 // checkArguments needs no cluster.
 func checkArguments(b *bundle.Bundle, set change.Set, warnings *report.Warnings) error {
 	config := set.Policy.Config

@@ -16,30 +16,25 @@ import (
 // Why all objects are released and none deleted.
 const (
 	leftAfterFailure = "it left the body after a create that failed"
-	leftBySuccessor  = "a new instance of this bundle has taken over the rest"
+	leftBySuccessor  = "a newer bundle of this name carries on"
 )
 
 // Delete destroys a bundle. With an error, the state is what remains, or nil if nothing has changed.
 func (e *Engine) Delete(ctx context.Context, prior State, warnings *report.Warnings) (*State, error) {
 	ctx, cancel := within(ctx, "delete", prior.Config.Timeouts.Delete)
 	defer cancel()
-	policy := change.Policy{Config: prior.Config, Prior: prior.WithEntries(), Phase: change.Destroying}
+	policy := change.Policy{
+		Config: prior.Config, Prior: prior.WithEntries(), Verb: change.Destroying, Phase: change.Applying,
+	}
 	journal := e.newJournal(policy, warnings)
 	if prior.Inventory.Fresh != nil {
 		return nil, e.handOver(ctx, policy, journal)
 	}
 
-	objects, err := e.observeInventory(ctx, policy.Prior)
+	policy, objects, err := e.observeDestroy(ctx, policy, warnings)
 	if err != nil {
 		return nil, err
 	}
-	e.warnIfWrongCluster(policy, objects, warnings)
-	if e.resumes.hasSuccessor(prior.Config.Name, prior.ID) || slices.ContainsFunc(objects, policy.TakenBySuccessor) {
-		policy.ReleaseAll = leftBySuccessor
-	} else if objects, err = e.withUnrecorded(ctx, policy, objects, warnings); err != nil {
-		return nil, err
-	}
-
 	err = parallel.Recover(func() error { return e.prune(ctx, policy, objects, journal) })
 	hasBegun := slices.ContainsFunc(journal.outcomes, func(outcome change.Outcome) bool {
 		return outcome.Result == change.Removed || outcome.Live.Terminating()
@@ -50,16 +45,27 @@ func (e *Engine) Delete(ctx context.Context, prior State, warnings *report.Warni
 	return e.nextState(change.Decide(policy, objects), journal, nil, false), err
 }
 
-// withUnrecorded adds the objects that an update made before it was killed, which no state recorded.
-func (e *Engine) withUnrecorded(
-	ctx context.Context, policy change.Policy, recorded []change.Object, warnings *report.Warnings,
-) ([]change.Object, error) {
-	labelled, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector())
-	made, copied := policy.Unrecorded(recorded, labelled)
+// observeDestroy finds all that a destroy is about, and whether a newer instance of the bundle carries on.
+func (e *Engine) observeDestroy(
+	ctx context.Context, policy change.Policy, warnings *report.Warnings,
+) (change.Policy, []change.Object, error) {
+	recorded, err := e.observeInventory(ctx, policy.Prior)
+	if err != nil {
+		return policy, nil, err
+	}
+	e.warnIfWrongCluster(policy, recorded, warnings)
+	wasReplaced := e.resumes.hasSuccessor(policy.Config.Name, policy.Prior.ID)
+	if wasReplaced || slices.ContainsFunc(recorded, policy.HasSuccessor) {
+		policy.ReleaseAll = leftBySuccessor
+		return policy, recorded, nil
+	}
+
+	labelled, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
+	unrecorded, copied := policy.Unrecorded(recorded, labelled)
 	for _, o := range copied {
 		warnings.Addf(copies, "%s", o.Name())
 	}
-	return slices.Concat(recorded, made), err
+	return policy, slices.Concat(recorded, unrecorded), err
 }
 
 // handOver is the delete with which Terraform starts the retry of a failed
@@ -79,7 +85,7 @@ func (e *Engine) handOver(ctx context.Context, policy change.Policy, journal *jo
 		}
 		failed.Objects = maps.Clone(failed.Objects)
 		for _, o := range objects {
-			if !isDeclared(o) {
+			if isRemoved(o) {
 				delete(failed.Objects, o.Recorded.Key.String())
 			}
 		}

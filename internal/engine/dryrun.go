@@ -31,13 +31,13 @@ type dryRun struct {
 
 var inconclusive = change.WriteResult{Inconclusive: true}
 
-// dryRunAll tries every write that the apply would make.
-func (e *Engine) dryRunAll(ctx context.Context, set change.Set, warnings *report.Warnings) change.Evidence {
-	config := set.Policy.Config
+// dryRunAll tries the writes that the apply would make, of the objects that are wanted.
+func (e *Engine) dryRunAll(
+	ctx context.Context, set change.Set, wanted func(change.Change) bool, warnings *report.Warnings,
+) change.Evidence {
 	due := slices.DeleteFunc(slices.Clone(set.Declared), func(c change.Change) bool {
-		// Even without validate, the plan must name what is recreated.
-		mayBeRecreated := !c.Live.Gone() && config.Recreate.Matches(c.PatternKey)
-		return !c.Action.Applies() || c.Live.Terminating() || (!config.Validate && !mayBeRecreated)
+		isWritten := c.Action.Applies() && !c.Live.Terminating()
+		return !wanted(c) || (!isWritten && c.Action != change.Succeed)
 	})
 	changing := map[*bundle.Object]bool{}
 	for _, c := range set.Declared {
@@ -51,6 +51,8 @@ func (e *Engine) dryRunAll(ctx context.Context, set change.Set, warnings *report
 
 	answers := parallel.Map(e.Cluster.Parallelism(), due, func(c change.Change) dryRun {
 		switch {
+		case c.Action == change.Succeed:
+			return dryRun{result: e.compareForSuccession(ctx, set.Policy, c)}
 		case c.Live.Presence == kube.Unknown:
 			return dryRun{result: inconclusive}
 		case changing[c.DefinedBy]: // the cluster cannot judge it yet
@@ -63,10 +65,6 @@ func (e *Engine) dryRunAll(ctx context.Context, set change.Set, warnings *report
 	})
 	evidence := change.Evidence{Writes: make(map[ident.Key]change.WriteResult, len(due))}
 	for i, answer := range answers {
-		isRefused := answer.result.Rejected != nil || (len(answer.result.Conflicts) > 0 && !config.ForceConflicts)
-		if isRefused && !config.Validate {
-			answer.result = inconclusive
-		}
 		evidence.Writes[due[i].ID] = answer.result
 		warnings.Add(answer.warnings...)
 	}

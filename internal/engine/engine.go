@@ -23,7 +23,8 @@ type Engine struct {
 	// Progress receives news of long operations.
 	Progress func(ctx context.Context, message string)
 
-	resumes resumes
+	resumes    resumes
+	footprints footprints
 	// shown holds the warnings that a plan has given, which its apply need not repeat.
 	shown sync.Map // of shownWarning
 }

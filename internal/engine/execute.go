@@ -9,6 +9,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
 // journal collects the outcomes of one apply or destroy. Only the goroutine that starts the workers writes to it.
@@ -25,6 +26,9 @@ func (e *Engine) newJournal(policy change.Policy, warnings *report.Warnings) *jo
 		}
 	}}
 }
+
+// note records an outcome that has nothing to report.
+func (j *journal) note(outcome change.Outcome) { j.outcomes = append(j.outcomes, outcome) }
 
 // add records outcomes, and returns their errors.
 func (j *journal) add(outcomes ...change.Outcome) error {
@@ -80,9 +84,35 @@ func (e *Engine) retryOnConflict(ctx context.Context, set change.Set, c change.C
 		earlier := outcome
 		outcome = try(c)
 		outcome.Warnings = append(earlier.Warnings, outcome.Warnings...)
+		outcome.Deletion = max(earlier.Deletion, outcome.Deletion)
 		if earlier.Result == change.MayBeWritten && outcome.Result == change.Unfinished {
 			outcome.Result = change.MayBeWritten
 		}
+	}
+	return outcome
+}
+
+// setLabels changes an object's labels, which if it works has the given result.
+func (e *Engine) setLabels(
+	ctx context.Context, policy change.Policy, c change.Change, result change.Result, labels map[string]any,
+) change.Outcome {
+	managers := ssa.Managers{Name: policy.Config.FieldManager}
+	object := ssa.Object{Cluster: e.Cluster, Ref: c.Live.Ref, Live: c.Live.Meta, Managers: managers}
+	live, err := object.SetLabels(ctx, labels)
+	if err != nil {
+		return c.Outcome(change.Unfinished, err)
+	}
+	c.Live = c.Live.Ref.Observed(live)
+	return c.Outcome(result, nil)
+}
+
+// requestDeletion asks for an object's deletion, and does not wait for it.
+func (e *Engine) requestDeletion(ctx context.Context, c change.Change) change.Outcome {
+	outcome := c.Outcome(change.Unfinished, e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta))
+	if outcome.Err == nil {
+		outcome.Result, outcome.Deletion = change.Deleting, change.WasDeleted
+	} else if !kube.IsRefusal(outcome.Err) && !kube.IsStale(outcome.Err) {
+		outcome.Deletion = change.MayBeDeleted
 	}
 	return outcome
 }

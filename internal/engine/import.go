@@ -1,23 +1,48 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
+
+var errNothingToImportFrom = change.Unreachable.Errorf("The provider's configuration is not known yet, " +
+	"so there is no cluster to import from. Apply what it depends on first.")
+
+// ImportByName is Import for the objects of the bundle that config names, whose state has been lost.
+func (e *Engine) ImportByName(ctx context.Context, config bundle.Config) (State, error) {
+	if e.Cluster == nil {
+		return State{}, errNothingToImportFrom
+	}
+	labelled, err := guard.FindLabelled(ctx, e.Cluster, marks.IDLabel, config.Namespace)
+	if err != nil {
+		return State{}, err
+	}
+	entries, otherNames := change.EntriesByName(config.Name, labelled)
+	if len(entries) == 0 {
+		found := cmp.Or(report.FirstFew(otherNames, 20), "none")
+		return State{}, noSuchBundle.Errorf("No object belongs to bundle %q. The bundles found are: %s.", config.Name, found)
+	}
+	state := Inherit(config, entries)
+	state.Inventory.Host = e.Cluster.Host()
+	return state, nil
+}
 
 // Import records existing objects as a new bundle's. It writes nothing to the
 // cluster, and puts none of their values into state.
 func (e *Engine) Import(ctx context.Context, config bundle.Config, entries []inventory.Entry) (State, error) {
 	if e.Cluster == nil {
-		return State{}, change.Unreachable.Errorf("The provider's configuration is not known yet, " +
-			"so there is no cluster to import from. Apply what it depends on first.")
+		return State{}, errNothingToImportFrom
 	}
 	objects, err := e.observeInventory(ctx, Inherit(config, entries))
 	errs, seen := []error{err}, map[ident.Key]bool{}

@@ -2,12 +2,15 @@ package engine
 
 import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 const (
 	lastCreateFailed = "The last create of this bundle did not finish."
 	willFail         = "An apply would be refused as things stand. "
+	destroyWillFail  = "The destroy would be refused as things stand. "
+	blockersMayGo    = "That is no trouble if another resource of this plan destroys those objects first. Otherwise:\n"
 )
 
 // Errors. Package change has those of its refusals.
@@ -34,6 +37,17 @@ var (
 	wouldShow = report.Topic{
 		Summary: "Masked values would be shown",
 		Advice:  `Name the fields in sensitive_fields, as in sensitive_fields = { "ConfigMap/app" = ["data.token"] }.`,
+	}
+	tainted = report.Topic{
+		Summary: "The create did not finish",
+		Advice: `The next apply says "must be replaced", and resumes with the objects that were made. ` +
+			"If the resource has prevent_destroy, Terraform refuses that: " +
+			"run `terraform untaint` on the resource, and then apply.",
+	}
+	noSuchBundle = report.Topic{
+		Summary: "Cannot import the bundle",
+		Advice: "Check the name and the cluster. If you may list objects only in one namespace, " +
+			`start the ID with "namespace=NS;".`,
 	}
 	notImportable = report.Topic{
 		Summary: "Cannot import objects",
@@ -71,9 +85,41 @@ var (
 		Summary: "Objects that were apply_only will be deleted with this bundle",
 		Advice:  "To leave them in the cluster as before, name them in keep.",
 	}
-	notDeleted = report.Topic{Summary: "Objects were not deleted, since they are no longer this bundle's"}
+	losesData = report.Topic{
+		Summary: "Objects outside the bundle will be deleted, with their data",
+		Advice:  "force_destroy allows this.",
+	}
+	scaledDown = report.Topic{
+		Summary: "PersistentVolumeClaims will be deleted, with their data",
+		Advice: "The StatefulSet is scaled down, and has whenScaled: Delete in its persistentVolumeClaimRetentionPolicy. " +
+			"To keep them, set that to Retain, and apply it before you scale down.",
+	}
+	destroysData = report.Topic{
+		Summary: "The destroy will delete objects that hold data",
+		Advice: "A Namespace or a CRD takes all its objects with it. To leave one of the bundle's objects in the cluster, " +
+			"name it in keep and apply that first: a destroy sees only stored arguments.",
+	}
+	destroysUnrecorded = report.Topic{
+		Summary: "The destroy will delete objects that this state never recorded",
+		Advice:  "They carry this bundle's id. Either an update was killed, or this is an older copy of the state.",
+	}
+	deletedBeforeFailure = report.Topic{
+		Summary: "Objects were deleted before the apply failed",
+		Advice:  "The next apply creates those that are still declared.",
+	}
+	lockedOutByRecreate = report.Topic{
+		Summary: "Recreating a binding can lock the provider out",
+		Advice: "Unless other bindings give this user the same rights, it can delete the binding and not create it again. " +
+			"Give the changed binding a new name instead: the new one is then created before the old one is deleted.",
+	}
+	lockedOutByDelete = report.Topic{
+		Summary: "Deleting a binding can lock the provider out",
+		Advice: "Unless other bindings give this user the same rights by then, the run fails halfway. " +
+			"In that case, name the binding and its role in keep, or run as another user.",
+	}
+	notDeleted = report.Topic{Summary: "Objects were not deleted, since they are not this bundle's"}
 	copies     = report.Topic{
-		Summary: "Objects carry this bundle's id and were not deleted",
+		Summary: "Objects carry this bundle's id and are not deleted",
 		Advice: "They are not in its inventory, and may be copies that a backup or a replicator made. " +
 			"Delete them by hand if they are not.",
 	}
@@ -89,18 +135,18 @@ var (
 		Summary: "Existing objects will be taken over",
 		Advice:  "They keep their UIDs, and are deleted with this bundle from then on.",
 	}
-	mayTakeOver = report.Topic{Summary: "Existing objects may be taken over", Advice: willTakeOver.Advice}
-	tookOver    = report.Topic{Summary: "Existing objects were taken over", Advice: willTakeOver.Advice}
-	willResume  = report.Topic{
-		Summary: "This resumes an earlier apply, and nothing will be deleted",
-		Advice:  `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs.`,
+	mayTakeOver  = report.Topic{Summary: "Existing objects may be taken over", Advice: willTakeOver.Advice}
+	tookOver     = report.Topic{Summary: "Existing objects were taken over", Advice: willTakeOver.Advice}
+	willHandOver = report.Topic{
+		Summary: "Objects will be handed over, and not deleted",
+		Advice: "A newer bundle of the same name has labelled itself as their successor. If that bundle no longer " +
+			"exists, remove the label " + marks.SuccessorLabel + " from all these objects, and plan again.",
 	}
-	sameName = report.Topic{
-		Summary: "Objects of a bundle with the same name will be taken over",
-		Advice: "After a crash, a lost state file or a taint this is as it should be, and nothing will be deleted. " +
-			"But if this plan destroys another resource that has these objects, as after a rename, " +
-			"that can delete them first: stop, and add a moved block. " +
-			"If this is a second bundle, give it another name.",
+	handedOver   = report.Topic{Summary: "Objects were handed over to a newer bundle of the same name"}
+	labelsRemain = report.Topic{
+		Summary: "The label of an unfinished create could not be removed",
+		Advice: "All else is applied. The next apply removes it. " +
+			"Until then, another bundle of this name would take the objects over as if to resume.",
 	}
 	undeclaredEntries = report.Topic{
 		Summary: "Entries that the body lacks will stay",
@@ -110,6 +156,47 @@ var (
 	willDiffer    = report.Topic{Summary: "Differences between the cluster and the body"}
 	noDifferences = report.Topic{Summary: "No differences between the cluster and the body"}
 )
+
+func willResume(recreates bool) report.Topic {
+	if recreates {
+		return report.Topic{
+			Summary: "This resumes an earlier apply",
+			Advice:  `Even if Terraform says "must be replaced", only objects that recreate names can be deleted.`,
+		}
+	}
+	return report.Topic{
+		Summary: "This resumes an earlier apply, and nothing will be deleted",
+		Advice:  `Even if Terraform says "must be replaced", the objects stay in place and keep their UIDs.`,
+	}
+}
+
+const successorAdvice = "It neither changes nor deletes them until that bundle is destroyed, which hands them over. " +
+	"For a replacement under create_before_destroy, this is as it should be. "
+
+func willSucceed(policy change.Policy) report.Topic {
+	return report.Topic{
+		Summary: "Objects belong to a bundle of the same name, and this one will be its successor",
+		Advice: "They are as the body declares. If this replaces a tainted resource, nothing will be deleted. " +
+			"Otherwise this bundle only labels them. " + successorAdvice + policy.SameNameAdvice(),
+	}
+}
+
+func becameSuccessor(policy change.Policy) report.Topic {
+	return report.Topic{
+		Summary: "Objects belong to a bundle of the same name, and this one is its successor",
+		Advice:  "This bundle has only labelled them. " + successorAdvice + policy.SameNameAdvice(),
+	}
+}
+
+// refusedUnlessTainted is for the refusals of a create that may turn out to be the retry of a tainted resource.
+// Terraform does not tell a plan which it is.
+func refusedUnlessTainted(refusal report.Topic) report.Topic {
+	return report.Topic{
+		Summary: willFail + refusal.Summary,
+		Advice: "It would write nothing. The exception is a tainted resource without create_before_destroy: " +
+			"there the objects are updated, and nothing will be deleted that recreate does not name. " + refusal.Advice,
+	}
+}
 
 // Warnings of what cannot be checked or applied.
 var (
@@ -156,6 +243,6 @@ var (
 		Summary: "IS THIS THE RIGHT CLUSTER? None of the bundle's objects is in it",
 		Advice: "Check the provider's connection arguments before you go on. " +
 			"If the cluster was replaced or the objects were deleted, an apply creates them again. " +
-			"Nothing that this bundle did not make is ever deleted.",
+			"A destroy would leave them wherever they are, and forget them; the import ID name=NAME then finds them again.",
 	}
 )

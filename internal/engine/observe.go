@@ -31,7 +31,7 @@ func (e *Engine) observe(ctx context.Context, objects []change.Object) ([]change
 func (e *Engine) observeRemoved(ctx context.Context, objects []change.Object) ([]change.Object, error) {
 	var targets []kube.Target
 	for _, o := range objects {
-		if !isDeclared(o) {
+		if isRemoved(o) {
 			targets = append(targets, o.Target())
 		}
 	}

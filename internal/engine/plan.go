@@ -2,13 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -41,43 +41,57 @@ type Plan struct {
 // Plan computes the objects attribute from the configuration and the prior
 // state alone. The cluster adds only errors and warnings.
 func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings) (Plan, error) {
-	prior, plan := p.start()
-	isSettled := p.Unchanged && prior.Complete
-	if isSettled && !p.hasWriteOnly() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
-		return Plan{Objects: prior.Objects}, nil
-	}
-	if !p.SourceKnown {
-		e.warnOfUnknownBody(p, warnings)
-		return plan, p.Config.CheckSyntax()
-	}
-
-	b, objects, err := declare(p.Config, prior)
-	if err != nil {
-		return Plan{}, err
-	}
-	previous := sync.OnceValue(prior.Config.Objects)
-	plan.Objects = b.Show(previous, prior.Objects)
-	plan.addDeclared(objects, prior, warnings)
-	// For a replacement, Terraform has just had the same configuration checked as an update.
-	if p.Replacing || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
-		return plan, nil
-	}
-
-	policy := change.Policy{Config: p.Config, Prior: prior, Previous: previous(), Phase: change.Planning}
-	if p.Prior == nil {
-		policy.FailedCreates = e.resumes.failedIDs()
-	}
 	var found report.Warnings
-	plan.Inventory.Recreate, err = e.check(ctx, p, preview{b, policy, objects, plan.Objects}, &found)
-	if p.Prior == nil && e.resumes.hasHandover(p.Config.Name) {
-		// The failed create has just left Terraform's state. An error now would leave its objects in none.
-		return plan, nil
-	}
+	plan, footprint, err := e.plan(ctx, p, &found)
 	for _, warning := range found.All() {
 		e.shown.Store(shownWarning{p.Config.Name, warning.Error()}, true)
 		warnings.Add(warning)
 	}
-	return plan, err
+	if p.Replacing || e.isRetrying(p) { // Terraform has just had a replaced resource planned as an update
+		return plan, err
+	}
+	return plan, errors.Join(e.footprints.add(footprint), err)
+}
+
+func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings) (Plan, change.Footprint, error) {
+	prior, plan := p.start()
+	policy := change.Policy{Config: p.Config, Prior: prior}
+	footprint := change.Footprint{Bundle: policy.Owner(), BodyUnknown: !p.SourceKnown}
+	isSettled := p.Unchanged && prior.Complete
+	if isSettled && !p.hasWriteOnly() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
+		for _, entry := range prior.Inventory.Entries {
+			footprint.Declared = append(footprint.Declared, entry.Identity())
+		}
+		return Plan{Objects: prior.Objects}, footprint, nil
+	}
+	if !p.SourceKnown {
+		e.warnOfUnknownBody(p, warnings)
+		return plan, footprint, p.Config.CheckSyntax()
+	}
+
+	b, objects, err := declare(p.Config, prior)
+	if err != nil {
+		return Plan{}, footprint, err
+	}
+	previous := sync.OnceValue(prior.Config.Objects)
+	plan.Objects = b.Show(previous, prior.Objects)
+	for _, o := range slices.DeleteFunc(slices.Clone(objects), isRemoved) {
+		footprint.Declared = append(footprint.Declared, o.ID)
+		showIfWithheld(o, prior, plan.Objects, warnings)
+	}
+	if plan.Inventory != nil && plan.Inventory.Fresh != nil { // for the delete that precedes the retry of a create
+		plan.Inventory.Fresh.Keys, plan.Inventory.Fresh.KeysKnown = footprint.Declared, true
+	}
+	if p.Replacing || e.isRetrying(p) || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
+		return plan, footprint, nil
+	}
+
+	if policy.Previous = previous(); p.Prior == nil {
+		policy.Verb, policy.FailedCreates = change.Creating, e.resumes.failedIDs()
+	}
+	set, err := e.check(ctx, p, preview{b, policy, objects, plan.Objects}, warnings)
+	plan.Inventory.Recreate, footprint.Deleted = set.Recreates(), set.Deleted()
+	return plan, footprint, err
 }
 
 // start returns the state to plan from, and the plan as far as it needs no body.
@@ -100,25 +114,21 @@ func (p Proposal) hasWriteOnly() bool {
 	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, isWriteOnly)
 }
 
-// addDeclared shows the write-only objects whose body was withheld as they were, and tells the delete
-// that may precede a create which objects stay.
-func (plan Plan) addDeclared(objects []change.Object, prior State, warnings *report.Warnings) {
-	var keys []ident.Key
-	for _, o := range objects {
-		if !isDeclared(o) {
-			continue
-		}
-		keys = append(keys, o.ID)
-		switch key := o.Desired.Key.String(); {
-		case !o.Desired.Withheld():
-		case prior.Objects[key] == "":
-			warnings.Addf(withheldAndMissing, "%s", o)
-		default:
-			plan.Objects[key] = prior.Objects[key]
-		}
+// isRetrying reports whether a failed create has just left Terraform's state, for this plan's create to resume it.
+// An error or an interruption now would leave its objects in no state, so such a plan sends no request.
+func (e *Engine) isRetrying(p Proposal) bool {
+	return p.Prior == nil && e.resumes.hasHandover(p.Config.Name)
+}
+
+// showIfWithheld shows a write-only object whose body was not handed over as it was.
+func showIfWithheld(o change.Object, prior State, planned map[string]string, warnings *report.Warnings) {
+	if !o.Desired.Withheld() {
+		return
 	}
-	if plan.Inventory != nil && plan.Inventory.Fresh != nil {
-		plan.Inventory.Fresh.Keys, plan.Inventory.Fresh.KeysKnown = keys, true
+	if key := o.Desired.Key.String(); prior.Objects[key] != "" {
+		planned[key] = prior.Objects[key]
+	} else {
+		warnings.Addf(withheldAndMissing, "%s", o)
 	}
 }
 
@@ -132,7 +142,7 @@ func (e *Engine) warnOfUnknownBody(p Proposal, warnings *report.Warnings) {
 	}
 	_, isRetry := e.resumes.failedCreate(p.Config.Name)
 	if isRetry && p.Prior == nil {
-		warnings.Addf(willResume, lastCreateFailed)
+		warnings.Addf(willResume(len(p.Config.Recreate) > 0), lastCreateFailed)
 	}
 	if len(p.Config.Recreate) > 0 && (isRetry || p.Prior != nil) {
 		warnings.Addf(mayRecreate, cannotList+"recreate deletes.")

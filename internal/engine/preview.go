@@ -3,12 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -22,33 +23,33 @@ type preview struct {
 }
 
 // check makes the change set that an apply would execute, and reports it.
-// It returns the documents' keys of the objects that it has said will or may be recreated.
-func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *report.Warnings) ([]ident.Key, error) {
+func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *report.Warnings) (change.Set, error) {
 	set := change.Decide(v.policy, v.objects)
 	if err := checkArguments(v.bundle, set, warnings); err != nil {
-		return nil, err
-	}
-	if _, isRetry := e.resumes.failedCreate(p.Config.Name); isRetry && p.Prior == nil {
-		warnings.Addf(willResume, lastCreateFailed)
+		return change.Set{}, err
 	}
 	if e.Cluster == nil || !p.Known {
 		set = change.Refine(set, change.WithoutCluster(set))
-		recreates := reportChanges(set, warnings)
+		e.reportChanges(set, warnings)
 		if !p.Known { // an unknown argument may lift the refusals
-			return recreates, nil
+			return set, nil
 		}
-		return recreates, report.Join(set.Refusals().Firm)
+		return set, report.Join(set.Refusals().StopPlan)
 	}
 
 	set, err := e.decideWithDryRuns(ctx, v, warnings)
 	if err != nil {
-		return nil, err
+		return change.Set{}, err
 	}
-	recreates := reportChanges(set, warnings)
+	e.reportChanges(set, warnings)
+	e.reportSideEffects(ctx, set, warnings)
 	unreadable := report.Problems(e.reportTakeovers(ctx, set, v.planned, warnings), change.Unreadable)
 	refusals := set.Refusals()
-	downgradeToWarnings(slices.Concat(refusals.Lost, refusals.Blockers), warnings)
-	return recreates, e.failOnlyForEdits(p, slices.Concat(refusals.Firm, unreadable), warnings)
+	downgradeToWarnings(slices.Concat(refusals.StopApply, refusals.StopPrune), warnings)
+	for _, refusal := range refusals.StopCreate {
+		warnings.Addf(refusedUnlessTainted(refusal.Topic), "%w", refusal)
+	}
+	return set, e.failOnlyForEdits(p, slices.Concat(refusals.StopPlan, unreadable), warnings)
 }
 
 func (e *Engine) decideWithDryRuns(ctx context.Context, v preview, warnings *report.Warnings) (change.Set, error) {
@@ -63,30 +64,66 @@ func (e *Engine) decideWithDryRuns(ctx context.Context, v preview, warnings *rep
 			warnings.Addf(unchecked, "%v", err)
 		}
 	}
-	set := change.Decide(v.policy, objects)
-	return e.guarded(ctx, change.Refine(set, e.dryRunAll(ctx, set, warnings)))
+	policy, err := e.withUnfinished(ctx, v.policy, objects)
+	if err != nil {
+		return change.Set{}, err
+	}
+	set := change.Decide(policy, objects)
+	// Even without validate, the plan must name what is recreated, and what another bundle has.
+	isChecked := func(c change.Change) bool {
+		mayBeRecreated := !c.Live.Gone() && policy.Config.Recreate.Matches(c.PatternKey)
+		return policy.Config.Validate || mayBeRecreated || c.Action == change.Succeed
+	}
+	return e.guarded(ctx, change.Refine(set, e.dryRunAll(ctx, set, isChecked, warnings)))
 }
 
-// reportChanges warns of all that Terraform would show as a mere update. It returns what check does.
-func reportChanges(set change.Set, warnings *report.Warnings) (recreates []ident.Key) {
+// reportChanges warns of all that Terraform would show as a mere update.
+func (e *Engine) reportChanges(set change.Set, warnings *report.Warnings) {
+	_, resumes := e.resumes.failedCreate(set.Policy.Config.Name)
 	for _, c := range set.All() {
+		resumes = resumes || set.Policy.Resumes(c)
 		for _, conflict := range c.TakesFields {
 			warnings.Addf(willTakeFields, "%s: %s, from %s", c.Name(), conflict.Field, conflict.Manager)
 		}
 		switch {
 		case c.Intent() == change.Delete:
 			warnings.Addf(willDelete, "%s", c.Name())
-		case c.Action == change.Release:
-			warnings.Addf(willRelease, "%s: %s", c.Name(), c.Reason)
 		case c.Action == change.Recreate:
 			warnings.Addf(willRecreate, "%s: %s", c.Name(), c.Reason)
-			recreates = append(recreates, c.Desired.Key)
 		case c.MayRecreate:
 			warnings.Addf(mayRecreate, "%s", c.Name())
-			recreates = append(recreates, c.Desired.Key)
+		case c.Action == change.Succeed && set.Policy.Verb == change.Creating:
+			warnings.Addf(willSucceed(set.Policy), "%s: %s", c.Name(), change.DescribeOwner(c.Live.Meta))
+		}
+		reportLeaving(c, warnings)
+		for _, line := range dataThatGoesWith(c) {
+			warnings.Addf(losesData, "%s", line)
 		}
 	}
-	return recreates
+	if resumes && set.Policy.Verb == change.Creating {
+		warnings.Addf(willResume(len(set.Recreates()) > 0), lastCreateFailed)
+	}
+}
+
+// reportLeaving warns of an object that leaves the bundle and stays in the cluster.
+func reportLeaving(c change.Change, warnings *report.Warnings) {
+	switch c.Action {
+	case change.Release:
+		warnings.Addf(willRelease, "%s: %s", c.Name(), c.Reason)
+	case change.HandOver:
+		warnings.Addf(willHandOver, "%s: %s", c.Name(), c.Reason)
+	}
+}
+
+// dataThatGoesWith names the objects outside the bundle that hold data, and are deleted with one of its objects.
+func dataThatGoesWith(c change.Change) []string {
+	var lines []string
+	for _, key := range c.Takes {
+		if kinds.HoldsData(key.GroupKind()) {
+			lines = append(lines, fmt.Sprintf("%s, which goes with %s", key, c.Name()))
+		}
+	}
+	return lines
 }
 
 // failOnlyForEdits returns the refusals that stop the plan.

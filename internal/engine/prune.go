@@ -10,7 +10,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
 // errKept stops a prune at an object that was about to be deleted, and has to stay.
@@ -42,7 +41,8 @@ func (e *Engine) prune(ctx context.Context, policy change.Policy, objects []chan
 
 // releaseAll executes the changes that leave an object in the cluster.
 func (e *Engine) releaseAll(ctx context.Context, set change.Set, journal *journal) error {
-	changes := slices.Concat(change.With(change.Forget, set.Removed), change.With(change.Release, set.Removed))
+	isDeleted := func(c change.Change) bool { return c.Action == change.Delete }
+	changes := slices.DeleteFunc(slices.Clone(set.Removed), isDeleted)
 	return journal.add(parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
 		return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome {
 			return e.release(ctx, set.Policy, c)
@@ -51,18 +51,25 @@ func (e *Engine) releaseAll(ctx context.Context, set change.Set, journal *journa
 }
 
 func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
-	if c.Action == change.Release && c.Ownership == change.Owned && marks.Of(c.Live.Meta).ID != "" {
-		managers := ssa.Managers{Name: policy.Config.FieldManager}
-		object := ssa.Object{Cluster: e.Cluster, Ref: c.Live.Ref, Live: c.Live.Meta, Managers: managers}
-		if _, err := object.Release(ctx); err != nil {
-			return c.Outcome(change.Unfinished, err)
+	var labels map[string]any
+	topic := notDeleted
+	switch c.Action {
+	case change.Release:
+		if topic = released; c.Ownership == change.Owned && marks.Of(c.Live.Meta).ID != "" {
+			labels = map[string]any{marks.IDLabel: nil}
 		}
+	case change.HandOver:
+		topic, labels = handedOver, map[string]any{marks.IDLabel: marks.Successor(c.Live.Meta), marks.SuccessorLabel: nil}
+	case change.Withdraw:
+		labels = map[string]any{marks.SuccessorLabel: nil}
+	case change.Delete: // which no guard has looked at
+		return c.Outcome(change.Unfinished, errors.New("it changed its owner during the prune"))
 	}
-	outcome, topic := c.Outcome(change.Removed, nil), released
-	if c.Action == change.Forget {
-		topic = notDeleted
+	outcome := c.Outcome(change.Removed, nil)
+	if labels != nil {
+		outcome = e.setLabels(ctx, policy, c, change.Removed, labels)
 	}
-	if c.Reason != "" {
+	if outcome.Err == nil && c.Reason != "" {
 		outcome.Warnings = append(outcome.Warnings, topic.Errorf("%s: %s", c.Name(), c.Reason))
 	}
 	return outcome
@@ -81,10 +88,11 @@ func (e *Engine) deleteAll(ctx context.Context, set change.Set, journal *journal
 		}
 		var terminating []change.Change
 		for i, c := range wave {
-			switch c.Live = outcomes[i].Live; outcomes[i].Result {
+			switch outcomes[i].Result {
 			case change.Kept:
 				return errKept
-			case change.Unfinished:
+			case change.Deleting:
+				c.Live = outcomes[i].Live
 				terminating = append(terminating, c)
 			}
 		}
@@ -98,10 +106,10 @@ func (e *Engine) deleteAll(ctx context.Context, set change.Set, journal *journal
 func (e *Engine) delete(ctx context.Context, c change.Change) change.Outcome {
 	switch {
 	case c.Action == change.Delete && c.Live.Terminating():
-		return c.Outcome(change.Unfinished, nil)
+		return c.Outcome(change.Deleting, nil)
 	case c.Action == change.Delete:
-		return c.Outcome(change.Unfinished, e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta))
-	case c.Live.Gone(), c.Recorded == nil:
+		return e.requestDeletion(ctx, c)
+	case c.Live.Gone(), c.Recorded == nil && c.Action == change.Forget:
 		return c.Outcome(change.Removed, nil)
 	default:
 		return c.Outcome(change.Kept, nil)

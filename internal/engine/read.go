@@ -6,8 +6,6 @@ import (
 	"maps"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
@@ -72,8 +70,8 @@ func (e *Engine) Read(ctx context.Context, prior State, warnings *report.Warning
 		if state.Objects[r.entry.Key.String()] = r.shown; r.shown == "" {
 			delete(state.Objects, r.entry.Key.String())
 		}
-		if o := objects[i]; policy.Ownership(o) == change.Owned && marks.Of(o.Live.Meta) != policy.Owner() {
-			state.Complete = false // an apply restores the label and the annotation
+		if policy.HasWrongMarks(objects[i]) {
+			state.Complete = false // an apply corrects them
 		}
 	}
 	return state, nil
@@ -94,6 +92,9 @@ func refresh(prior State, o change.Object, finding change.Finding) refreshed {
 	}
 
 	r.entry.UID, r.entry.Namespace = o.Live.UID(), o.ID.Namespace
+	if marks.Of(o.Live.Meta).ID == prior.ID {
+		r.entry.Predecessor, r.entry.TakenFrom = "", ""
+	}
 	if r.entry.WriteOnly && !r.entry.Pending {
 		r.entry.Drift = inventory.NoDrift
 		r.shown = cmp.Or(r.shown, bundle.WriteOnlyStub(r.entry.Key, r.entry.Version, r.entry.BodyVersion))
@@ -147,7 +148,7 @@ func (e *Engine) compare(
 	}
 	r.shown = showLive(c, comparison, policy.Prior.Objects[r.entry.Key.String()])
 	r.entry.Drift = inventory.Changed
-	if equality.Semantic.DeepEqual(o.Desired.Enforced(comparison.Projected), o.Desired.Enforced(o.Desired.Content)) {
+	if !differs(o.Desired, comparison) {
 		r.entry.Drift = inventory.NoDrift
 		if isExact && !r.entry.Pending {
 			r.entry.Stamp = inventory.Stamp(o.Live.Meta, policy.Config.FieldManager)

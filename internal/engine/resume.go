@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"maps"
-	"slices"
-	"sync"
-)
+import "sync"
 
 // resumes links calls about one bundle that Terraform makes to the same process
 // and presents as unrelated. Bundles are told apart by name.
@@ -46,7 +42,7 @@ func (r *resumes) failedCreate(name string) (State, bool) {
 func (r *resumes) failedIDs() []string {
 	defer r.lock()()
 	var ids []string
-	for _, state := range slices.AppendSeq(slices.Clone(r.failed), maps.Values(r.handovers)) {
+	for _, state := range r.failed {
 		ids = append(ids, state.ID)
 	}
 	return ids

@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -15,29 +16,27 @@ import (
 func (e *Engine) reportTakeovers(
 	ctx context.Context, set change.Set, planned map[string]string, warnings *report.Warnings,
 ) error {
-	var taken []change.Change
+	var taken, refused []change.Change
 	for _, c := range set.Declared {
-		topic := willTakeOver
-		switch {
-		case c.Ownership == change.Owned && slices.Contains(set.Policy.FailedCreates, marks.Of(c.Live.Meta).ID):
-			warnings.Addf(willResume, lastCreateFailed)
-			continue
-		case c.Ownership == change.NoObject, c.Ownership == change.Owned, c.Ownership == change.Foreign:
-			continue
-		case c.TakesOverByName() && set.Policy.Prior.ID == plannedID:
-			topic = sameName
+		switch c.Ownership {
+		case change.Imported, change.Released, change.Resumed, change.Adoptable:
+			warnings.Addf(willTakeOver, "%s: %s", c.Name(), change.DescribeOwner(c.Live.Meta))
+			taken = append(taken, c)
+		default:
+			if c.Refused == change.Succeed && !c.Desired.WriteOnly {
+				refused = append(refused, c)
+			}
 		}
-		warnings.Addf(topic, "%s: %s", c.Name(), change.DescribeOwner(c.Live.Meta))
-		taken = append(taken, c)
 	}
 
-	found, err := parallel.Collect(e.Cluster.Parallelism(), taken, func(c change.Change) ([]*report.Problem, error) {
+	compared := slices.Concat(taken, refused)
+	found, err := parallel.Collect(e.Cluster.Parallelism(), compared, func(c change.Change) ([]*report.Problem, error) {
 		return e.differences(ctx, set.Policy, c, planned[c.Desired.Key.String()])
 	})
 	all := slices.Concat(found...)
 	warnings.Add(all...)
-	differs := slices.ContainsFunc(all, func(warning *report.Problem) bool { return warning.Topic == willDiffer })
-	if len(taken) > 0 && err == nil && !differs {
+	anyDiffers := slices.ContainsFunc(all, func(warning *report.Problem) bool { return warning.Topic == willDiffer })
+	if len(taken) > 0 && len(refused) == 0 && err == nil && !anyDiffers {
 		warnings.Addf(noDifferences, "The apply changes nothing in the existing objects but their ownership labels "+
 			"and annotations, whatever the objects attribute shows as added.")
 	}
@@ -59,10 +58,13 @@ func (e *Engine) differences(
 	}
 	warnings := warnIfEstimated(c, comparison)
 	lines := diff.Changes(showLive(c, comparison, planned), planned)
+	if len(lines) == 0 && apierrors.IsInvalid(comparison.Refusal) { // an estimate misses changes to our manager's fields
+		lines = []string{"the cluster refuses the update: " + c.Explain(comparison.Refusal)}
+	}
 	for _, line := range lines {
 		warnings = append(warnings, willDiffer.Errorf("%s: %s", c.Name(), line))
 	}
-	if len(lines) > 0 {
+	if len(lines) > 0 && object.Managers.TakeOver {
 		for _, entry := range object.UndeclaredEntries(comparison.Live) {
 			warnings = append(warnings, undeclaredEntries.Errorf("%s: %s", c.Name(), c.Redact(entry.String())))
 		}

@@ -23,22 +23,33 @@ import (
 // schemaLag is how long after a CRD's write a server may still judge its objects by the old schema.
 const schemaLag = 3 * time.Second
 
+// writeOptions is what a write needs to know of the apply so far.
+type writeOptions struct {
+	// oldSchemaUntil is until when a refusal may come from a server that has not seen the object's new CRD.
+	oldSchemaUntil time.Time
+	// unfinished holds the ids of the creates to label as unfinished on this object.
+	unfinished []string
+}
+
 // writeAll executes the changes to the declared objects, wave by wave.
 func (e *Engine) writeAll(ctx context.Context, set change.Set, journal *journal) error {
 	order, _ := set.ApplyOrder() // decideApply has refused a cycle
 	dependencies, _ := set.Dependencies()
 	oldSchemaUntil := map[*bundle.Object]time.Time{} // by CRD
-	done := 0
-	for i, wave := range order {
-		// Each kind has workers of its own, so that one which is not served yet holds up no other.
-		// The client still bounds the requests in flight.
-		byKind := parallel.GroupBy(wave, declaredKind)
-		wave = slices.Concat(byKind...)
-		outcomes := slices.Concat(parallel.Map(len(byKind), byKind, func(changes []change.Change) []change.Outcome {
-			return parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
-				return e.write(ctx, set, c, oldSchemaUntil[c.DefinedBy])
-			})
-		})...)
+	done, isLabelled := 0, set.Policy.Verb != change.Creating
+	for len(order) > 0 {
+		wave := order[0]
+		order = order[1:]
+		var first map[int]change.Outcome
+		if !isLabelled {
+			first, isLabelled = e.labelUnfinished(ctx, set, wave)
+		}
+		outcomes := e.eachByKind(wave, func(j int) change.Outcome {
+			if outcome, wasTried := first[j]; wasTried {
+				return outcome
+			}
+			return e.write(ctx, set, wave[j], writeOptions{oldSchemaUntil: oldSchemaUntil[wave[j].DefinedBy]})
+		})
 		if err := journal.add(outcomes...); err != nil {
 			return err
 		}
@@ -58,7 +69,7 @@ func (e *Engine) writeAll(ctx context.Context, set change.Set, journal *journal)
 			}
 		}
 		if contentsHaveGone {
-			e.decideAgain(ctx, set, order[i+1:], journal)
+			order = e.decideAgain(ctx, set, order, journal)
 		}
 		if err := e.wait(ctx, set, awaited, journal); err != nil {
 			return err
@@ -67,23 +78,45 @@ func (e *Engine) writeAll(ctx context.Context, set change.Set, journal *journal)
 	return nil
 }
 
-// decideAgain observes the objects of waves anew, and replaces their changes.
-func (e *Engine) decideAgain(ctx context.Context, set change.Set, waves [][]change.Change, journal *journal) {
+// eachByKind calls work with each position in a wave. Each kind has workers of its own, so that
+// one which is not served yet holds up no other. The client still bounds the requests in flight.
+func (e *Engine) eachByKind(wave []change.Change, work func(position int) change.Outcome) []change.Outcome {
+	positions := make([]int, len(wave))
+	for i := range positions {
+		positions[i] = i
+	}
+	byKind := parallel.GroupBy(positions, func(i int) schema.GroupVersionKind { return declaredKind(wave[i]) })
+	results := slices.Concat(parallel.Map(len(byKind), byKind, func(positions []int) []change.Outcome {
+		return parallel.Map(e.Cluster.Parallelism(), positions, work)
+	})...)
+	outcomes := make([]change.Outcome, len(wave))
+	for i, position := range slices.Concat(byKind...) {
+		outcomes[position] = results[i]
+	}
+	return outcomes
+}
+
+// decideAgain observes the objects of waves anew, and returns the waves with their new changes.
+func (e *Engine) decideAgain(
+	ctx context.Context, set change.Set, waves [][]change.Change, journal *journal,
+) [][]change.Change {
 	var targets []kube.Target
 	for _, c := range slices.Concat(waves...) {
 		targets = append(targets, c.Target())
 	}
-	observed := e.Cluster.Observe(ctx, targets...)
-	for _, wave := range waves {
-		for i, c := range wave {
-			wave[i] = set.DecideAgain(c, observed[c.Target()])
-			journal.outcomes = append(journal.outcomes, wave[i].Outcome(change.Unfinished, nil))
+	observed, again := e.Cluster.Observe(ctx, targets...), make([][]change.Change, len(waves))
+	for i, wave := range waves {
+		for _, c := range wave {
+			c = set.DecideAgain(c, observed[c.Target()])
+			again[i] = append(again[i], c)
+			journal.note(c.Outcome(change.Unfinished, nil))
 		}
 	}
+	return again
 }
 
 // write executes the change to one declared object.
-func (e *Engine) write(ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time) change.Outcome {
+func (e *Engine) write(ctx context.Context, set change.Set, c change.Change, options writeOptions) change.Outcome {
 	var formerOwner string // noted at the first try, since the handover of the fields hides it
 	outcome := e.execute(ctx, set, c, change.ApplyFailed, func(c change.Change) change.Outcome {
 		switch {
@@ -92,22 +125,30 @@ func (e *Engine) write(ctx context.Context, set change.Set, c change.Change, old
 		case c.Action == change.Refuse:
 			return c.Outcome(change.Unfinished, report.Join(c.Refusals))
 		case c.Action == change.Relabel:
-			return e.relabel(ctx, set.Policy, c)
+			return e.relabel(ctx, set.Policy, c, options)
+		case c.Action == change.Succeed:
+			return e.succeed(ctx, set.Policy, c)
 		case c.Live.Terminating():
 			return c.Outcome(change.Unfinished, cmp.Or(e.awaitDeleted(ctx, set.Policy, c)[0].Err, errAgain))
-		case c.Ownership == change.SameName, c.Ownership == change.Adoptable && !c.ComesWithNamespace():
+		case c.Action == change.Adopt && c.Ownership != change.Imported && !c.ComesWithNamespace():
 			formerOwner = cmp.Or(formerOwner, change.DescribeOwner(c.Live.Meta))
 		}
-		return e.applyOnce(ctx, set, c, oldSchemaUntil)
+		return e.applyOnce(ctx, set, c, options)
 	})
+	if outcome.Result == change.Succeeded && set.Policy.Verb == change.Creating {
+		owner := change.DescribeOwner(outcome.Live.Meta)
+		outcome.Warnings = append(outcome.Warnings, becameSuccessor(set.Policy).Errorf("%s: %s", c.Name(), owner))
+	}
 	if outcome.Result == change.Written && formerOwner != "" {
 		outcome.Warnings = append(outcome.Warnings, tookOver.Errorf("%s: %s", outcome.Live.Ref.Identity(), formerOwner))
 	}
 	return outcome
 }
 
-func (e *Engine) relabel(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
-	live, err := e.ssaObject(policy, c, c.Live.Ref).Relabel(ctx)
+func (e *Engine) relabel(ctx context.Context, policy change.Policy, c change.Change, o writeOptions) change.Outcome {
+	object := e.ssaObject(policy, c, c.Live.Ref)
+	object.Marks.Unfinished = o.unfinished
+	live, err := object.Relabel(ctx)
 	if c.Live = c.Live.Ref.Observed(live); err != nil {
 		return c.Outcome(change.Unfinished, err)
 	}
@@ -116,15 +157,15 @@ func (e *Engine) relabel(ctx context.Context, policy change.Policy, c change.Cha
 
 // applyOnce sends the document. Every request carries the resourceVersion that the
 // object's ownership was judged on, so nobody can slip another object in between.
-func (e *Engine) applyOnce(
-	ctx context.Context, set change.Set, c change.Change, oldSchemaUntil time.Time,
-) change.Outcome {
+func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change, options writeOptions) change.Outcome {
 	resource, err := e.awaitKind(ctx, declaredKind(c))
 	if err != nil {
 		return c.Outcome(change.Unfinished, err)
 	}
 	ref := resource.In(c.PatternKey.Namespace).Named(c.ID.Name)
-	result := e.ssaObject(set.Policy, c, ref).Apply(ctx)
+	object := e.ssaObject(set.Policy, c, ref)
+	object.Marks.Unfinished = options.unfinished
+	result := object.Apply(ctx)
 	if result.Live != nil || c.Live.Gone() {
 		c.Live = ref.Observed(result.Live)
 	}
@@ -134,27 +175,37 @@ func (e *Engine) applyOnce(
 	if result.MayHaveArrived {
 		outcome.Result = change.MayBeWritten
 	}
-	mayMeetOldSchema := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 && time.Now().Before(oldSchemaUntil)
+	mayMeetOldSchema := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 &&
+		time.Now().Before(options.oldSchemaUntil)
 	switch {
 	case result.Err == nil:
 		outcome.Result = change.Written
 	case kube.IsUnserved(result.Err), mayMeetOldSchema: // this server lags behind the CRD
 		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Explain(result.Err))
 	case len(result.Conflicts) > 0, len(result.Immutable) > 0:
-		outcome.Err = cmp.Or(e.recreateIfAllowed(ctx, set, c, result), result.Err)
+		next := e.recreateIfAllowed(ctx, set, c, result, options)
+		outcome.Deletion, outcome.Err = next.Deletion, cmp.Or(next.Err, result.Err)
 	}
 	return outcome
 }
 
-// recreateIfAllowed refines the change by a refused write, just as the plan does by a dry run. It returns
-// the refusals or, once it has deleted an object that is to be recreated, errAgain.
-func (e *Engine) recreateIfAllowed(ctx context.Context, set change.Set, c change.Change, result ssa.Result) error {
+// recreateIfAllowed refines the change by a refused write, just as the plan does by a dry run. Its error is
+// the refusals or, once it has made a step towards recreating the object, errAgain.
+func (e *Engine) recreateIfAllowed(
+	ctx context.Context, set change.Set, c change.Change, result ssa.Result, options writeOptions,
+) (outcome change.Outcome) {
 	evidence := change.Evidence{Writes: map[ident.Key]change.WriteResult{c.ID: asEvidence(set.Policy, c, result)}}
 	refined, err := e.guarded(ctx, change.Refine(set.Only(c), evidence))
-	if c = refined.Declared[0]; err != nil || c.Action != change.Recreate {
-		return cmp.Or(err, report.Join(c.Refusals))
+	switch c = refined.Declared[0]; {
+	case err != nil, c.Action != change.Recreate:
+		return c.Outcome(change.Unfinished, cmp.Or(err, report.Join(c.Refusals)))
+	case c.Ownership == change.Owned:
+		outcome = e.requestDeletion(ctx, c)
+	default: // nothing is deleted while it carries the id of an earlier try
+		outcome = e.relabel(ctx, set.Policy, c, options)
 	}
-	return cmp.Or(e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta), errAgain)
+	outcome.Err = cmp.Or(outcome.Err, errAgain)
+	return outcome
 }
 
 // awaitKind waits until the cluster serves a kind in the declared version.

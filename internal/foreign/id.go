@@ -13,13 +13,24 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 )
 
-// ParseID reads an import ID. namespace is the one that it gives for keys that name none, or "".
-func ParseID(id string) (namespace string, entries []inventory.Entry, err error) {
+func cutNamespace(id string) (namespace, rest string) {
 	id = strings.TrimSpace(id)
 	if rest, found := strings.CutPrefix(id, "namespace="); found && strings.Contains(rest, ";") {
 		namespace, id, _ = strings.Cut(rest, ";")
-		namespace, id = strings.TrimSpace(namespace), strings.TrimSpace(id)
 	}
+	return strings.TrimSpace(namespace), strings.TrimSpace(id)
+}
+
+// ParseNameID reads an import ID of the form name=NAME. The ID of a kubernetes_manifest may start like one.
+func ParseNameID(id string) (namespace, name string, found bool) {
+	namespace, id = cutNamespace(id)
+	name, found = strings.CutPrefix(id, "name=")
+	return namespace, name, found && fieldsOf(id)["apiVersion"] == ""
+}
+
+// ParseID reads an import ID that lists objects. namespace is the one that it gives for keys that name none, or "".
+func ParseID(id string) (namespace string, entries []inventory.Entry, err error) {
+	namespace, id = cutNamespace(id)
 	single := func(apiVersion, kind, own, name string) (string, []inventory.Entry, error) {
 		entry, err := entryOf(apiVersion, kind, own, name)
 		entry.Namespace = cmp.Or(own, namespace, entry.Namespace)

@@ -49,7 +49,7 @@ func Inspect(ctx context.Context, cluster Reader, set change.Set) (change.Eviden
 	}
 
 	costs, err := parallel.Collect(cluster.Parallelism(), deletions, func(c change.Change) (change.Cost, error) {
-		cost, err := in.costOf(ctx, c.Live.Ref, set.Policy.Checks(c))
+		cost, err := in.costOf(ctx, set.Policy, c)
 		return cost, c.Failure(change.Unreadable, err)
 	})
 	evidence := change.Evidence{Costs: map[ident.Key]change.Cost{}}
@@ -69,11 +69,17 @@ type inspection struct {
 
 type listing func() ([]change.Dependent, error)
 
-func (in *inspection) costOf(ctx context.Context, ref kube.Ref, checks change.Checks) (change.Cost, error) {
+func (in *inspection) costOf(ctx context.Context, policy change.Policy, c change.Change) (change.Cost, error) {
 	var cost change.Cost
 	var boundErr error
+	ref, checks := c.Live.Ref, policy.Checks(c)
 	if checks.Contents {
 		cost.Contents, cost.ContentsErr = in.contentsOf(ctx, ref)
+		for i, content := range cost.Contents {
+			if policy.MayBlock(c, content.Observation) {
+				cost.Contents[i].Owners = in.owners.of(ctx, content.Meta)
+			}
+		}
 	}
 	if checks.Claims {
 		cost.Claims, cost.ClaimsErr = in.claims[checks.ClaimsIn]()
@@ -125,6 +131,9 @@ func (in *inspection) claimsIn(ctx context.Context, namespace string) ([]change.
 	if apierrors.IsForbidden(err) {
 		return nil, nil
 	}
+	for i, claim := range claims {
+		claims[i].Owners = in.owners.of(ctx, claim.Meta)
+	}
 	return claims, err
 }
 
@@ -142,6 +151,7 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref kube.Ref) (*change.D
 	return &change.Dependent{Observation: ref.Observed(claim), Owners: in.owners.of(ctx, claim)}, nil
 }
 
+// dependentsIn lists objects, and leaves finding their owners to the caller.
 func (in *inspection) dependentsIn(ctx context.Context, scopes ...kube.Scope) ([]change.Dependent, error) {
 	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s kube.Scope) ([]kube.Observation, error) {
 		return listScope(ctx, in.cluster, s, kube.Filter{})
@@ -153,7 +163,7 @@ func (in *inspection) dependentsIn(ctx context.Context, scopes ...kube.Scope) ([
 	in.owners.know(listed...)
 	dependents := make([]change.Dependent, len(listed))
 	for i, live := range listed {
-		dependents[i] = change.Dependent{Observation: live, Owners: in.owners.of(ctx, live.Meta)}
+		dependents[i] = change.Dependent{Observation: live}
 	}
 	return dependents, nil
 }

@@ -99,7 +99,8 @@ func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 
 func TestInspectingANamespace(t *testing.T) {
 	ref := kube.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}.In("").Named("prod")
-	set := change.Set{Policy: change.Policy{Phase: change.Destroying}, Removed: []change.Change{
+	policy := change.Policy{Verb: change.Destroying, Phase: change.Applying}
+	set := change.Set{Policy: policy, Removed: []change.Change{
 		{Object: change.Object{ID: ref.Identity(), Live: ref.Observed(meta("prod"))}, Action: change.Delete},
 	}}
 	for _, c := range []struct {

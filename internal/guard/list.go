@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -35,7 +36,8 @@ func listScope(ctx context.Context, cluster Reader, scope kube.Scope, filter kub
 
 // FindLabelled searches the whole cluster for the objects that match a label selector.
 // It is a search beyond any inventory, so it skips the kinds that it cannot list.
-func FindLabelled(ctx context.Context, cluster Reader, selector string) ([]kube.Observation, error) {
+// Where the user may not list across the cluster, it searches one namespace.
+func FindLabelled(ctx context.Context, cluster Reader, selector, namespace string) ([]kube.Observation, error) {
 	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
 	const patience = 10 * time.Second
 	resources, err := kindsWithData(ctx, cluster)
@@ -46,6 +48,9 @@ func FindLabelled(ctx context.Context, cluster Reader, selector string) ([]kube.
 		bounded, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		listed, err := listScope(bounded, cluster, r.In(""), kube.Filter{Labels: selector})
+		if apierrors.IsForbidden(err) && r.Namespaced {
+			listed, err = listScope(bounded, cluster, r.In(namespace), kube.Filter{Labels: selector})
+		}
 		if isFatal(ctx, err) {
 			return nil, err
 		}

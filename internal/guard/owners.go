@@ -68,6 +68,7 @@ func (g *ownerGraph) find(ctx context.Context, namespace string, reference metav
 }
 
 func (g *ownerGraph) fetch(ctx context.Context, namespace string, reference metav1.OwnerReference) owner {
+	ctx = kube.Briefly(ctx) // a conversion webhook that is down should be reported, not waited for
 	resource, err := g.cluster.AnyVersion(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
 	switch {
 	case errors.Is(err, kube.ErrNotServed), resource.Namespaced && namespace == "":

@@ -16,7 +16,6 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
 
 // Format is the version that this release writes. Raise it when an older
@@ -67,8 +66,12 @@ type Entry struct {
 	Drift Drift `json:"drift,omitempty"`
 	// BodyVersion is the yaml_body_wo_version under which a write-only object was applied.
 	BodyVersion *string `json:"body_version,omitempty"`
-	// TakenFrom is the id of an earlier try at this bundle, which the object may still carry.
+	// Document is a Digest of what a self-deleting Job ran as, unless that held a secret.
+	Document string `json:"document,omitempty"`
+	// TakenFrom is the id of an unfinished create of this name, which the object may still carry.
 	TakenFrom string `json:"taken_from,omitempty"`
+	// Predecessor is the id of the bundle that owns the object until its destroy hands it to this one.
+	Predecessor string `json:"predecessor,omitempty"`
 	// FormerManager is the field manager of the resource that the object was moved from.
 	FormerManager string `json:"former_manager,omitempty"`
 	// Masked holds the paths of the fields that that resource did not show.
@@ -97,14 +100,6 @@ const (
 func (e Entry) Identity() ident.Key {
 	e.Key.Namespace = e.Namespace
 	return e.Key
-}
-
-// Owns reports whether the live object belongs to the bundle with the given id:
-// it carries that id, or it has the recorded UID and no other bundle's id.
-func (e Entry) Owns(live metav1.Object, id string) bool {
-	carried := marks.Of(live).ID
-	isRecorded := !e.Imported && e.UID == live.GetUID()
-	return carried == id || (isRecorded && (carried == "" || carried == e.TakenFrom))
 }
 
 // Authorises reports whether an import recorded this very object.

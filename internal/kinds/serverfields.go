@@ -37,6 +37,7 @@ const (
 	DropIfAllocatedPort                     // there are managedFields, and no field manager owns the field
 	DropIfBoundByController                 // the PersistentVolumeClaim did not choose its volume
 	DropIfServiceAccountToken               // the Secret is of that type
+	DropIfUnfinishedLabel                   // the label marks a create that has not finished
 	DropIfGeneratedSelector                 // the Job does not set manualSelector
 )
 
@@ -54,7 +55,9 @@ var ServerFields = append([]ServerField{
 	// The label and annotations of whichever bundle the object was exported from.
 	{everyKind, DropAlways, mustParsePaths(
 		annotationPath(marks.NameAnnotation), annotationPath(marks.MaskedAnnotation), labelPath(marks.IDLabel),
+		labelPath(marks.SuccessorLabel),
 	)},
+	{everyKind, DropIfUnfinishedLabel, mustParsePaths("metadata.labels.*")},
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
 	{ClusterRole, DropIfAggregated, mustParsePaths("rules")},

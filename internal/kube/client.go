@@ -24,10 +24,12 @@ type Client struct {
 	answered atomic.Bool            // whether the server has ever answered
 	outage   atomic.Pointer[outage] // the last time that it did not
 
-	resources  cache[schema.GroupVersion, []Resource]
-	crdNames   cache[struct{}, []string]
-	schemas    cache[schema.GroupVersion, kindSchemas]
-	schemaless sync.Map // the kinds that have no schema
+	resources cache[schema.GroupVersion, []Resource]
+	crdNames  cache[struct{}, []string]
+	schemas   cache[schema.GroupVersion, kindSchemas]
+	// unservedSince holds when discovery first left a kind out, where no CRD could confirm that.
+	unservedSince sync.Map
+	schemaless    sync.Map // the kinds that have no schema
 }
 
 // connection is three clients on one connection pool.

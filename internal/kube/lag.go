@@ -78,35 +78,54 @@ func (c *Client) doIfPresent(ctx context.Context, resource Resource, send reques
 	}
 }
 
-// lookUp asks discovery about a kind. Before it believes that the kind or its version is not served, it asks the CRDs.
+// lookUp asks discovery about a kind. Before it believes that a custom kind, or its version, is not served,
+// it asks the CRDs.
 func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discover kindFinder) (Resource, error) {
-	const agreeingAnswers = 3 // all the proof that is to be had by a user who may not read CRDs
-	lag := tolerateLagOf(ctx, gvk.Group)
-	for answers := 1; ; answers++ {
+	for lag := tolerateLagOf(ctx, gvk.Group); ; {
 		resource, err := discover(ctx, gvk)
 		inOtherVersion := err == nil && gvk.Version != "" && resource.Version != gvk.Version
-		isDenied, listedOnly := inOtherVersion || errors.Is(err, ErrNotServed), errors.Is(err, errListedOnly)
-		if !listedOnly && (!isDenied || kinds.BuiltIn(gvk.Group)) {
-			return resource, err
+		answer := discovered{resource, err, inOtherVersion || errors.Is(err, ErrNotServed)}
+		isFinal := !errors.Is(err, errListedOnly)
+		if kinds.BuiltIn(gvk.Group) || (isFinal && !answer.saysNotServed) {
+			c.unservedSince.Delete(gvk)
+		} else {
+			answer, isFinal = c.checkAgainstCRDs(ctx, gvk, answer)
 		}
-
-		if !kinds.BuiltIn(gvk.Group) {
-			switch defined, crdErr := c.definedByCRD(ctx, gvk); {
-			case apierrors.IsForbidden(crdErr):
-				if isDenied && answers >= agreeingAnswers {
-					return resource, err
-				}
-			case !errors.Is(crdErr, ErrNotServed):
-				return defined, crdErr
-			case isDenied:
-				return resource, err
-			case !c.isAggregated(ctx, gvk.GroupVersion()): // the group's last CRD has gone, or is not this kind's
-				return Resource{}, ErrNotServed
-			}
+		if isFinal {
+			return answer.resource, answer.err
 		}
 		if !lag.wait() {
 			return resource, cmp.Or(context.Cause(ctx), err)
 		}
+	}
+}
+
+// discovered is what discovery said of a kind.
+type discovered struct {
+	resource Resource
+	err      error
+	// saysNotServed is true if it has no such kind in the version that was asked for.
+	saysNotServed bool
+}
+
+// longestLag is how long discovery must keep leaving a kind out, for a user who may not read CRDs to believe it.
+// Kubernetes itself allows its servers five seconds to learn of a CRD.
+const longestLag = 6 * time.Second
+
+// checkAgainstCRDs corrects what discovery said of a custom kind. isFinal is false if only waiting can tell.
+func (c *Client) checkAgainstCRDs(
+	ctx context.Context, gvk schema.GroupVersionKind, answer discovered,
+) (corrected discovered, isFinal bool) {
+	switch defined, err := c.definedByCRD(ctx, gvk); {
+	case apierrors.IsForbidden(err):
+		since, _ := c.unservedSince.LoadOrStore(gvk, time.Now())
+		return answer, answer.saysNotServed && time.Since(since.(time.Time)) > longestLag
+	case !errors.Is(err, ErrNotServed):
+		return discovered{resource: defined, err: err}, true
+	case answer.saysNotServed:
+		return answer, true
+	default: // its API version is listed and answers 404, which is a fault only if another server is behind it
+		return discovered{err: ErrNotServed}, !c.isAggregated(ctx, gvk.GroupVersion())
 	}
 }
 
@@ -162,7 +181,12 @@ func ResourceOfCRD(crd map[string]any, version string) Resource {
 		Deletable:  true,
 	}
 	resource.Group = fieldpath.Text(crd, "spec", "group")
-	resource.Kind = fieldpath.Text(crd, "status", "acceptedNames", "kind")
+	for _, condition := range fieldpath.List(crd, "status", "conditions") {
+		name := fieldpath.Text(condition, "type")
+		if (name == "NamesAccepted" || name == "Established") && fieldpath.Text(condition, "status") == "True" {
+			resource.Kind = fieldpath.Text(crd, "status", "acceptedNames", "kind")
+		}
+	}
 	served := openapi.ServedVersions(crd)
 	if slices.Contains(served, version) {
 		resource.Version = version

@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"context"
+	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -13,6 +14,8 @@ import (
 type Comparison struct {
 	// Live is nil if the object has gone.
 	Live map[string]any
+	// Predicted is the live object as an apply would leave it, or nil with a Refusal.
+	Predicted map[string]any
 	// Projected is the document, with the live values wherever an apply would change them.
 	Projected map[string]any
 	// Refusal is why no dry run could be had. Projected is then an estimate.
@@ -40,9 +43,19 @@ func (o Object) Compare(ctx context.Context) (Comparison, error) {
 	if err != nil && !kube.IsRefusal(err) {
 		return Comparison{}, err
 	}
-	projected := diff.Project(declared, maskedMark.Without(live), predicted, o.Managers.Name)
-	return Comparison{Live: live, Projected: projected, Refusal: err}, nil
+	projected := diff.Project(declared, withoutPassingMarks(live), predicted, o.Managers.Name)
+	return Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}, nil
 }
 
 // WasMasked reports whether the live object was applied with values that no plan may show.
 func (c Comparison) WasMasked() bool { return len(maskedMark.Find(c.Live)) > 0 }
+
+// withoutPassingMarks hides the marks that an apply may remove, which are no part of any document.
+func withoutPassingMarks(live map[string]any) map[string]any {
+	for name := range fieldpath.Map(live, "metadata", "labels") {
+		if strings.HasPrefix(name, marks.UnfinishedPrefix) {
+			live = fieldpath.Path{}.Field("metadata").Field("labels").Field(name).Without(live)
+		}
+	}
+	return maskedMark.Without(live)
+}

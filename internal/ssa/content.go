@@ -41,7 +41,7 @@ func (o Object) contentOver(ctx context.Context, live map[string]any) (map[strin
 	if o.Marks.Masked {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
-	return o.Marks.Owner.Mark(content), nil
+	return o.Marks.on(content), nil
 }
 
 // withBothServiceAccountFields declares a Pod's ServiceAccount under the field's old name and its new one.

@@ -37,6 +37,16 @@ type Object struct {
 type Marks struct {
 	Owner  marks.Owner
 	Masked bool
+	// Unfinished holds the ids of the creates to label as unfinished.
+	Unfinished []string
+}
+
+// on returns an object with the owner's marks, and the labels of unfinished creates.
+func (m Marks) on(object map[string]any) map[string]any {
+	for _, id := range m.Unfinished {
+		object = fieldpath.With(object, "true", "metadata", "labels", marks.UnfinishedPrefix+id)
+	}
+	return m.Owner.Mark(object)
 }
 
 // Result is what became of an apply or a dry run.
@@ -146,12 +156,12 @@ func (o Object) Relabel(ctx context.Context) (live *kube.Meta, err error) {
 	if o.Live, err = o.handOverFields(ctx); err != nil {
 		return o.Live, err
 	}
-	return o.patch(ctx, o.Marks.Owner.Mark(nil))
+	return o.patch(ctx, o.Marks.on(nil))
 }
 
-// Release removes the owner's id, and leaves its name.
-func (o Object) Release(ctx context.Context) (*kube.Meta, error) {
-	return o.patch(ctx, fieldpath.With(nil, nil, "metadata", "labels", marks.IDLabel))
+// SetLabels changes labels and nothing else. A nil value removes one.
+func (o Object) SetLabels(ctx context.Context, labels map[string]any) (*kube.Meta, error) {
+	return o.patch(ctx, fieldpath.With(nil, labels, "metadata", "labels"))
 }
 
 // patch sends a merge patch. With an error it returns the object as it was.
