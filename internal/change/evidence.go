@@ -87,7 +87,8 @@ func (c Cost) claimsErr() error {
 
 // claimsOf returns the claims that one of the owners owns, and that are not going anyway.
 func (c Cost) claimsOf(owners uidSet) []Dependent {
-	return slices.DeleteFunc(slices.Clone(c.Claims), func(d Dependent) bool { return d.Terminating() || !owners.owns(d) })
+	isUnaffected := func(d Dependent) bool { return d.Terminating() || !owners.owns(d) }
+	return slices.DeleteFunc(slices.Clone(c.Claims), isUnaffected)
 }
 
 // lostWith returns what is deleted with an object, as far as the checks have looked.

@@ -74,8 +74,9 @@ var (
 	}
 	ImmutableNotOwned = report.Topic{
 		Summary: immutableSummary,
-		Advice: "Take the objects over first, with these fields as they are in the cluster, and change them in a later " +
-			"apply. Or delete the objects yourself, with any data that they hold, and apply again.",
+		Advice: "Take the objects over first, with these fields as they are in the cluster, " +
+			"and change them in a later apply. " +
+			"Or delete the objects yourself, with any data that they hold, and apply again.",
 	}
 	KeepWins = report.Topic{
 		Summary: "Refusing to recreate what keep names",
@@ -84,7 +85,8 @@ var (
 	}
 	RecreateLosesData = report.Topic{
 		Summary: holdsDataSummary,
-		Advice:  "recreate would delete them, and their data would be lost. Undo the change, or set force_destroy = true.",
+		Advice: "recreate would delete them, and their data would be lost. " +
+			"Undo the change, or set force_destroy = true.",
 	}
 	RecreateTakesObjects = report.Topic{
 		Summary: holdsOthersSummary,

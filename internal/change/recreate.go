@@ -53,9 +53,11 @@ func (p Policy) guardRecreate(c Change, cost Cost, lost []Dependent) Change {
 		return c.refuse(ImmutableWithData.Errorf("%s: %s; allow that with recreate = [%q] and force_destroy = true",
 			c, c.Reason, c.Desired.Key))
 	case !p.Config.Recreate.Matches(c.PatternKey):
-		return c.refuse(Immutable.Errorf("%s: %s cannot change; allow it with recreate = [%q]", c, fields, c.Desired.Key))
+		return c.refuse(Immutable.Errorf("%s: %s cannot change; allow it with recreate = [%q]",
+			c, fields, c.Desired.Key))
 	case cost.ContentsErr != nil && !p.Config.ForceDestroy:
-		return c.refuse(RecreateTakesObjects.Errorf("%s: what it holds cannot be checked: %w", c.Name(), cost.ContentsErr))
+		return c.refuse(RecreateTakesObjects.Errorf("%s: what it holds cannot be checked: %w",
+			c.Name(), cost.ContentsErr))
 	case cost.claimsErr() != nil && !p.Config.ForceDestroy:
 		return c.refuse(c.problem(Unreadable, cost.claimsErr()))
 	case mustBeForced && kinds.ContainsObjects(c.Kind()):
@@ -68,7 +70,8 @@ func (p Policy) guardRecreate(c Change, cost Cost, lost []Dependent) Change {
 		}
 		return c
 	case p.Phase == Applying && !slices.Contains(p.PlannedRecreates, c.Desired.Key):
-		return c.refuse(UnplannedRecreate.Errorf("%s: %s cannot change in place, and the plan did not name it", c, fields))
+		return c.refuse(UnplannedRecreate.Errorf("%s: %s cannot change in place, and the plan did not name it",
+			c, fields))
 	default:
 		return c
 	}

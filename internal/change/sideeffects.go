@@ -26,8 +26,11 @@ func ScaledDownClaims(live, next map[string]any) []ident.Key {
 			continue
 		}
 		for _, template := range fieldpath.List(live, "spec", "volumeClaimTemplates") {
-			name := fmt.Sprintf("%s-%s-%d", fieldpath.Text(template, "metadata", "name"), set.Name, ordinal)
-			claims = append(claims, ident.Key{Kind: kinds.PersistentVolumeClaim.Kind, Namespace: set.Namespace, Name: name})
+			claims = append(claims, ident.Key{
+				Kind:      kinds.PersistentVolumeClaim.Kind,
+				Namespace: set.Namespace,
+				Name:      fmt.Sprintf("%s-%s-%d", fieldpath.Text(template, "metadata", "name"), set.Name, ordinal),
+			})
 		}
 	}
 	return claims

@@ -30,7 +30,7 @@ func TestOverlapOfTwoResources(t *testing.T) {
 		{"declares one in another namespace", declaring("ConfigMap/test/app"), "[]"},
 		{"gives a cluster-scoped one a namespace", declaring(role + "test/view"), "[" + role + "view: ...]"},
 		{"deletes it too", old, "[]"},
-		{"has the same name and an unknown body", Footprint{Bundle: old.Bundle, BodyUnknown: true}, "[...known yet...]"},
+		{"has its name and an unknown body", Footprint{Bundle: old.Bundle, BodyUnknown: true}, "[...known yet...]"},
 		{"has another name and an unknown body", Footprint{BodyUnknown: true}, "[]"},
 	} {
 		expect(t, "another that "+c.other, fmt.Sprint(Overlap(old, c.footprint)), c.want)
@@ -39,7 +39,8 @@ func TestOverlapOfTwoResources(t *testing.T) {
 }
 
 func TestDeletedIncludesWhatGoesWithAnObject(t *testing.T) {
-	set := decide(object(namespace, removed, forceDestroy), object(claim, removed), object("Secret/test/app", removed, keep))
+	set := decide(object(namespace, removed, forceDestroy), object(claim, removed),
+		object("Secret/test/app", removed, keep))
 	set = guarded(set, namespace, holding(dependent(claim, ours), dependent(widget, others)))
 	expect(t, "deleted", fmt.Sprint(set.Deleted()), "["+namespace+" "+widget+" "+claim+"]")
 }
@@ -116,7 +117,8 @@ func TestEntriesByName(t *testing.T) {
 		labelled = append(labelled, d.Observation)
 	}
 	entries, otherNames := EntriesByName("shop", labelled)
-	expect(t, "the result", fmt.Sprint(len(entries), " ", entries[0].Key, " ", otherNames), "1 "+configMap+` ["billing"]`)
+	expect(t, "the result", fmt.Sprint(len(entries), " ", entries[0].Key, " ", otherNames),
+		"1 "+configMap+` ["billing"]`)
 }
 
 func TestDeletionsOfAFailedApply(t *testing.T) {

@@ -31,7 +31,8 @@ func (e *Engine) ImportByName(ctx context.Context, config bundle.Config) (State,
 	entries, otherNames := change.EntriesByName(config.Name, labelled)
 	if len(entries) == 0 {
 		found := cmp.Or(report.FirstFew(otherNames, 20), "none")
-		return State{}, noSuchBundle.Errorf("No object belongs to bundle %q. The bundles found are: %s.", config.Name, found)
+		return State{}, noSuchBundle.Errorf("No object belongs to bundle %q. The bundles found are: %s.",
+			config.Name, found)
 	}
 	state := Inherit(config, entries)
 	state.Inventory.Host = e.Cluster.Host()

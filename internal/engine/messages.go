@@ -91,12 +91,14 @@ var (
 	}
 	scaledDown = report.Topic{
 		Summary: "PersistentVolumeClaims will be deleted, with their data",
-		Advice: "The StatefulSet is scaled down, and has whenScaled: Delete in its persistentVolumeClaimRetentionPolicy. " +
+		Advice: "The StatefulSet is scaled down, and has whenScaled: Delete " +
+			"in its persistentVolumeClaimRetentionPolicy. " +
 			"To keep them, set that to Retain, and apply it before you scale down.",
 	}
 	destroysData = report.Topic{
 		Summary: "The destroy will delete objects that hold data",
-		Advice: "A Namespace or a CRD takes all its objects with it. To leave one of the bundle's objects in the cluster, " +
+		Advice: "A Namespace or a CRD takes all its objects with it. " +
+			"To leave one of the bundle's objects in the cluster, " +
 			"name it in keep and apply that first: a destroy sees only stored arguments.",
 	}
 	destroysUnrecorded = report.Topic{
@@ -109,7 +111,8 @@ var (
 	}
 	lockedOutByRecreate = report.Topic{
 		Summary: "Recreating a binding can lock the provider out",
-		Advice: "Unless other bindings give this user the same rights, it can delete the binding and not create it again. " +
+		Advice: "Unless other bindings give this user the same rights, " +
+			"it can delete the binding and not create it again. " +
 			"Give the changed binding a new name instead: the new one is then created before the old one is deleted.",
 	}
 	lockedOutByDelete = report.Topic{
@@ -243,6 +246,7 @@ var (
 		Summary: "IS THIS THE RIGHT CLUSTER? None of the bundle's objects is in it",
 		Advice: "Check the provider's connection arguments before you go on. " +
 			"If the cluster was replaced or the objects were deleted, an apply creates them again. " +
-			"A destroy would leave them wherever they are, and forget them; the import ID name=NAME then finds them again.",
+			"A destroy would leave them wherever they are, and forget them; " +
+			"the import ID name=NAME then finds them again.",
 	}
 )

@@ -59,7 +59,8 @@ func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Cha
 			labels = map[string]any{marks.IDLabel: nil}
 		}
 	case change.HandOver:
-		topic, labels = handedOver, map[string]any{marks.IDLabel: marks.Successor(c.Live.Meta), marks.SuccessorLabel: nil}
+		topic = handedOver
+		labels = map[string]any{marks.IDLabel: marks.Successor(c.Live.Meta), marks.SuccessorLabel: nil}
 	case change.Withdraw:
 		labels = map[string]any{marks.SuccessorLabel: nil}
 	case change.Delete: // which no guard has looked at

@@ -23,7 +23,9 @@ func (e *Engine) withUnfinished(ctx context.Context, p change.Policy, objects []
 		observed = append(observed, o.Live)
 	}
 	for _, id := range p.SameNameIDs(objects) {
-		saysUnfinished := func(live kube.Observation) bool { return live.Exists() && marks.SaysUnfinished(live.Meta, id) }
+		saysUnfinished := func(live kube.Observation) bool {
+			return live.Exists() && marks.SaysUnfinished(live.Meta, id)
+		}
 		if !slices.ContainsFunc(observed, saysUnfinished) {
 			found, err := guard.FindLabelled(ctx, e.Cluster, marks.UnfinishedPrefix+id, p.Config.Namespace)
 			if err != nil {

@@ -58,7 +58,8 @@ func (e *Engine) differences(
 	}
 	warnings := warnIfEstimated(c, comparison)
 	lines := diff.Changes(showLive(c, comparison, planned), planned)
-	if len(lines) == 0 && apierrors.IsInvalid(comparison.Refusal) { // an estimate misses changes to our manager's fields
+	// Without a dry run, the comparison misses changes to the fields that our own manager holds.
+	if len(lines) == 0 && apierrors.IsInvalid(comparison.Refusal) {
 		lines = []string{"the cluster refuses the update: " + c.Explain(comparison.Refusal)}
 	}
 	for _, line := range lines {

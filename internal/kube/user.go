@@ -25,7 +25,8 @@ func (c *Client) WhoAmI(ctx context.Context) (User, error) {
 	err := c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
 		review := &unstructured.Unstructured{}
 		review.SetGroupVersionKind(selfSubjectReviews.GroupVersionKind)
-		answer, err = conn.objectsOf(selfSubjectReviews.In("")).Create(ctx, review, metav1.CreateOptions{DryRun: dryRun})
+		options := metav1.CreateOptions{DryRun: dryRun} // so that an audit log shows no write
+		answer, err = conn.objectsOf(selfSubjectReviews.In("")).Create(ctx, review, options)
 		return err
 	})
 	info := fieldpath.Map(contentOf(answer), "status", "userInfo")
