@@ -68,9 +68,12 @@ var bundleBlock = block{
 			"Patterns of objects to delete and create again when a change hits an immutable field."},
 		{"keep", stringList, optional, nil,
 			"Patterns of objects to release instead of deleting, on prune and on destroy. " +
-				"A prune honours the old list and the new one."},
+				"A prune honours the old list and the new one. " +
+				"For an object that holds data, this also forbids `recreate`."},
 		{"force_destroy", tftypes.Bool, optional, false,
-			"Prune volumes and claims, and delete a CRD or Namespace that takes others' data with it."},
+			"Prune or recreate PersistentVolumes and PersistentVolumeClaims, " +
+				"and delete a CRD or Namespace that takes others' data with it. " +
+				"A destroy then also deletes objects with data that carry the bundle's id and are not in its state."},
 
 		{"id", tftypes.String, computed, nil,
 			"A random id, which each object carries as the label `kubeyaml/id`."},

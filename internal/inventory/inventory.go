@@ -156,8 +156,8 @@ func Decode(private []byte) (Inventory, error) {
 	}
 	if err != nil {
 		return Inventory{}, fmt.Errorf("the resource's private state is damaged (%w); "+
-			"restore the state from a backup, or remove the resource from it and apply again, "+
-			"which takes the objects over by name", err)
+			"restore the state from a backup, or remove the resource from it "+
+			"and import it with the ID name=NAME", err)
 	}
 	return inv, nil
 }
