@@ -25,7 +25,7 @@ const (
 	Unlabelled     // temporary labels were taken off it, and nothing else had changed since it was written
 	JobFailed      // a self-deleting Job has failed, and must not count as done once it has gone
 	Deleting       // its deletion is under way
-	Kept           // it was about to be deleted, and has changed so that it must stay
+	Changed        // it is no longer as the prune judged it, and was left alone
 	Removed        // it is no longer the bundle's: deleted, released or forgotten
 )
 
@@ -106,7 +106,7 @@ func (s Set) replay(c Change, outcomes []Outcome) record {
 			r.entry.Pending = true
 		case Removed:
 			r.inInventory = false
-		case Unfinished, Deleting, Kept:
+		case Unfinished, Deleting, Changed:
 		}
 	}
 	return r
@@ -200,11 +200,16 @@ func (p Policy) show(r record, planned map[string]string) string {
 // Deletions says, for an apply that has failed, which objects it had deleted by then.
 func (s Set) Deletions(outcomes []Outcome) []string {
 	var lines []string
-	byID := byObject(outcomes)
+	byID, deletions := byObject(outcomes), map[ident.Key]Deletion{}
+	for _, outcome := range outcomes {
+		deletions[outcome.ID] = max(deletions[outcome.ID], outcome.Deletion)
+	}
 	for _, c := range s.All() {
-		deletion := NotDeleted
-		for _, outcome := range byID[c.ID] {
-			deletion = max(deletion, outcome.Deletion)
+		deletion := deletions[c.ID]
+		for _, container := range c.containers() {
+			if c.Live.Exists() { // it has gone with its Namespace or CRD
+				deletion = max(deletion, deletions[container])
+			}
 		}
 		switch {
 		case deletion == NotDeleted:

@@ -118,7 +118,8 @@ var (
 	lockedOutByDelete = report.Topic{
 		Summary: "Deleting a binding can lock the provider out",
 		Advice: "Unless other bindings give this user the same rights by then, the run fails halfway. " +
-			"In that case, name the binding and its role in keep, or run as another user.",
+			"In that case, run as another user, " +
+			"or name in keep the binding, its role and, if the bundle has it, the user's ServiceAccount.",
 	}
 	notDeleted = report.Topic{Summary: "Objects were not deleted, since they are not this bundle's"}
 	copies     = report.Topic{

@@ -12,8 +12,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// errKept stops a prune at an object that was about to be deleted, and has to stay.
-var errKept = errors.New("an object has to stay")
+// errChanged stops a prune at an object that was about to be deleted and has to stay, or the other way round.
+var errChanged = errors.New("an object has changed since it was judged")
 
 // prune removes the objects that have left the bundle. It decides on what the cluster holds now,
 // not before the wait, and all its guards come before its first delete.
@@ -33,7 +33,7 @@ func (e *Engine) prune(ctx context.Context, policy change.Policy, objects []chan
 		if err == nil {
 			err = e.deleteAll(ctx, set, journal)
 		}
-		if !errors.Is(err, errKept) { // a kept object keeps its Namespace and CRD, so decide again
+		if !errors.Is(err, errChanged) { // a kept object keeps its Namespace and CRD, so decide again
 			return err
 		}
 	}
@@ -43,11 +43,21 @@ func (e *Engine) prune(ctx context.Context, policy change.Policy, objects []chan
 func (e *Engine) releaseAll(ctx context.Context, set change.Set, journal *journal) error {
 	isDeleted := func(c change.Change) bool { return c.Action == change.Delete }
 	changes := slices.DeleteFunc(slices.Clone(set.Removed), isDeleted)
-	return journal.add(parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
+	outcomes := parallel.Map(e.Cluster.Parallelism(), changes, func(c change.Change) change.Outcome {
 		return e.execute(ctx, set, c, deleteFailed, func(c change.Change) change.Outcome {
 			return e.release(ctx, set.Policy, c)
 		})
-	})...)
+	})
+	return journal.addUnlessChanged(outcomes)
+}
+
+// addUnlessChanged is add for the steps of a prune, which must stop at an object that is not as it was judged.
+func (j *journal) addUnlessChanged(outcomes []change.Outcome) error {
+	err := j.add(outcomes...)
+	if err == nil && slices.ContainsFunc(outcomes, func(o change.Outcome) bool { return o.Result == change.Changed }) {
+		return errChanged
+	}
+	return err
 }
 
 func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Change) change.Outcome {
@@ -57,6 +67,9 @@ func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Cha
 	case change.Release:
 		if topic = released; c.Ownership == change.Owned && marks.Of(c.Live.Meta).ID != "" {
 			labels = map[string]any{marks.IDLabel: nil}
+			for _, name := range marks.Temporary(c.Live.Meta) { // they would go on speaking for the bundle
+				labels[name] = nil
+			}
 		}
 	case change.HandOver:
 		topic = handedOver
@@ -64,7 +77,7 @@ func (e *Engine) release(ctx context.Context, policy change.Policy, c change.Cha
 	case change.Withdraw:
 		labels = map[string]any{marks.SuccessorLabel: nil}
 	case change.Delete: // which no guard has looked at
-		return c.Outcome(change.Unfinished, errors.New("it changed its owner during the prune"))
+		return c.Outcome(change.Changed, nil)
 	}
 	outcome := c.Outcome(change.Removed, nil)
 	if labels != nil {
@@ -84,15 +97,12 @@ func (e *Engine) deleteAll(ctx context.Context, set change.Set, journal *journal
 				return e.delete(ctx, c)
 			})
 		})
-		if err := journal.add(outcomes...); err != nil {
+		if err := journal.addUnlessChanged(outcomes); err != nil {
 			return err
 		}
 		var terminating []change.Change
 		for i, c := range wave {
-			switch outcomes[i].Result {
-			case change.Kept:
-				return errKept
-			case change.Deleting:
+			if outcomes[i].Result == change.Deleting {
 				c.Live = outcomes[i].Live
 				terminating = append(terminating, c)
 			}
@@ -113,6 +123,6 @@ func (e *Engine) delete(ctx context.Context, c change.Change) change.Outcome {
 	case c.Live.Gone(), c.Recorded == nil && c.Action == change.Forget:
 		return c.Outcome(change.Removed, nil)
 	default:
-		return c.Outcome(change.Kept, nil)
+		return c.Outcome(change.Changed, nil)
 	}
 }
