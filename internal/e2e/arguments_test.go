@@ -248,7 +248,8 @@ func TestDependsOnOrdersApplyAndDelete(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	s.apply().says("depends on Secret/other/external")
-	s.equal("the writes", p.writes(), []string{"PATCH first", "PATCH second", "PATCH third"})
+	s.equal("the writes (the last marks the create as finished)", slices.Compact(p.writes()),
+		[]string{"PATCH first", "PATCH second", "PATCH third", "PATCH first"})
 	p.inject(nil)
 	s.destroy()
 	s.equal("the writes", slices.Compact(p.writes()), []string{"DELETE third", "DELETE second", "DELETE first"})

@@ -104,7 +104,7 @@ func TestWrongClusterLosesNothingAndEmptyClusterIsRefilled(t *testing.T) {
 
 	t.Log("a bundle of the same name in the wrong cluster is neither taken nor deleted")
 	twin := s.neighbour()
-	twin.bundle(body)
+	twin.bundle(body, adoptAlways)
 	twin.apply()
 	unchanged := s.uids("cm/SCENE-own/conf", "ns/SCENE-own")
 	s.provider(`config_path = "kubeconfig"`)

@@ -43,7 +43,7 @@ func TestApplyGoesInStagesAndDestroyGoesBack(t *testing.T) {
 	s.apply()
 	s.equal("the writes", slices.Compact(p.writes()),
 		[]string{"PATCH widgets.SCENE.example.com", "PATCH account", "PATCH conf", "PATCH web", "PATCH w",
-			"PATCH SCENE"})
+			"PATCH SCENE", "PATCH widgets.SCENE.example.com"}) // the last marks the create as finished
 	p.inject(nil)
 	s.destroy()
 	s.equal("the writes", slices.Compact(p.writes()),

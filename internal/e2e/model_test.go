@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -31,6 +32,15 @@ type modelBundle struct {
 	body  map[string]string
 	// created is false until an apply has finished, and again after a destroy.
 	created bool
+	// isSettled is true while nothing has happened since an apply that finished.
+	isSettled bool
+	// renames counts the labels that the resource has had, and moved holds the blocks that lead to the present one.
+	renames int
+	moved   string
+	// part is the body of the bundle that has been split off, in the same root module. No one else touches its objects.
+	part map[string]string
+	// backups holds the state after each apply that finished, while no bundle was split off.
+	backups []modelBackup
 }
 
 type modelObject struct {
@@ -40,7 +50,8 @@ type modelObject struct {
 
 var modelNames = []string{"a", "b", "c", "d", "e"}
 
-// TestTwoBundlesFollowTheModel runs seeded sequences of edits, outside changes and failures. MODEL_SEEDS says how many.
+// TestTwoBundlesFollowTheModel runs seeded sequences of edits, outside changes, failures and refactorings.
+// MODEL_SEEDS says how many.
 func TestTwoBundlesFollowTheModel(t *testing.T) {
 	t.Parallel()
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("MODEL_SEEDS"), "3"))
@@ -54,8 +65,10 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 				title := fmt.Sprint(m.name, "-", i)
 				m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: title, body: map[string]string{}}
 			}
-			for range 24 {
-				m.step()
+			steps := slices.Concat(slices.Repeat([]func(*model){(*model).step}, 16), modelMoves)
+			random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+			for _, step := range steps {
+				step(m)
 			}
 			for _, b := range m.bundles {
 				m.destroy(b)
@@ -65,7 +78,7 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 }
 
 func (m *model) step() {
-	b, name := m.bundles[m.random.IntN(2)], modelNames[m.random.IntN(len(modelNames))]
+	b, name := m.anyBundle(), modelNames[m.random.IntN(len(modelNames))]
 	switch roll := m.random.IntN(10); {
 	case roll < 4:
 		m.edit(b)
@@ -80,6 +93,8 @@ func (m *model) step() {
 	}
 }
 
+func (m *model) anyBundle() *modelBundle { return m.bundles[m.random.IntN(len(m.bundles))] }
+
 // edit changes a body, and mostly keeps it clear of others' objects.
 func (m *model) edit(b *modelBundle) {
 	for _, name := range modelNames {
@@ -89,11 +104,54 @@ func (m *model) edit(b *modelBundle) {
 			b.body[name] = fmt.Sprint(m.random.IntN(100))
 		}
 	}
+	b.configure()
+}
+
+func modelBody(values map[string]string) string {
 	documents := []string{emptyList}
-	for name, value := range b.body {
-		documents = append(documents, configMap(name, value))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		documents = append(documents, configMap(name, values[name]))
 	}
-	b.bundle(docs(documents...), fmt.Sprintf("name = %q", b.title))
+	return docs(documents...)
+}
+
+func (b *modelBundle) label() string     { return fmt.Sprint("b", b.renames) }
+func (b *modelBundle) partTitle() string { return b.title + "-part" }
+
+func (b *modelBundle) configure(arguments ...string) {
+	b.write("main.tf", b.moved+bundleBlock(b.label(), b.title, modelBody(b.body), arguments...))
+}
+
+// reviewed saves a plan and applies it, and requires that it named every object that then went.
+func (m *model) reviewed(s *scene, flags ...string) (output, error) {
+	m.t.Helper()
+	plan, err := s.try(append([]string{"plan", "-out=reviewed"}, flags...)...)
+	if err != nil {
+		return plan, err
+	}
+	uids := map[string]string{}
+	for _, name := range modelNames {
+		uids[name] = m.uid("cm/" + name)
+	}
+	applied, err := s.try("apply", "reviewed")
+	for name, uid := range uids {
+		if uid != "" && m.uid("cm/"+name) != uid && !plan.announcesDeletion(name) {
+			m.t.Fatalf("%s has gone, and the plan did not say so:\n%s", name, plan.text)
+		}
+	}
+	return output{s, plan.text + applied.text}, err
+}
+
+// announcesDeletion reports whether a plan warns of a ConfigMap's deletion, or lists it in a destroy and nowhere else.
+func (o output) announcesDeletion(name string) bool {
+	sections := strings.Split(o.text, "\nWarning: ")
+	for _, text := range sections[1:] {
+		if (output{o.scene, text}).count("ConfigMap/SCENE/"+name) > 0 {
+			return strings.HasPrefix(text, "Objects will be deleted") || strings.HasPrefix(text, "The destroy will delete")
+		}
+	}
+	key := fmt.Sprintf(`"ConfigMap/%s"`, name)
+	return o.count("will be destroyed") > 0 && o.count("- "+key) > 0 && o.count("+ "+key) == 0
 }
 
 func (m *model) isForeign(b *modelBundle, name string) bool {
@@ -114,7 +172,7 @@ func (m *model) apply(b *modelBundle, failing string) {
 		next.ServeHTTP(httptest.NewRecorder(), r)
 		broken(w, r)
 	})
-	out, err := b.try("apply", "-auto-approve")
+	out, err := m.reviewed(b.scene)
 	b.proxy.inject(nil)
 	refused := slices.ContainsFunc(modelNames, func(name string) bool {
 		return b.body[name] != "" && m.isForeign(b, name)
@@ -136,12 +194,32 @@ func (m *model) apply(b *modelBundle, failing string) {
 		}
 	}
 	b.created = b.created || err == nil
+	m.unsettle()
 	if m.check(); err == nil {
-		b.settled()
+		b.settle()
+	}
+}
+
+func (m *model) unsettle() {
+	for _, b := range m.bundles {
+		b.isSettled = false
+	}
+}
+
+// settle requires an empty plan, and backs the state up.
+func (b *modelBundle) settle() {
+	b.t.Helper()
+	b.settled()
+	if b.isSettled = true; b.part == nil {
+		b.backups = append(b.backups, modelBackup{b.stateText(), b.idOf(b.label())})
 	}
 }
 
 func (m *model) meddle(name string) {
+	if slices.ContainsFunc(m.bundles[:], func(b *modelBundle) bool { return b.part[name] != "" }) {
+		return
+	}
+	m.unsettle()
 	object, exists := m.objects[name]
 	action := m.random.IntN(3)
 	m.t.Logf("the outsider does %d to %s", action, name)
@@ -164,12 +242,27 @@ func (m *model) meddle(name string) {
 
 func (m *model) destroy(b *modelBundle) {
 	m.t.Logf("%s is destroyed", b.title)
-	// the last edit may have been refused, and Terraform plans before it destroys
-	b.bundle(emptyList, fmt.Sprintf("name = %q", b.title))
-	b.destroy()
-	b.created = false
-	maps.DeleteFunc(m.objects, func(_ string, object modelObject) bool { return object.owner == b.title })
+	m.destroyRoot(b)
+	b.created, b.isSettled, b.part = false, false, nil
+	maps.DeleteFunc(m.objects, func(_ string, object modelObject) bool {
+		return object.owner == b.title || object.owner == b.partTitle()
+	})
 	m.check()
+}
+
+func (m *model) destroyRoot(b *modelBundle) {
+	m.t.Helper()
+	// the last edit may have been refused, and Terraform plans before it destroys
+	b.write("main.tf", b.moved+bundleBlock(b.label(), b.title, emptyList))
+	m.succeeds(b.scene, "-destroy")
+	b.write("part.tf", "")
+}
+
+func (m *model) succeeds(s *scene, flags ...string) {
+	m.t.Helper()
+	if out, err := m.reviewed(s, flags...); err != nil {
+		m.t.Fatalf("%v:\n%s", err, out.text)
+	}
 }
 
 // check compares the cluster with the model, which learns the UIDs of new objects.

@@ -68,7 +68,7 @@ func TestCreateBeforeDestroyReleasesTheOldObjectsThoughTheBodiesShareNone(t *tes
 	unchanged := s.uids("cm/old")
 
 	s.bundle(configMap("new", "1"), createBeforeDestroy)
-	s.apply("-replace=kubeyaml_bundle.b").says("Objects were released", "ConfigMap/SCENE/old: a new instance")
+	s.apply("-replace=kubeyaml_bundle.b").says("Objects were released", "ConfigMap/SCENE/old: a newer bundle")
 	unchanged()
 	s.expect("cm/old", idLabel, nil)
 	s.expect("cm/new", idLabel, s.attribute("id"))

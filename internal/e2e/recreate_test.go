@@ -19,6 +19,8 @@ func TestObjectOfASameNamedBundleIsNeverRecreated(t *testing.T) {
 	stateLost := s.neighbour()
 	for _, validate := range []string{"validate = true", "validate = false"} {
 		stateLost.bundle(job("migrate", "migrate:2"), `recreate = ["*"]`, validate)
+		stateLost.fails("apply").says(sameNameError)
+		stateLost.bundle(job("migrate", "migrate:2"), `recreate = ["*"]`, validate, adoptAlways)
 		stateLost.fails("apply").says("only an object that this bundle has applied is ever deleted")
 		unchanged()
 	}

@@ -26,7 +26,7 @@ func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
 	s.bundle(body)
 	s.apply()
 	s.equal("the first apply's dry runs (Terraform plans again inside it)", len(p.seen("dryRun")), 2*101)
-	s.equal("its writes", len(p.writes()), 101)
+	s.equal("its writes (one more marks the create as finished)", len(p.writes()), 101+1)
 
 	// The Deployment's status has changed since, which must not cost a comparison.
 	p.inject(nil)

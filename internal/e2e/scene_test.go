@@ -58,6 +58,8 @@ func (s *scene) neighbour() *scene {
 	var err error
 	other.Workspace, err = tfrun.New(s.cli, providerDir, s.t.TempDir())
 	must(s.t, err)
+	// The CLI talks to the provider over a private socket. Making certificates for that is much of a command's time.
+	other.Env = append(other.Env, "TF_DISABLE_PLUGIN_TLS=1")
 	s.t.Cleanup(func() { must(s.t, other.Races()) })
 	other.write("requirement.tf", tfrun.Requirement)
 	other.provider(`config_path = "kubeconfig"`)
