@@ -30,8 +30,9 @@ var (
 	}
 	NotOwned = report.Topic{
 		Summary: "Objects exist and are not this bundle's",
-		Advice: `To manage them here, set adopt = "unowned" (or "always", which also takes another bundle's), ` +
-			"or import them. To leave them alone, name them in exclude.",
+		Advice: `To manage them here, set adopt = "unowned" (or "always", which also takes another bundle's). ` +
+			"To leave them alone, name them in exclude. " +
+			"If the resource is not in state yet, you can also import them.",
 	}
 	Conflicting = report.Topic{
 		Summary: "Fields belong to other managers",
