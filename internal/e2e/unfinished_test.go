@@ -75,7 +75,7 @@ func TestUnfinishedCreateResumesByItselfTwiceInARow(t *testing.T) {
 			s.app(docs(namespace("SCENE-first"), appBody("1")), c.lifecycle)
 			c.stop(s, p)
 			all := append([]string{"ns/SCENE-first"}, appObjects...)
-			s.equal("the labelled objects", s.unfinishedLabelOn(all...), []string{"ns/SCENE-first"})
+			s.equal("the labelled objects", s.expand(strings.Join(s.unfinishedLabelOn(all...), ", ")), "ns/SCENE-first")
 			unchanged := s.uids(all...)
 
 			t.Log("the labelled object leaves the body, and each try changes the others")

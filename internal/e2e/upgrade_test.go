@@ -78,11 +78,10 @@ func TestFinishedBundleOfTheFirstReleaseCarriesOn(t *testing.T) {
 func TestTaintedCreateOfTheFirstReleaseResumes(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ fixture, cli, value, lifecycle string }{
-		"edited":                             {"tainted", "terraform", "2", ""},
-		"unedited on tofu":                   {"tainted", "tofu", "1", ""},
-		"under create_before_destroy":        {"tainted", defaultCLI, "1", createBeforeDestroy},
-		"edited under create_before_destroy": {"tainted", defaultCLI, "2", createBeforeDestroy},
-		"with a deposed instance":            {"deposed", defaultCLI, "1", createBeforeDestroy},
+		"edited":                      {"tainted", "terraform", "2", ""},
+		"unedited on tofu":            {"tainted", "tofu", "1", ""},
+		"under create_before_destroy": {"tainted", defaultCLI, "1", createBeforeDestroy},
+		"with a deposed instance":     {"deposed", defaultCLI, "1", createBeforeDestroy},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -98,6 +97,20 @@ func TestTaintedCreateOfTheFirstReleaseResumes(t *testing.T) {
 			s.settled()
 		})
 	}
+}
+
+// Without the label of an unfinished create, this looks like any replacement that changes objects.
+func TestEditedRetryOfTheFirstReleaseUnderCreateBeforeDestroyNeedsAdopt(t *testing.T) {
+	s := newScene(t)
+	s.restore("tainted")
+	unchanged := s.uids(appObjects...)
+	s.app(appBody("2"), createBeforeDestroy)
+	s.fails("apply").says(sameNameError, adoptAlways)
+	s.app(appBody("2"), createBeforeDestroy, adoptAlways)
+	s.apply()
+	unchanged()
+	s.expect("cm/conf", "data.k", "2")
+	s.labelledOnly(s.attribute("id"), appObjects...)
 }
 
 func TestTaintedCreateOfTheFirstReleaseCanBeDestroyed(t *testing.T) {
