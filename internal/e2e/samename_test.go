@@ -67,7 +67,7 @@ func TestChangedCopyOfARootModuleTakesNothing(t *testing.T) {
 		p := staging.proxy()
 		staging.app(docs(namespace("SCENE-staging"), appBody("2")))
 		staging.run("plan", "-out=reviewed").warning(sameNameWarning).says("ConfigMap/conf", "Deployment.apps/web")
-		staging.fails("apply", "reviewed").says(sameNameError, adoptAlways, `"name=SCENE"`).lacks("tainted")
+		staging.fails("apply", "reviewed").says(sameNameError, adoptAlways, `"name=SCENE"`).lacks("The create did not finish")
 
 		t.Log("a change to a Secret alone counts, and so does one without validate")
 		staging.app(docs(configMap("conf", "1"), secret("login", "staging")), "validate = false")
@@ -192,7 +192,7 @@ func TestReplacementUnderCreateBeforeDestroy(t *testing.T) {
 		t.Log("one that changes them is refused, and the old instance stays current and whole")
 		s.app(appBody("2"), createBeforeDestroy)
 		p.inject(nil)
-		s.fails("apply", replaceBundle).says(sameNameError, adoptAlways).lacks("tainted")
+		s.fails("apply", replaceBundle).says(sameNameError, adoptAlways).lacks("The create did not finish")
 		s.equal("the writes", len(p.writes()), 0)
 		s.equal("the instances", s.instances(), []any{second})
 		s.app(appBody("1"), createBeforeDestroy)
