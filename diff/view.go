@@ -23,6 +23,7 @@ import (
 // very long text to a digest. The zero View has no fields of either sort.
 type View struct {
 	sensitive, ignored []fieldpath.Path
+	full               bool
 }
 
 // NewView takes field paths such as spec.containers[name=app].env[*].value.
@@ -36,6 +37,12 @@ func NewView(sensitive, ignored []string) (View, error) {
 		parsed = append(parsed, path)
 	}
 	return View{sensitive: slices.Clip(parsed[:len(sensitive)]), ignored: parsed[len(sensitive):]}, nil
+}
+
+// InFull returns a View that shortens nothing to a digest. It masks and leaves out the same fields.
+func (v View) InFull() View {
+	v.full = true
+	return v
 }
 
 // A mask holds a revision and no digest, since the digest of a short password can be guessed.
@@ -132,6 +139,9 @@ func (v View) render(object map[string]any, shown string, mask maskFunc) string 
 				object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return masked })
 			}
 		}
+	}
+	if v.full {
+		return toASCII(marshal(object))
 	}
 	if ident.Of(object).GroupKind() == kinds.CRD {
 		object = crdSchemas.Rewrite(object, func(f fieldpath.Found) any { return digest("schema", marshal(f.Value)) })

@@ -64,6 +64,13 @@ var bundleBlock = block{
 			"Field paths by pattern. These fields are set at creation and then left to others."},
 		{"sensitive_fields", stringListMap, optional, nil,
 			"Field paths by pattern. These fields are masked like a Secret's values."},
+		{"show_full", stringList, optional, nil,
+			"Patterns of objects that `objects` shows with no digests. Masked values stay masked."},
+		{"manual_changes", tftypes.String, optional, string(bundle.WarnOfManualChanges),
+			"What to do about fields that the body lacks and that someone added with kubectl, k9s, Lens or a dashboard: " +
+				"`warn`, `revert` (plan their removal) or `ignore`."},
+		{"allow_field_loss", stringList, optional, nil,
+			"Patterns of CRDs whose new schema may drop values that existing objects hold. The plan then only warns."},
 		{"recreate", stringList, optional, nil,
 			"Patterns of objects to delete and create again when a change hits an immutable field."},
 		{"keep", stringList, optional, nil,
@@ -111,7 +118,7 @@ var bundleBlock = block{
 // sourceArguments are those that the objects attribute depends on.
 var sourceArguments = []string{
 	"yaml_body", "yaml_body_wo", "yaml_body_wo_version",
-	"namespace", "exclude", "patch", "ignore_fields", "sensitive_fields",
+	"namespace", "exclude", "patch", "ignore_fields", "sensitive_fields", "show_full",
 }
 
 func readBundle(v values) (bundle.Config, error) {
@@ -125,11 +132,14 @@ func readBundle(v values) (bundle.Config, error) {
 			Exclude:          a.patterns("exclude"),
 			Ignored:          a.fields("ignore_fields"),
 			Sensitive:        a.fields("sensitive_fields"),
+			ShowFull:         a.patterns("show_full"),
 		},
 		Name:           a.nonEmpty("name"),
 		FieldManager:   a.nonEmpty("field_manager"),
 		ForceConflicts: a.flag("force_conflicts"),
 		Adopt:          bundle.Adopt(a.text("adopt")),
+		ManualChanges:  bundle.ManualChanges(a.text("manual_changes")),
+		AllowFieldLoss: a.patterns("allow_field_loss"),
 		Validate:       a.flag("validate"),
 		Wait:           a.flag("wait"),
 		SkipWait:       a.patterns("skip_wait"),
@@ -145,6 +155,12 @@ func readBundle(v values) (bundle.Config, error) {
 	adoptModes := []bundle.Adopt{bundle.AdoptNever, bundle.AdoptUnowned, bundle.AdoptAlways}
 	if a.isSet("adopt") && !slices.Contains(adoptModes, config.Adopt) {
 		a.failf("adopt", `%q is none of "never", "unowned" and "always"`, config.Adopt)
+	}
+	manualModes := []bundle.ManualChanges{
+		bundle.WarnOfManualChanges, bundle.RevertManualChanges, bundle.IgnoreManualChanges,
+	}
+	if a.isSet("manual_changes") && !slices.Contains(manualModes, config.ManualChanges) {
+		a.failf("manual_changes", `%q is none of "warn", "revert" and "ignore"`, config.ManualChanges)
 	}
 	if faults := validation.ValidateFieldManager(config.FieldManager, nil); len(faults) > 0 {
 		a.failf("field_manager", "it must be at most 128 printable characters")

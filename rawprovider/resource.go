@@ -149,7 +149,8 @@ func (s *server) ReadResource(
 	return resp, nil
 }
 
-// UpgradeResourceState has had only one version to read so far. Attributes that a state lacks read as null.
+// UpgradeResourceState has had only one version to read so far. An argument that a state lacks gets its
+// default, so that a newer release plans no change.
 func (s *server) UpgradeResourceState(
 	ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest,
 ) (*tfprotov6.UpgradeResourceStateResponse, error) {
@@ -163,7 +164,7 @@ func (s *server) UpgradeResourceState(
 		if err != nil {
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
-		resp.UpgradedState, err = r.block.encode(stored)
+		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(stored))
 		return err
 	})
 	return resp, nil

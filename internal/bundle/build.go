@@ -145,6 +145,9 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 	if d.View, err = diff.NewView(sensitive, ignored); err != nil {
 		return err
 	}
+	if source.ShowFull.Matches(key) {
+		d.View = d.View.InFull()
+	}
 	for _, path := range ignored {
 		d.Ignored = append(d.Ignored, fieldpath.MustParse(path))
 	}

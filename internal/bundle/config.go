@@ -16,6 +16,8 @@ type Config struct {
 	FieldManager   string
 	ForceConflicts bool
 	Adopt          Adopt
+	ManualChanges  ManualChanges
+	AllowFieldLoss ident.Patterns
 	Validate       bool
 	Wait           bool
 	SkipWait       ident.Patterns
@@ -36,6 +38,7 @@ type Source struct {
 	Patches          []Patch
 	Ignored          Fields
 	Sensitive        Fields
+	ShowFull         ident.Patterns
 }
 
 // Adopt says which existing objects a bundle may take.
@@ -46,6 +49,16 @@ const (
 	AdoptNever   Adopt = "never"
 	AdoptUnowned Adopt = "unowned"
 	AdoptAlways  Adopt = "always"
+)
+
+// ManualChanges says what becomes of the fields that people add to an object by hand.
+type ManualChanges string
+
+// The values of the manual_changes argument.
+const (
+	WarnOfManualChanges ManualChanges = "warn"
+	RevertManualChanges ManualChanges = "revert"
+	IgnoreManualChanges ManualChanges = "ignore"
 )
 
 // WaitFor is a wait_for block.

@@ -23,6 +23,8 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		checkMatches(report.Argument{Name: "exclude"}, b.excluded, config.Exclude...),
 		checkMatches(report.Argument{Name: "skip_wait"}, declared, config.SkipWait...),
 		checkMatches(report.Argument{Name: "recreate"}, declared, config.Recreate...),
+		checkMatches(report.Argument{Name: "show_full"}, declared, config.ShowFull...),
+		checkMatches(report.Argument{Name: "allow_field_loss"}, declared, config.AllowFieldLoss...),
 		checkMatches(report.Argument{Name: "keep"}, slices.Concat(declared, leaving), config.Keep...),
 		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
 		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),

@@ -31,6 +31,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 	if e.Cluster == nil || !p.Known {
 		set = change.Refine(set, change.WithoutCluster(set))
 		e.reportChanges(set, warnings)
+		e.explainChanges(ctx, set, warnings)
 		if !p.Known { // an unknown argument may lift the refusals
 			return set, nil
 		}
@@ -42,6 +43,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 		return change.Set{}, err
 	}
 	e.reportChanges(set, warnings)
+	e.explainChanges(ctx, set, warnings)
 	e.reportSideEffects(ctx, set, warnings)
 	unreadable := report.Problems(e.reportTakeovers(ctx, set, v.planned, warnings), change.Unreadable)
 	refusals := set.Refusals()
