@@ -1,0 +1,26 @@
+package spelling
+
+import "testing"
+
+func TestNearest(t *testing.T) {
+	candidates := []string{"env", "ENV", "data", "replica", "replicas", "containers", "initContainers"}
+	for name, want := range map[string]string{
+		"ENV":        "ENV",
+		"Env":        "env",
+		"end":        "",
+		"adat":       "",
+		"daat":       "data",
+		"date":       "data",
+		"replcas":    "replicas",
+		"replicass":  "replicas",
+		"container":  "containers",
+		"contianer":  "containers",
+		"CONTAINERS": "containers",
+		"contents":   "",
+		"":           "",
+	} {
+		if got, found := Nearest(name, candidates); got != want || found != (want != "") {
+			t.Errorf("%q: got %q, %t; want %q", name, got, found, want)
+		}
+	}
+}
