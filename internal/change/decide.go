@@ -76,7 +76,7 @@ func (s Set) decideDeclared(o Object, mustApply bool) Change {
 	case c.Ownership == SameName && c.Action == Succeed && s.Policy.Verb != Creating:
 		return s.Policy.refuseSameName(c, "")
 	case !o.Desired.Withheld() || !c.Action.Applies():
-		return c
+		return s.Policy.refuseTakenRemovals(c)
 	case o.entry().Drift == inventory.Missing, o.Live.Presence == kube.Unknown:
 		c.Action = None // the plan has warned that it cannot be applied
 		return c
@@ -111,7 +111,7 @@ func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 	}
 	// While a bundle is incomplete, no refresh may have compared it.
 	mayHaveDrifted := !p.Prior.Complete && c.entry().Stamp != inventory.Stamp(c.Live.Meta, p.Config.FieldManager)
-	if mustApply || mayHaveDrifted || p.needsRelabel(c.Live.Meta) {
+	if mustApply || mayHaveDrifted || p.needsRelabel(c.Live.Meta) || len(p.Reverted(c.Object)) > 0 {
 		return Update
 	}
 	return None

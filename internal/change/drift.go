@@ -42,7 +42,21 @@ func (p Policy) QuickDriftCheck(o Object, emptied bool) Finding {
 	}
 }
 
-// HasWrongMarks reports whether an object's labels or its annotation are not as a finished apply leaves them.
-func (p Policy) HasWrongMarks(o Object) bool {
-	return p.Ownership(o) == Owned && (marks.Of(o.Live.Meta) != p.Owner() || p.HasTemporaryLabels(o))
+// WrongMarks says how an object's labels and its annotation differ from what a finished apply leaves.
+func (p Policy) WrongMarks(o Object) []string {
+	if p.Ownership(o) != Owned {
+		return nil
+	}
+	var faults []string
+	owner := marks.Of(o.Live.Meta)
+	if owner.ID != p.Prior.ID {
+		faults = append(faults, "the label "+marks.IDLabel+" has been removed")
+	}
+	if owner.Name != p.Config.Name {
+		faults = append(faults, "the annotation "+marks.NameAnnotation+" has been removed or changed")
+	}
+	for _, label := range marks.Temporary(o.Live.Meta) {
+		faults = append(faults, "it still has the temporary label "+label)
+	}
+	return faults
 }

@@ -56,6 +56,7 @@ func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref kube.Ref) 
 		Marks:   ssa.Marks{Owner: policy.Owner(), Masked: c.Desired.Masked},
 		View:    c.Desired.View,
 		Ignored: c.Desired.Ignored,
+		Remove:  policy.FieldsToTake(c),
 		Force:   policy.Config.ForceConflicts,
 		Managers: ssa.Managers{
 			Name:     policy.Config.FieldManager,

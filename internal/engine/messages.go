@@ -135,6 +135,23 @@ var (
 		Summary: "Fields will be taken from other managers",
 		Advice:  "To leave a field to its manager, name it in ignore_fields.",
 	}
+	willRemoveFields = report.Topic{
+		Summary: "Fields that have left the body will be removed, though other managers own them",
+		Advice:  "To leave a field to its manager, name it in ignore_fields.",
+	}
+	fieldsStay = report.Topic{
+		Summary: "Fields leave the body and stay in the cluster",
+		Advice:  "They are left to their controllers, whatever the objects attribute shows as removed.",
+	}
+	manualChanges = report.Topic{
+		Summary: "Fields were added by hand",
+		Advice: "They are in effect, and an apply leaves them as they are. Add them to the body, " +
+			`name them in ignore_fields, or set manual_changes = "revert" to have them removed.`,
+	}
+	willRevert = report.Topic{
+		Summary: "Fields that were added by hand will be removed",
+		Advice:  `manual_changes is "revert". To keep one, add it to the body or name it in ignore_fields.`,
+	}
 	willTakeOver = report.Topic{
 		Summary: "Existing objects will be taken over",
 		Advice:  "They keep their UIDs, and are deleted with this bundle from then on.",
@@ -225,7 +242,21 @@ var (
 		Summary: "Dependencies are outside the bundle",
 		Advice:  "They are not waited for. Use depends_on between resources.",
 	}
+	ignoresNothing = report.Topic{
+		Summary: "Field path ignores nothing",
+		Advice:  `It is neither in the documents nor in their kind's schema. A key with a dot in it is written ["a.b"].`,
+	}
 	serverWarning = report.Topic{Summary: "The cluster warns"}
+)
+
+// Warnings of a plan that changes only the status attribute.
+var (
+	onlyStatus    = report.Topic{Summary: "Only status changes, since the bundle has work to finish"}
+	marksAreWrong = report.Topic{
+		Summary: "Only status changes, since objects lack the labels and annotations of their bundle",
+		Advice: "The apply corrects them. If every plan says this, an admission webhook or a controller changes them " +
+			"again: have it leave the names that start with kubeyaml/ alone.",
+	}
 )
 
 // Warnings of a refresh.

@@ -46,17 +46,7 @@ func (e *Engine) Read(ctx context.Context, prior State, warnings *report.Warning
 	// The body is parsed only if something must be compared.
 	documents := sync.OnceValues(func() (map[ident.Key]change.Object, error) { return storedDocuments(policy.Prior) })
 	results, err := parallel.Collect(e.Cluster.Parallelism(), objects, func(o change.Object) (refreshed, error) {
-		finding := policy.QuickDriftCheck(o, emptied)
-		r := refresh(policy.Prior, o, finding)
-		if finding != change.MayDiffer {
-			return r, nil
-		}
-		stored, err := documents()
-		if err != nil {
-			r.warnings = append(r.warnings,
-				unchecked.Errorf("The stored body cannot be read, so drift was not looked for: %v", err))
-		}
-		return e.compare(ctx, policy, o, stored[o.Recorded.Identity()], r)
+		return e.refreshObject(ctx, policy, o, policy.QuickDriftCheck(o, emptied), documents)
 	})
 	if err != nil {
 		return prior, err
@@ -70,11 +60,49 @@ func (e *Engine) Read(ctx context.Context, prior State, warnings *report.Warning
 		if state.Objects[r.entry.Key.String()] = r.shown; r.shown == "" {
 			delete(state.Objects, r.entry.Key.String())
 		}
-		if policy.HasWrongMarks(objects[i]) {
+		if len(policy.WrongMarks(objects[i])) > 0 {
 			state.Complete = false // an apply corrects them
 		}
 	}
 	return state, nil
+}
+
+// refreshObject asks the cluster for more than an object's metadata only if that shows an edit.
+func (e *Engine) refreshObject(
+	ctx context.Context, policy change.Policy, o change.Object, finding change.Finding,
+	documents func() (map[ident.Key]change.Object, error),
+) (refreshed, error) {
+	r, manualStamp := refresh(policy.Prior, o, finding), policy.ManualStamp(o)
+	if manualStamp == "" {
+		r.entry.Manual, r.entry.ManualStamp = nil, ""
+	}
+	wasEditedByHand := manualStamp != r.entry.ManualStamp
+	mayRevert := policy.Config.ManualChanges == bundle.RevertManualChanges && manualStamp != ""
+	if finding != change.MayDiffer && !wasEditedByHand && !mayRevert {
+		return r, nil
+	}
+
+	stored, err := documents()
+	if err != nil {
+		r.warnings = append(r.warnings,
+			unchecked.Errorf("The stored body cannot be read, so drift was not looked for: %v", err))
+	}
+	// Without a document it is waiting to be pruned. In another version it cannot be compared.
+	document := stored[o.Recorded.Identity()]
+	if document.Desired == nil || document.Desired.Version != o.Live.Ref.Version {
+		return r, nil
+	}
+	o.Desired, o.DefinedBy = document.Desired, document.DefinedBy
+	if wasEditedByHand {
+		r.entry.ManualStamp = manualStamp
+		if r.entry.Manual, err = e.findManualChanges(ctx, policy, o); err != nil {
+			return r, err
+		}
+	}
+	if o.Recorded = new(r.entry); finding != change.MayDiffer && len(policy.Reverted(o)) == 0 {
+		return r, nil
+	}
+	return e.compare(ctx, policy, o, r)
 }
 
 // refresh records what an object's metadata has shown.
@@ -125,14 +153,7 @@ func storedDocuments(state State) (map[ident.Key]change.Object, error) {
 }
 
 // compare completes the refresh of an object whose fields may differ from its document's.
-func (e *Engine) compare(
-	ctx context.Context, policy change.Policy, o, document change.Object, r refreshed,
-) (refreshed, error) {
-	// Without a document it is waiting to be pruned. In another version it cannot be compared.
-	if document.Desired == nil || document.Desired.Version != o.Live.Ref.Version {
-		return r, nil
-	}
-	o.Desired, o.DefinedBy = document.Desired, document.DefinedBy
+func (e *Engine) compare(ctx context.Context, policy change.Policy, o change.Object, r refreshed) (refreshed, error) {
 	c := change.Change{Object: o, Ownership: policy.Ownership(o)}
 	comparison, err := e.ssaObject(policy, c, o.Live.Ref).Compare(ctx)
 	if err != nil {
@@ -146,13 +167,17 @@ func (e *Engine) compare(
 	if r.entry.Pending && !isExact { // an estimate takes what we own for what we declare, which is not so here
 		return r, nil
 	}
-	r.shown = showLive(c, comparison, policy.Prior.Objects[r.entry.Key.String()])
+	reverted := policy.Reverted(o)
 	r.entry.Drift = inventory.Changed
 	if !differs(o.Desired, comparison) {
 		r.entry.Drift = inventory.NoDrift
-		if isExact && !r.entry.Pending {
+		if isExact && !r.entry.Pending && len(reverted) == 0 {
 			r.entry.Stamp = inventory.Stamp(o.Live.Meta, policy.Config.FieldManager)
 		}
 	}
+	for _, field := range reverted { // so that the plan shows them going
+		comparison.Projected = field.Place.Copy(comparison.Live, comparison.Projected)
+	}
+	r.shown = showLive(c, comparison, policy.Prior.Objects[r.entry.Key.String()])
 	return r, nil
 }

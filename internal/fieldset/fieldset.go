@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	smd "sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -57,31 +58,36 @@ func Of(entries ...metav1.ManagedFieldsEntry) Set {
 	return all
 }
 
-// At returns the set of some places that fieldpath found in an object.
+// PlaceOf returns the place that fieldpath found in an object.
 // The lists on the way must be merged by name, or be of ports.
-func At(object map[string]any, paths []fieldpath.Path) Set {
-	set := smd.NewSet()
-	for _, path := range paths {
-		var keyed smd.Path
-		for i, step := range path {
-			if step.Kind == fieldpath.Field {
-				keyed = append(keyed, smd.PathElement{FieldName: &step.Name})
-			} else {
-				keyed = append(keyed, keyOf(fieldpath.Map(path[:i+1].Find(object)[0].Value)))
-			}
+func PlaceOf(object map[string]any, path fieldpath.Path) Place {
+	var place Place
+	for i, step := range path {
+		if step.Kind == fieldpath.Field {
+			place = place.field(step.Name)
+		} else {
+			place = place.then(keyOf(fieldpath.Map(path[:i+1].Find(object)[0].Value)))
 		}
-		set.Insert(keyed)
 	}
-	return Set{below: set}
+	return place
 }
 
 func keyOf(element map[string]any) smd.PathElement {
 	for _, number := range []string{"port", "containerPort"} {
 		if element[number] != nil {
-			return smd.PathElement{Key: smd.KeyByFields(number, element[number], "protocol", element["protocol"])}
+			key := smd.KeyByFields(number, element[number], "protocol", keyField(element, "protocol"))
+			return smd.PathElement{Key: key}
 		}
 	}
 	return smd.PathElement{Key: smd.KeyByFields("name", element["name"])}
+}
+
+// keyField returns a part of an element's key, as the server defaults it.
+func keyField(element any, name string) any {
+	if written := fieldpath.Get(element, name); written != nil || name != "protocol" {
+		return written
+	}
+	return string(corev1.ProtocolTCP)
 }
 
 // Without returns what the set owns outside the other's places.
@@ -110,6 +116,12 @@ func (s Set) MarshalJSON() ([]byte, error) {
 		return []byte("{}"), nil
 	}
 	return s.below.ToJSON()
+}
+
+// FieldsV1 returns the set as a managedFields entry holds it.
+func (s Set) FieldsV1() *metav1.FieldsV1 {
+	text, _ := s.MarshalJSON() // it holds only what was read from JSON
+	return metav1.NewFieldsV1(string(text))
 }
 
 // Whole reports whether the value here is owned in one piece: it is a scalar,
@@ -205,6 +217,9 @@ func (k Key) picks(element any, mayOmit bool) bool {
 	}
 	for _, field := range *k.element.Key {
 		written := fieldpath.Get(element, field.Name)
+		if mayOmit {
+			written = keyField(element, field.Name)
+		}
 		if omitted := mayOmit && written == nil; !omitted && !sameScalar(field.Value.Unstructured(), written) {
 			return false
 		}

@@ -1,5 +1,6 @@
-// Package inventory is the format of a bundle's private state. It holds no
-// value from any object. Every later release must read what this one writes.
+// Package inventory is the format of a bundle's private state. It names objects
+// and fields, and holds none of their values but the keys of list entries.
+// Every later release must read what this one writes.
 package inventory
 
 import (
@@ -64,6 +65,11 @@ type Entry struct {
 	Stamp string `json:"stamp,omitempty"`
 	// Drift is what the last refresh found.
 	Drift Drift `json:"drift,omitempty"`
+	// Manual holds the fields that people have added, as a refresh found them when the object had ManualStamp.
+	Manual      []ManualField `json:"manual,omitempty"`
+	ManualStamp string        `json:"manual_stamp,omitempty"`
+	// Dropped holds the fields that left the document in an update which never wrote it.
+	Dropped []fieldset.Place `json:"dropped,omitempty"`
 	// BodyVersion is the yaml_body_wo_version under which a write-only object was applied.
 	BodyVersion *string `json:"body_version,omitempty"`
 	// Document is a Digest of what a self-deleting Job ran as, unless that held a secret.
@@ -84,6 +90,12 @@ type Entry struct {
 	Keep         bool `json:"keep,omitempty"`          // keep matched it when it was last declared
 	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
 	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
+}
+
+// ManualField is a field that a person has added to an object.
+type ManualField struct {
+	Place   fieldset.Place `json:"place"`
+	Manager string         `json:"manager"`
 }
 
 // Drift is how an object differs from what was applied.

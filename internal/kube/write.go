@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -60,6 +61,32 @@ func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, ma
 		return err
 	})
 	return contentOf(result), err
+}
+
+// PredictUpdate returns the whole object as the server would store it, if it were changed from before to after.
+func (c *Client) PredictUpdate(
+	ctx context.Context, ref Ref, before, after map[string]any, manager string,
+) (map[string]any, error) {
+	from, _ := json.Marshal(fieldpath.WithoutAll(before, fieldpath.FindAll(bookkeeping, before))) // they are JSON data
+	to, _ := json.Marshal(fieldpath.WithoutAll(after, fieldpath.FindAll(bookkeeping, after)))
+	body, err := jsonpatch.CreateMergePatch(from, to)
+	if err != nil {
+		return nil, err
+	}
+	var result *unstructured.Unstructured
+	options := metav1.PatchOptions{FieldManager: manager, DryRun: dryRun}
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+		return err
+	})
+	return contentOf(result), err
+}
+
+// bookkeeping is what may differ between two answers about one object, without being a change to it.
+var bookkeeping = []fieldpath.Path{
+	fieldpath.MustParse("metadata.managedFields"),
+	fieldpath.MustParse("metadata.resourceVersion"),
+	fieldpath.MustParse("metadata.generation"),
 }
 
 func (a Apply) encode(ref Ref) ([]byte, metav1.PatchOptions, error) {
@@ -129,7 +156,6 @@ func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any
 type MergePatch struct {
 	Fields  map[string]any
 	Manager string
-	DryRun  bool
 	// Over is the object to patch. If the cluster holds anything else, the error IsStale.
 	Over *Meta
 }
@@ -141,9 +167,6 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch MergePatch) (meta *Me
 		return nil, err
 	}
 	options := metav1.PatchOptions{FieldManager: patch.Manager}
-	if patch.DryRun {
-		options.DryRun = dryRun
-	}
 	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
 		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
 		return err

@@ -6,9 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
@@ -116,13 +114,9 @@ func (c *fieldCollision) withLiveValues(content map[string]any) map[string]any {
 	return c.with(content, func(m collidingMapping) map[string]any { return m.live })
 }
 
-// patch returns what withLiveValues leaves out as a merge patch, so that a dry run can judge that too.
-func (c *fieldCollision) patch() (patch map[string]any) {
-	before, _ := json.Marshal(c.live) // all of this is JSON data
-	after, _ := json.Marshal(c.with(c.live, func(m collidingMapping) map[string]any { return m.declared }))
-	text, _ := jsonpatch.CreateMergePatch(before, after)
-	_ = json.Unmarshal(text, &patch)
-	return patch
+// resolved returns the live object with what withLiveValues leaves out, so that a dry run can judge that too.
+func (c *fieldCollision) resolved() map[string]any {
+	return c.with(c.live, func(m collidingMapping) map[string]any { return m.declared })
 }
 
 // conflicts names the managers that own an obstacle.
@@ -139,20 +133,12 @@ func (c *fieldCollision) conflicts() []kube.Conflict {
 	return conflicts
 }
 
-// claim makes us the only owner of the obstacles. That changes no value, and the next
-// apply removes them in the same write as all else, so no Pod ever runs half of an update.
+// claim makes us the only owner of the obstacles, so that the next apply removes them.
 func (o Object) claim(ctx context.Context, c *fieldCollision) (*kube.Meta, error) {
-	obstacles, entries := fieldset.At(c.live, c.obstacles), slices.Clone(o.Live.ManagedFields)
-	for i, entry := range entries {
-		fields := fieldset.Of(entry).Without(obstacles)
-		if fieldset.AppliedBy(entry, o.Managers.Name) {
-			fields = fields.Union(obstacles)
-		}
-		text, err := fields.MarshalJSON()
-		if err != nil {
-			return o.Live, err
-		}
-		entries[i].FieldsV1 = metav1.NewFieldsV1(string(text))
+	var places []fieldset.Place
+	for _, obstacle := range c.obstacles {
+		places = append(places, fieldset.PlaceOf(c.live, obstacle))
 	}
-	return o.patch(ctx, fieldpath.With(nil, entries, "metadata", "managedFields"))
+	nobody := func(metav1.ManagedFieldsEntry) bool { return false }
+	return o.rewriteOwnership(ctx, o.soleOwner(places, nobody))
 }

@@ -125,11 +125,7 @@ func (o Object) handOverFields(ctx context.Context) (*kube.Meta, error) {
 	if !changed {
 		return o.Live, nil
 	}
-	ours, err := o.mergedEntry(own)
-	if err != nil {
-		return o.Live, err
-	}
-	patch := fieldpath.With(nil, append(kept, ours), "metadata", "managedFields")
+	patch := fieldpath.With(nil, append(kept, o.mergedEntry(own)), "metadata", "managedFields")
 	if _, has := o.Live.Annotations[corev1.LastAppliedConfigAnnotation]; has {
 		patch = fieldpath.With(patch, nil, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
@@ -137,7 +133,7 @@ func (o Object) handOverFields(ctx context.Context) (*kube.Meta, error) {
 }
 
 // mergedEntry always claims the label. If no entry were left, the server would make one up that owns everything.
-func (o Object) mergedEntry(own []metav1.ManagedFieldsEntry) (metav1.ManagedFieldsEntry, error) {
+func (o Object) mergedEntry(own []metav1.ManagedFieldsEntry) metav1.ManagedFieldsEntry {
 	entry := metav1.ManagedFieldsEntry{
 		Manager:    o.Managers.Name,
 		Operation:  metav1.ManagedFieldsOperationApply,
@@ -148,9 +144,8 @@ func (o Object) mergedEntry(own []metav1.ManagedFieldsEntry) (metav1.ManagedFiel
 	if len(own) > 0 {
 		entry.APIVersion = own[0].APIVersion
 	}
-	fields, err := fieldset.Of(append(own, entry)...).MarshalJSON()
-	entry.FieldsV1 = metav1.NewFieldsV1(string(fields))
-	return entry, err
+	entry.FieldsV1 = fieldset.Of(append(own, entry)...).FieldsV1()
+	return entry
 }
 
 // UndeclaredEntries returns the containers, variables and other named entries of live that the installer wrote and

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -25,6 +26,9 @@ type Object struct {
 	// View and Ignored both know the fields that an update leaves as they are.
 	View    diff.View
 	Ignored []fieldpath.Path
+	// Remove holds fields that the document lacks, and that an update removes whoever else owns them.
+	// Only what a controller owns stays.
+	Remove []fieldset.Place
 	// CRD, if set, is the declared CRD whose schema counts in place of the cluster's.
 	CRD map[string]any
 
@@ -73,6 +77,15 @@ func (o Object) Apply(ctx context.Context) Result {
 	if o.Live, err = o.handOverFields(ctx); err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
+	removal, err := o.ownershipForRemoval(ctx)
+	if len(removal.taken) > 0 && !o.Force {
+		return Result{Live: o.Live, Err: errOthersFields, Conflicts: removal.taken}
+	} else if err == nil {
+		o.Live, err = o.rewriteOwnership(ctx, removal)
+	}
+	if err != nil {
+		return Result{Live: o.Live, Err: err}
+	}
 	content, err := o.content(ctx)
 	if err == nil {
 		err = o.refuseIgnoredChange(ctx, content)
@@ -114,6 +127,10 @@ func (o Object) DryRun(ctx context.Context) Result {
 	if err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
+	removal, err := o.ownershipForRemoval(ctx)
+	if err != nil {
+		return Result{Live: o.Live, Err: err}
+	}
 	try := func(content map[string]any, force bool) {
 		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
 		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
@@ -127,10 +144,12 @@ func (o Object) DryRun(ctx context.Context) Result {
 	if collision := o.collisionBehind(ctx, content, result.Err); collision != nil {
 		result.Conflicts = append(result.Conflicts, o.lasting(collision.conflicts())...)
 		if try(collision.withLiveValues(content), true); result.Err == nil {
-			patch := kube.MergePatch{Fields: collision.patch(), Manager: o.Managers.Name, DryRun: true, Over: o.Live}
-			_, result.Err = o.Cluster.Patch(ctx, o.Ref, patch)
+			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
+	} else if removal.changed {
+		result.Err = o.dryRunRemoval(ctx, content, result.Err)
 	}
+	result.Conflicts = append(result.Conflicts, removal.taken...)
 	if result.Err == nil {
 		result.Err = o.refuseIgnoredChange(ctx, content)
 	}

@@ -1,0 +1,173 @@
+package change
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+)
+
+// Removal is a field that has left an object's document. Server-side apply alone would
+// remove it only if the bundle is its one owner, so an update first takes it from the others.
+type Removal struct {
+	Place fieldset.Place
+	// From names the other managers that lose it.
+	From []string
+	// Staying is what controllers keep writing of it, which is left to them.
+	Staying []ControllersField
+	// StaysWhole is true if that is all of it.
+	StaysWhole bool
+}
+
+// ControllersField is a field that a controller owns.
+type ControllersField struct {
+	Place   fieldset.Place
+	Manager string
+}
+
+// Removals returns the fields that leave an object with its update.
+func (p Policy) Removals(c Change) []Removal {
+	var removals []Removal
+	for _, place := range p.droppedFields(c) {
+		removals = append(removals, Removal{Place: place})
+	}
+	if len(removals) == 0 {
+		return nil
+	}
+	for _, entry := range c.Live.Meta.ManagedFields {
+		if p.isOurManager(entry) {
+			continue
+		}
+		owned := fieldset.Of(entry)
+		for i := range removals {
+			removals[i].addOwner(entry, owned)
+		}
+	}
+	for i, r := range removals {
+		if r.StaysWhole {
+			removals[i].From = nil
+		}
+	}
+	return removals
+}
+
+func (r *Removal) addOwner(entry metav1.ManagedFieldsEntry, owned fieldset.Set) {
+	isInjected := kinds.IsInjected(r.Place.Name()) && !kinds.IsPeoplesTool(entry.Manager)
+	isListEntry := r.Place.Name() == ""
+	switch {
+	case !owned.Has(r.Place), slices.Contains(r.From, entry.Manager):
+	case !kinds.IsController(entry) && !isInjected:
+		r.From = append(r.From, entry.Manager)
+	case owned.HasItself(r.Place):
+		r.Staying, r.StaysWhole = append(r.Staying, ControllersField{r.Place, entry.Manager}), true
+	case !isListEntry: // a list entry goes with all that is in it, and a mapping does not
+		for _, leaf := range owned.Leaves(r.Place) {
+			r.Staying = append(r.Staying, ControllersField{leaf, entry.Manager})
+		}
+	}
+}
+
+func (p Policy) isOurManager(entry metav1.ManagedFieldsEntry) bool {
+	isOurName := entry.Manager == p.Config.FieldManager || entry.Manager == p.Prior.Config.FieldManager
+	return isOurName && entry.Subresource == ""
+}
+
+// droppedFields returns what the bundle has applied to an object, and no longer declares. managedFields know that
+// only of the fields that the bundle still owns. Those that someone has taken are known from the previous document.
+func (p Policy) droppedFields(c Change) []fieldset.Place {
+	if c.Intent() != Update || c.Desired.Withheld() {
+		return nil
+	}
+	entries := c.Live.Meta.ManagedFields
+	shape := fieldset.Of(entries...)
+	applied := fieldset.Of(slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool {
+		return !p.isOurManager(entry) || entry.Operation != metav1.ManagedFieldsOperationApply
+	})...)
+	if previous := p.Previous[c.entry().Key]; previous != nil {
+		applied = applied.Union(fieldset.OfDocument(previous.Enforced(previous.Content), shape))
+	}
+
+	splits := func(mapping fieldset.Place) bool { return isShared(mapping) || holdsIgnored(c.Desired, mapping) }
+	places := slices.DeleteFunc(applied.Undeclared(c.Desired.Content, splits), func(place fieldset.Place) bool {
+		// It was declared empty, as in `resources: {}`, and what others have put into it was never ours.
+		return place.Name() != "" && isLeaf(applied, place) && !isLeaf(shape, place)
+	})
+	for _, place := range c.entry().Dropped {
+		if !slices.ContainsFunc(places, place.Equal) {
+			places = append(places, place)
+		}
+	}
+	return slices.DeleteFunc(places, func(place fieldset.Place) bool {
+		return isDeclared(c.Desired, place) || isIgnored(c.Desired, place) || isBookkeeping(place)
+	})
+}
+
+// isLeaf reports whether a set owns nothing below a place.
+func isLeaf(set fieldset.Set, place fieldset.Place) bool {
+	leaves := set.Leaves(place)
+	return len(leaves) == 0 || leaves[0].Equal(place)
+}
+
+// isShared reports whether a mapping holds entries that have nothing to do with each other,
+// as labels, annotations and a ConfigMap's data do. Dropping ours says nothing about those of others.
+func isShared(mapping fieldset.Place) bool {
+	return len(mapping) <= 1 || mapping.Name() == "metadata" || mapping.Parent().Name() == "metadata"
+}
+
+func isDeclared(desired *bundle.Object, place fieldset.Place) bool {
+	if twin, has := kinds.TwinOf(desired.Key.GroupKind(), place.Name()); has {
+		return place.In(desired.Content) || place.Sibling(twin).In(desired.Content)
+	}
+	return place.In(desired.Content)
+}
+
+func isIgnored(desired *bundle.Object, place fieldset.Place) bool {
+	return slices.ContainsFunc(desired.Ignored, place.IsWithin)
+}
+
+func holdsIgnored(desired *bundle.Object, place fieldset.Place) bool {
+	return slices.ContainsFunc(desired.Ignored, place.Holds)
+}
+
+// isBookkeeping reports whether a field names the object or ties it to a bundle.
+func isBookkeeping(place fieldset.Place) bool {
+	return marks.IsOurs(place.Name()) || place.String() == "metadata.namespace"
+}
+
+// refuseTakenRemovals holds to force_conflicts = false, under which no field is taken from another manager.
+func (p Policy) refuseTakenRemovals(c Change) Change {
+	if p.Config.ForceConflicts {
+		return c
+	}
+	for _, removal := range p.Removals(c) {
+		for _, manager := range removal.From {
+			c = c.refuse(Conflicting.Errorf("%s: %s has left the body, and belongs to %s",
+				c, p.Describe(c.Object, removal.Place), manager))
+		}
+	}
+	return c
+}
+
+// Describe names a place in an object. The key of a list entry is one of its values, and may be or have been masked.
+func (p Policy) Describe(o Object, place fieldset.Place) string {
+	previous := Object{Desired: p.Previous[o.entry().Key]}
+	return previous.Redact(o.Redact(place.String()))
+}
+
+// FieldsToTake returns the fields that an update must be the one owner of, so that it removes them.
+func (p Policy) FieldsToTake(c Change) []fieldset.Place {
+	var places []fieldset.Place
+	for _, removal := range p.Removals(c) {
+		if !removal.StaysWhole {
+			places = append(places, removal.Place)
+		}
+	}
+	for _, field := range p.Reverted(c.Object) {
+		places = append(places, field.Place)
+	}
+	return places
+}

@@ -1,0 +1,28 @@
+package engine
+
+import (
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// explainStatus says why a plan changes the status attribute and nothing else.
+func (e *Engine) explainStatus(set change.Set, warnings *report.Warnings) {
+	policy, hasWrongMarks := set.Policy, false
+	for _, c := range set.Declared {
+		for _, fault := range policy.WrongMarks(c.Object) {
+			warnings.Addf(marksAreWrong, "%s: %s", c.Name(), fault)
+			hasWrongMarks = true
+		}
+	}
+	switch hasFinished := policy.Prior.Inventory.Shown != ""; {
+	case !hasFinished:
+		warnings.Addf(onlyStatus, "The last apply did not finish. "+
+			"This one writes what is left, waits for the objects again, and prunes.")
+	case e.Cluster == nil:
+		warnings.Addf(onlyStatus, "The provider's configuration is not known yet, so the cluster may be replaced. "+
+			"The apply creates any objects that it then lacks.")
+	case !hasWrongMarks:
+		warnings.Addf(onlyStatus, "An earlier refresh found the bundle's labels changed, or had no cluster to ask. "+
+			"The apply checks every object, and waits for them again.")
+	}
+}
