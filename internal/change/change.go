@@ -95,6 +95,8 @@ type Change struct {
 	// Refused is what would have been done, and Refusals are why it is not, if Action is Refuse.
 	Refused  Action
 	Refusals []*report.Problem
+	// Warnings are what a new schema means for a CRD's objects, or for this one, short of a refusal.
+	Warnings []*report.Problem
 
 	// ContentChanged is true if what is declared has yet to be applied.
 	ContentChanged bool
@@ -116,6 +118,11 @@ func (c Change) Intent() Action {
 
 func (c Change) refuse(why *report.Problem) Change {
 	c.Action, c.Refused, c.Refusals = Refuse, c.Intent(), append(slices.Clip(c.Refusals), why)
+	return c
+}
+
+func (c Change) warn(warnings ...*report.Problem) Change {
+	c.Warnings = slices.Concat(c.Warnings, warnings)
 	return c
 }
 

@@ -2,11 +2,13 @@ package change
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
@@ -16,6 +18,9 @@ import (
 type Evidence struct {
 	Writes map[ident.Key]WriteResult
 	Costs  map[ident.Key]Cost
+	// Upgrades are about the CRDs whose schemas change, and Documents about the bundle's objects of those CRDs.
+	Upgrades  map[ident.Key]*Upgrade
+	Documents map[ident.Key]DocumentCheck
 }
 
 // WriteResult is how the server answered an object's apply, or its dry run. The zero WriteResult is a success.
@@ -147,10 +152,18 @@ func (s uidSet) owns(d Dependent) bool {
 }
 
 // WithoutCluster is the evidence of a plan that cannot ask: no dry run is conclusive, and no deletion has a known cost.
+// Documents are checked only against new CRDs, which can hold nothing but what is declared.
 func WithoutCluster(set Set) Evidence {
 	evidence := Evidence{Writes: map[ident.Key]WriteResult{}, Costs: map[ident.Key]Cost{}}
 	for _, c := range set.Declared {
 		evidence.Writes[c.ID] = WriteResult{Inconclusive: true}
+	}
+	evidence.Documents = map[ident.Key]DocumentCheck{}
+	adopts := set.Policy.Config.Adopt == bundle.AdoptUnowned || set.Policy.Config.Adopt == bundle.AdoptAlways
+	for _, crd := range set.WrittenCRDs() {
+		if crd.Recorded == nil && !adopts {
+			maps.Copy(evidence.Documents, set.CheckDocuments(crd, crd.Desired.Content, false))
+		}
 	}
 	return evidence
 }

@@ -105,6 +105,55 @@ const (
 	holdsOthersSummary = "Refusing to delete what holds others' objects"
 )
 
+const allowLossAdvice = `name the CRD in allow_field_loss, as in ["CustomResourceDefinition/NAME"].`
+
+// The topics of a CRD's new schema.
+var (
+	ErasesFields = report.Topic{
+		Summary: "Refusing a CRD change that would erase values",
+		Advice: "Once the CRD is written, the next write of each object erases them for good. " +
+			"Keep the fields in the schema, or move or remove the values first. " +
+			"If they may be lost, " + allowLossAdvice,
+	}
+	MayEraseFields = report.Topic{
+		Summary: "Refusing a CRD change that may erase values",
+		Advice: "The new schema keeps less than the old one, and the objects cannot be read to see what they hold. " +
+			"Make them readable first. To go on without the check, " + allowLossAdvice,
+	}
+	AllowedLoss = report.Topic{
+		Summary: "A CRD change will erase values",
+		Advice: "allow_field_loss allows it. Save what you need before the apply: " +
+			"after it, the next write of each object erases them for good.",
+	}
+	MinorLoss = report.Topic{
+		Summary: "A CRD change may erase values",
+		Advice: "This does not stop the apply, since an operator writes its status anew, a default need not be " +
+			"anybody's choice, and no client uses a new version yet. Save what you need before it.",
+	}
+	RejectsObjects = report.Topic{
+		Summary: "Existing objects do not fit a CRD's new schema",
+		Advice:  "They keep their values, but writes to them may be refused until they are corrected.",
+	}
+	UncheckedUpgrade = report.Topic{
+		Summary: "A CRD change could not be checked for lost values",
+		Advice:  "If the new version of the CRD does not keep a field, the next write of each object erases its value.",
+	}
+	Misfit = report.Topic{
+		Summary: "Objects do not fit the bundle's CRD",
+		Advice: "Check the documents' spelling, indentation and quoting against the CRD. " +
+			"To leave this check to the cluster, in the middle of the apply, set validate = false.",
+	}
+	PossibleMisfit = report.Topic{
+		Summary: "Objects may not fit the bundle's CRD",
+		Advice: "The cluster may take them all the same: a webhook or another manager can complete an object, " +
+			"and a value that does not change is not validated again. The apply will find out.",
+	}
+	PrunedFields = report.Topic{
+		Summary: "The bundle's CRD does not keep declared fields",
+		Advice:  "Check their spelling and indentation, or take them out of the documents.",
+	}
+)
+
 // The topics of refusals to delete.
 var (
 	HoldsData = report.Topic{

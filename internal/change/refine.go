@@ -7,6 +7,7 @@ import (
 )
 
 // Refine corrects a set by evidence: first by Writes, and then once by the Costs of the deletions that are left.
+// Upgrades and Documents are gathered after both, since they depend on which objects stay.
 func Refine(set Set, evidence Evidence) Set {
 	set.Declared, set.Removed = slices.Clone(set.Declared), slices.Clone(set.Removed)
 	for i, c := range set.Declared {
@@ -15,6 +16,12 @@ func Refine(set Set, evidence Evidence) Set {
 			set.Declared[i] = set.Policy.refineSuccession(c, result)
 		case found:
 			set.Declared[i] = set.Policy.refineWrite(c, result)
+		}
+		if upgrade := evidence.Upgrades[c.ID]; upgrade != nil {
+			set.Declared[i] = set.Policy.guardUpgrade(set.Declared[i], upgrade)
+		}
+		if check, found := evidence.Documents[c.ID]; found {
+			set.Declared[i] = set.Policy.guardDocument(set.Declared[i], check)
 		}
 	}
 	if evidence.Costs != nil {

@@ -76,7 +76,10 @@ func (e *Engine) decideWithDryRuns(ctx context.Context, v preview, warnings *rep
 		mayBeRecreated := !c.Live.Gone() && policy.Config.Recreate.Matches(c.PatternKey)
 		return policy.Config.Validate || mayBeRecreated || c.Action == change.Succeed
 	}
-	return e.guarded(ctx, change.Refine(set, e.dryRunAll(ctx, set, isChecked, warnings)))
+	if set, err = e.guarded(ctx, change.Refine(set, e.dryRunAll(ctx, set, isChecked, warnings))); err != nil {
+		return set, err
+	}
+	return e.guardSchemas(ctx, set, set.WrittenCRDs()...)
 }
 
 // reportChanges warns of all that Terraform would show as a mere update.
@@ -84,6 +87,7 @@ func (e *Engine) reportChanges(set change.Set, warnings *report.Warnings) {
 	_, resumes := e.resumes.failedCreate(set.Policy.Config.Name)
 	for _, c := range set.All() {
 		resumes = resumes || set.Policy.Resumes(c)
+		warnings.Add(c.Warnings...)
 		for _, conflict := range c.TakesFields {
 			warnings.Addf(willTakeFields, "%s: %s, from %s", c.Name(), conflict.Field, conflict.Manager)
 		}

@@ -133,6 +133,9 @@ func (e *Engine) write(ctx context.Context, set change.Set, c change.Change, opt
 		case c.Action == change.Adopt && c.Ownership != change.Imported && !c.ComesWithNamespace():
 			formerOwner = cmp.Or(formerOwner, change.DescribeOwner(c.Live.Meta))
 		}
+		if c.Kind() == kinds.CRD && c.Live.Exists() {
+			return e.upgradeCRD(ctx, set, c, options)
+		}
 		return e.applyOnce(ctx, set, c, options)
 	})
 	if outcome.Result == change.Succeeded && set.Policy.Verb == change.Creating {

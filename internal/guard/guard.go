@@ -1,4 +1,5 @@
 // Package guard finds out what a deletion would cost: the objects that would go with it, and who owns them.
+// It does the same for a CRD's new schema.
 // It only reads. What to make of that is decided in package change.
 package guard
 

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,7 +66,39 @@ func (c *Client) List(ctx context.Context, scope Scope, filter Filter) ([]map[st
 }
 
 func (c *Client) listObjects(ctx context.Context, scope Scope, filter Filter) (page[map[string]any], error) {
-	fetch := func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[map[string]any], error) {
+	return listPages(ctx, c, scope, filter, objectPages(scope))
+}
+
+// Each visits the objects of a scope, and holds only one page of them at a time.
+// If the server's snapshot expires on the way, it goes on in a newer one.
+func (c *Client) Each(ctx context.Context, scope Scope, visit func(map[string]any)) error {
+	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
+	const pagePatience = 30 * time.Second
+	options := metav1.ListOptions{Limit: pageSize}
+	for {
+		var next page[map[string]any]
+		bounded, cancel := context.WithTimeout(ctx, pagePatience)
+		found, err := c.doIfPresent(bounded, scope.Resource, func(ctx context.Context, conn *connection) (err error) {
+			next, err = objectPages(scope)(ctx, conn, options)
+			return err
+		})
+		cancel()
+		if token := statusOf(err).Continue; apierrors.IsResourceExpired(err) && token != "" {
+			next.continueToken = token
+		} else if !found {
+			return err
+		}
+		for _, object := range next.items {
+			visit(object)
+		}
+		if options.Continue = next.continueToken; options.Continue == "" {
+			return nil
+		}
+	}
+}
+
+func objectPages(scope Scope) pageFetcher[map[string]any] {
+	return func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[map[string]any], error) {
 		listed, err := conn.objectsOf(scope).List(ctx, options)
 		if err != nil {
 			return page[map[string]any]{}, err
@@ -76,7 +109,6 @@ func (c *Client) listObjects(ctx context.Context, scope Scope, filter Filter) (p
 		}
 		return page[map[string]any]{objects, listed.GetResourceVersion(), listed.GetContinue()}, nil
 	}
-	return listPages(ctx, c, scope, filter, fetch)
 }
 
 // ListMeta is List for metadata alone.

@@ -1,4 +1,5 @@
-// Package openapi reads the parts of an OpenAPI v3 schema that decide a value's shape.
+// Package openapi reads the parts of an OpenAPI v3 schema that decide a value's shape,
+// and tells what a CRD's schema keeps of an object and finds wrong with it.
 package openapi
 
 import (
