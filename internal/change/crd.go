@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
@@ -56,18 +57,21 @@ func (p Policy) CRDAfter(crd Change, live, predicted map[string]any) map[string]
 	after := predicted
 	if after == nil {
 		after = live
-		for _, names := range append(slices.Clip(crdSettings), []string{"spec", "versions"}) {
-			if value := fieldpath.Get(sent, names...); value != nil {
-				after = fieldpath.With(after, value, names...)
-			}
+		if versions := fieldpath.Get(sent, "spec", "versions"); versions != nil { // an atomic list
+			after = fieldpath.With(live, versions, "spec", "versions")
 		}
 	}
-	// A dry run keeps a field that another manager owns too, even if that is the bundle under its former name.
+	// A dry run shows a setting unchanged where the apply must first take it, or its neighbours, from another manager.
 	previous := cmp.Or(p.Previous[crd.entry().Key], &bundle.Object{})
+	ours, _ := fieldset.Split(live, p.Config.FieldManager)
 	for _, names := range crdSettings {
-		wasEnforced := fieldpath.Get(crd.Desired.Enforced(previous.Content), names...) != nil
-		if wasEnforced && fieldpath.Get(sent, names...) == nil {
-			after = fieldpath.With(after, nil, names...)
+		owned := ours
+		for _, name := range names {
+			owned = owned.Field(name)
+		}
+		wasOurs := !owned.Empty() || fieldpath.Get(crd.Desired.Enforced(previous.Content), names...) != nil
+		if value := fieldpath.Get(sent, names...); value != nil || wasOurs {
+			after = fieldpath.With(after, value, names...)
 		}
 	}
 	return after

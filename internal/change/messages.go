@@ -127,8 +127,8 @@ var (
 	}
 	MinorLoss = report.Topic{
 		Summary: "A CRD change may erase values",
-		Advice: "This does not stop the apply, since an operator writes its status anew, a default need not be " +
-			"anybody's choice, and no client uses a new version yet. Save what you need before it.",
+		Advice: "Save what you need before the apply. It is not refused for a value under status, " +
+			"for one that may be a mere default, or for a version that nobody writes yet.",
 	}
 	RejectsObjects = report.Topic{
 		Summary: "Existing objects do not fit a CRD's new schema",

@@ -2,10 +2,7 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
@@ -85,66 +82,6 @@ func (u *Upgrade) movesStorage() bool { return u.before.Storage().Name != u.afte
 // NotListed records that the objects of a version could not all be visited.
 func (u *Upgrade) NotListed(version string, err error) {
 	u.unlisted = append(u.unlisted, unlisted{version, err})
-}
-
-// passage is a new version that an object may pass through, and be pruned by, when it is read or written.
-type passage struct {
-	openapi.Version
-	// when completes a sentence about a loss that depends on more than the next write.
-	when string
-	// isUnused is true of a version that nobody can have written through so far.
-	isUnused bool
-	// earlier is the same version in the old CRD, if objects have passed through that, so that its losses are no news.
-	earlier *openapi.Version
-}
-
-// passages returns the versions that may prune an object which was listed in the given one, the surest first.
-// declared is the version of the bundle's document of it, if that is about to be applied.
-func (u *Upgrade) passages(listed, declared string) []passage {
-	var passages []passage
-	preferredBefore, _ := u.before.Preferred()
-	isFormerStorage := !u.after.Webhook && listed != preferredBefore.Name
-	same, stays := u.after.Version(listed)
-	if stays {
-		passages = append(passages, passage{Version: same})
-	}
-	if storage := u.after.Storage(); !u.after.Webhook && storage.Name != listed {
-		when := " when it is stored as " + storage.Name
-		if isFormerStorage {
-			when = " if it is still stored as " + listed
-		}
-		passages = append(passages, passage{Version: storage, when: when})
-	}
-	if u.after.Webhook || isFormerStorage {
-		return passages
-	}
-
-	preferred, _ := u.after.Preferred()
-	for _, v := range u.after.Versions {
-		p := passage{Version: v, when: " when it is written as " + v.Name}
-		earlier, _ := u.before.Version(v.Name)
-		switch {
-		case v.Name == listed, v.Storage:
-			continue
-		case v.Name == declared, v.Name == preferred.Name && !same.Served: // writers have no other choice
-		case u.before.Webhook && v.Served:
-			p.isUnused = !earlier.Served
-		case u.before.Webhook:
-			continue
-		case v.Served && earlier.Served:
-			p.earlier = &earlier
-		case u.isStored(v.Name):
-			p.earlier, p.when = &earlier, " if it is still stored as "+v.Name
-		case v.Served:
-			p.isUnused = true
-		default:
-			continue
-		}
-		passages = append(passages, p)
-	}
-	isUnused := func(p passage) bool { return p.isUnused }
-	unused := slices.DeleteFunc(slices.Clone(passages), func(p passage) bool { return !isUnused(p) })
-	return append(slices.DeleteFunc(passages, isUnused), unused...)
 }
 
 // Visit judges one live object, which was listed in the given version.
@@ -228,65 +165,6 @@ func (u *Upgrade) tallyFaults(o liveObject) {
 				u.rejected.add(o.namer.general(fault.Path)+" "+fault.Text, o.id)
 			}
 		}
-	}
-}
-
-// guardUpgrade refuses a CRD whose new schema would erase values, and warns of all else that it would do.
-func (p Policy) guardUpgrade(crd Change, u *Upgrade) Change {
-	if u.unread != nil {
-		return crd.refuse(crd.problem(Unreadable, u.unread))
-	}
-	isAllowed := p.Config.AllowFieldLoss.Matches(crd.PatternKey)
-	for _, line := range u.erased.lines() {
-		if isAllowed {
-			crd = crd.warn(AllowedLoss.Errorf("%s drops %s", crd, line))
-		} else {
-			crd = crd.refuse(ErasesFields.Errorf("%s drops %s", crd, line))
-		}
-	}
-	for _, line := range u.minor.lines() {
-		crd = crd.warn(MinorLoss.Errorf("%s drops %s", crd, line))
-	}
-	for _, line := range u.rejected.lines() {
-		crd = crd.warn(RejectsObjects.Errorf("%s: %s", crd, line))
-	}
-	for _, list := range u.unlisted {
-		why := fmt.Sprintf("its objects cannot be listed as %s: %s", list.version, whyUnlisted(list.err))
-		if isAllowed || apierrors.IsForbidden(list.err) || !u.mayDropFrom(list.version) {
-			crd = crd.warn(UncheckedUpgrade.Errorf("%s: %s", crd, why))
-		} else {
-			crd = crd.refuse(MayEraseFields.Errorf("%s: %s", crd, why))
-		}
-	}
-	if storage := u.before.Storage(); !storage.Served && u.mayDropFrom(storage.Name) {
-		crd = crd.warn(UncheckedUpgrade.Errorf("%s: its objects are stored as %s, which is not served", crd, storage.Name))
-	}
-	if u.after.Webhook && u.movesStorage() && u.hasObjects {
-		crd = crd.warn(UncheckedUpgrade.Errorf("%s: its objects will be stored as %s, "+
-			"and only its conversion webhook knows what that keeps", crd, u.after.Storage().Name))
-	}
-	return crd
-}
-
-func (u *Upgrade) mayDropFrom(version string) bool {
-	listed, _ := u.before.Version(version)
-	return slices.ContainsFunc(u.passages(version, ""), func(p passage) bool {
-		if p.earlier != nil && !p.MayDropFrom(*p.earlier) {
-			return false
-		}
-		return !p.isUnused && p.MayDropFrom(listed)
-	})
-}
-
-// whyUnlisted does not repeat what a conversion webhook has said, which may quote any object.
-func whyUnlisted(err error) string {
-	switch {
-	case apierrors.IsForbidden(err):
-		return err.Error()
-	case kube.IsWebhookDown(err):
-		return "its conversion webhook fails"
-	default:
-		return cmp.Or(string(apierrors.ReasonForError(err)), "the request failed") + "; kubectl get tells more"
 	}
 }
 

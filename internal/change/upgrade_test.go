@@ -60,8 +60,8 @@ func only(spec string) string { return versions("v1 stored", spec) }
 func field(schema string) string { return only("properties: {f: {" + schema + "}}") }
 
 func storeDefinition(spec string, stored ...string) map[string]any {
-	return fromYAML("spec: {group: example.com, scope: Namespaced, names: {kind: Store, plural: stores}, " + spec + "}," +
-		"status: {acceptedNames: {kind: Store}, conditions: [{type: Established, status: 'True'}], " +
+	return fromYAML("spec: {group: example.com, scope: Namespaced, names: {kind: Store, plural: stores}, " +
+		spec + "}, status: {acceptedNames: {kind: Store}, conditions: [{type: Established, status: 'True'}], " +
 		"storedVersions: [" + strings.Join(stored, ", ") + "]}")
 }
 
@@ -75,8 +75,8 @@ func store(text string) map[string]any {
 func writtenBy(entries ...string) string {
 	var all []string
 	for e := range slices.Chunk(entries, 3) {
-		all = append(all, fmt.Sprintf("{manager: %s, operation: %s, apiVersion: example.com/v1, fieldsV1: {'f:spec': {%s}}}",
-			e[0], e[1], e[2]))
+		const entry = "{manager: %s, operation: %s, apiVersion: example.com/v1, fieldsV1: {'f:spec': {%s}}}"
+		all = append(all, fmt.Sprintf(entry, e[0], e[1], e[2]))
 	}
 	return ", metadata: {managedFields: [" + strings.Join(all, ", ") + "]}"
 }
@@ -103,6 +103,7 @@ func allowingLoss(pattern string) fact {
 	return func(_ *Object, p *Policy) { p.Config.AllowFieldLoss = patterns(pattern) }
 }
 
+func inV2(o *Object, _ *Policy)        { o.Desired.Version = "v2" }
 func unvalidated(_ *Object, p *Policy) { p.Config.Validate = false }
 
 // findings writes a change's refusals and warnings by the names of their topics.
@@ -181,7 +182,8 @@ func TestEveryWayInWhichASchemaDropsAValue(t *testing.T) {
 		{"in list items", "type: array, items: {" + both + "}", "type: array, items: {" + one + "}",
 			"[{size: s}, " + value + ", " + value + "]", "refused: spec.f[*].backup"},
 		{"in a map's values", "type: object, additionalProperties: {" + both + "}",
-			"type: object, additionalProperties: {" + one + "}", "{a.b: " + value + "}", `refused: spec.f["a.b"].backup`},
+			"type: object, additionalProperties: {" + one + "}", "{a.b: " + value + "}",
+			`refused: spec.f["a.b"].backup`},
 		{"unknown fields no longer kept", "type: object, " + anyFields, one, value, "refused: spec.f.backup"},
 		{"unknown fields now kept", both, "type: object, " + anyFields, value, ""},
 		{"an unknown field gets a schema", anyFields, anyFields + ", properties: {g: {" + one + "}}",
@@ -200,14 +202,16 @@ func TestEveryWayInWhichASchemaDropsAValue(t *testing.T) {
 		{"a null gives way to a default", "type: string, nullable: true", "type: string, default: d", "null",
 			"refused: spec.f"},
 		{"an empty object", "type: object, properties: {g: {type: object}}", one, "{g: {}}", "refused: spec.f.g"},
-		{"a narrower enum", "type: string", "type: string, enum: [a]", "secret", "rejected: spec.f should be one of [a]"},
+		{"a narrower enum", "type: string", "type: string, enum: [a]", "secret",
+			"rejected: spec.f should be one of [a]"},
 		{"a fault that is no news", "type: string, enum: [a]", "type: string, enum: [a], maxLength: 9", "b", ""},
 		{"newly required", both, both + ", required: [backup]", "{size: s}", "rejected: spec.f.backup is required"},
 		{"required with a default", one, "type: object, required: [g], properties: {g: {type: string, default: d}}",
 			"{}", ""},
 	} {
 		cases = append(cases, upgradeCase{
-			name: row[0], before: field(row[1]), after: field(row[2]), object: "spec: {f: " + row[3] + "}", want: row[4],
+			name: row[0], before: field(row[1]), after: field(row[2]), object: "spec: {f: " + row[3] + "}",
+			want: row[4],
 		})
 	}
 	runUpgrades(t, cases)
@@ -236,7 +240,7 @@ func TestVersionsAndConversion(t *testing.T) {
 			want: "minor: spec.backup when it is written as v2"},
 		{name: "the bundle moves to a new narrow version", before: only(wide),
 			after: versions("v1 stored", wide, "v2", narrow), want: "refused: spec.backup when it is written as v2",
-			own: facts{installed, declares(store("spec: {}")), func(o *Object, _ *Policy) { o.Desired.Version = "v2" }}},
+			own: facts{installed, declares(store("spec: {}")), inV2}},
 		{name: "a spare version goes", before: versions("v1 stored", wide, "v0", wide), after: only(wide)},
 		{name: "a spare version is emptied", before: versions("v1 stored", wide, "v0", wide),
 			after: versions("v1 stored", wide, "v0 unserved", narrow)},
@@ -248,8 +252,9 @@ func TestVersionsAndConversion(t *testing.T) {
 
 		{name: "a webhook converts to the new storage version", before: only(wide),
 			after: converted + versions("v1", wide, "v2 stored", narrow),
-			want:  "unchecked: its objects will be stored as v2, and only its conversion webhook knows what that keeps"},
-		{name: "a webhook's new version", before: only(wide), after: converted + versions("v1 stored", wide, "v2", narrow)},
+			want:  "unchecked: its objects will be stored as v2, and only its conversion webhook knows..."},
+		{name: "a webhook's new version", before: only(wide),
+			after: converted + versions("v1 stored", wide, "v2", narrow)},
 		{name: "a converted version narrows", before: converted + versions("v1 stored", wide, "v2", wide),
 			after: converted + versions("v1 stored", wide, "v2", narrow), want: "refused: spec.backup"},
 		{name: "the webhook goes", before: converted + versions("v1 stored", wide, "v2", narrow),
@@ -301,13 +306,15 @@ func TestWhatIsNoLoss(t *testing.T) {
 			own: facts{removes, declaredBefore(store("spec: {size: s}")), pending}},
 		{name: "it is still declared", object: oursAlone, want: refused,
 			own: facts{removes, declares(store("spec: {size: t, backup: nightly}"))}},
-		{name: "it is ignored", object: oursAlone, own: facts{removes, ignoring("spec.backup"), pending}, want: refused},
+		{name: "it is ignored", object: oursAlone, own: facts{removes, ignoring("spec.backup"), pending},
+			want: refused},
 		{name: "a write-only object is not applied", object: oursAlone, own: facts{removes, writeOnly}, want: refused},
 		{name: "another wrote it into our object", want: refused,
 			own:    facts{removes, declaredBefore(store("spec: {}"))},
 			object: withBackup + writtenBy("kubeyaml", "Apply", "", "kubectl-edit", "Update", "'f:backup': {}")},
 		{name: "another wrote a part of it", before: field("type: object, " + sizeAndBackup), want: "refused: spec.f",
-			own: facts{removes, declaredBefore(store("spec: {f: {size: s}}"))}, object: "spec: {f: {size: s, backup: b}}"},
+			own:    facts{removes, declaredBefore(store("spec: {f: {size: s}}"))},
+			object: "spec: {f: {size: s, backup: b}}"},
 		{name: "an adopted object keeps what its installer wrote", want: refused,
 			own:    facts{declared, exists, adopt(bundle.AdoptUnowned), declares(store("spec: {size: s}"))},
 			object: withBackup + writtenBy("helm", "Update", twoFields)},
@@ -326,7 +333,8 @@ func TestObjectsThatCannotBeListed(t *testing.T) {
 	broken := apierrors.NewInternalError(errors.New("conversion webhook for example.com/v1 failed: hunter2"))
 	const cannot = "its objects cannot be listed as v1: "
 	runUpgrades(t, []upgradeCase{
-		{name: "forbidden", before: wide, after: narrow, listErr: forbidden, want: "unchecked: " + cannot + "stores is..."},
+		{name: "forbidden", before: wide, after: narrow, listErr: forbidden,
+			want: "unchecked: " + cannot + "stores is..."},
 		{name: "broken", before: wide, after: narrow, listErr: broken,
 			want: "refused unseen: " + cannot + "its conversion webhook fails"},
 		{name: "broken, and allowed", before: wide, after: narrow, listErr: broken, crd: facts{allowingLoss("*")},
@@ -409,4 +417,11 @@ func TestCRDAfterWithoutADryRun(t *testing.T) {
 			fieldpath.Get(spec, "conversion", "strategy"), fieldpath.Get(spec, "preserveUnknownFields"), backup)
 		expect(t, tc.name, got, tc.want)
 	}
+}
+
+func TestDeclaredConversionCountsWhateverTheDryRunShows(t *testing.T) {
+	live := storeDefinition(byWebhook + ", " + only(sizeOnly))
+	set := decide(object(storeCRD, installed, declares(storeDefinition("conversion: {strategy: None}"))))
+	after := set.Policy.CRDAfter(set.Declared[0], live, live)
+	expect(t, "the strategy", fieldpath.Text(after, "spec", "conversion", "strategy"), "None")
 }
