@@ -3,6 +3,7 @@ module github.com/kubeyaml/terraform-provider-kubeyaml
 go 1.26.8
 
 require (
+	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/fluxcd/cli-utils v1.3.0
 	github.com/hashicorp/terraform-plugin-go v0.31.0
