@@ -131,7 +131,7 @@ func TestCRDAndItsResourcesAreUpgradedInOneRun(t *testing.T) {
 	s.bundle(docs(widgetCRD, widget("w", "{size: 1}")))
 	s.apply()
 	s.bundle(docs(strings.Replace(widgetCRD, "minimum: 0", "minimum: -5", 1), widget("w", "{size: -1}")))
-	s.apply().says("(schema of").lacks("minimum")
+	s.apply().says("(schema of", "spec.size: minimum 0 -> -5").lacks("minimum =")
 	s.expect("widget/w", "spec.size", -1)
 }
 

@@ -32,6 +32,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 		set = change.Refine(set, change.WithoutCluster(set))
 		e.reportChanges(set, warnings)
 		e.explainChanges(ctx, set, warnings)
+		e.explainStatus(p, v, set, warnings)
 		if !p.Known { // an unknown argument may lift the refusals
 			return set, nil
 		}
@@ -44,7 +45,10 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 	}
 	e.reportChanges(set, warnings)
 	e.explainChanges(ctx, set, warnings)
+	e.explainStatus(p, v, set, warnings)
 	e.reportSideEffects(ctx, set, warnings)
+	e.checkIgnoredPaths(ctx, set, warnings)
+	reportRemovals(set, warnings)
 	unreadable := report.Problems(e.reportTakeovers(ctx, set, v.planned, warnings), change.Unreadable)
 	refusals := set.Refusals()
 	downgradeToWarnings(slices.Concat(refusals.StopApply, refusals.StopPrune), warnings)

@@ -17,7 +17,6 @@ import (
 // reportSideEffects warns of what follows from a plan's changes, and shows nowhere in the objects attribute.
 // What cannot be read here is left for the dry run and the apply to report.
 func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings *report.Warnings) {
-	reportRemovals(set, warnings)
 	whoAmI := sync.OnceValues(func() (kube.User, error) { return e.Cluster.WhoAmI(ctx) })
 	found := parallel.Map(e.Cluster.Parallelism(), set.All(), func(c change.Change) []*report.Problem {
 		isDeleted := c.Action == change.Delete || c.Action == change.Recreate || c.MayRecreate

@@ -1,12 +1,17 @@
 package engine
 
 import (
+	"maps"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// explainStatus says why a plan changes the status attribute and nothing else.
-func (e *Engine) explainStatus(set change.Set, warnings *report.Warnings) {
+// explainStatus says why a plan changes the status attribute and nothing else, if it does.
+func (e *Engine) explainStatus(p Proposal, v preview, set change.Set, warnings *report.Warnings) {
+	if !p.Unchanged || !maps.Equal(v.planned, p.Prior.Objects) {
+		return
+	}
 	policy, hasWrongMarks := set.Policy, false
 	for _, c := range set.Declared {
 		for _, fault := range policy.WrongMarks(c.Object) {

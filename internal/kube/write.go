@@ -67,9 +67,7 @@ func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, ma
 func (c *Client) PredictUpdate(
 	ctx context.Context, ref Ref, before, after map[string]any, manager string,
 ) (map[string]any, error) {
-	from, _ := json.Marshal(fieldpath.WithoutAll(before, fieldpath.FindAll(bookkeeping, before))) // they are JSON data
-	to, _ := json.Marshal(fieldpath.WithoutAll(after, fieldpath.FindAll(bookkeeping, after)))
-	body, err := jsonpatch.CreateMergePatch(from, to)
+	body, err := json.Marshal(PatchBetween(before, after))
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +78,15 @@ func (c *Client) PredictUpdate(
 		return err
 	})
 	return contentOf(result), err
+}
+
+// PatchBetween returns the merge patch that turns one answer about an object into another.
+func PatchBetween(before, after map[string]any) (patch map[string]any) {
+	from, _ := json.Marshal(fieldpath.WithoutAll(before, fieldpath.FindAll(bookkeeping, before))) // they are JSON data
+	to, _ := json.Marshal(fieldpath.WithoutAll(after, fieldpath.FindAll(bookkeeping, after)))
+	text, _ := jsonpatch.CreateMergePatch(from, to)
+	_ = json.Unmarshal(text, &patch)
+	return patch
 }
 
 // bookkeeping is what may differ between two answers about one object, without being a change to it.

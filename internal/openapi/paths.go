@@ -73,4 +73,4 @@ func (s *Schema) follow(path fieldpath.Path, at int) *UnknownField {
 	return unknown("has no field %q; it has %s", step.Name, report.FirstFew(names, 12))
 }
 
-func (s *Schema) takesAnyField() bool { return len(s.Properties) == 0 }
+func (s *Schema) takesAnyField() bool { return len(s.Properties) == 0 || s.KeepsUnknown }

@@ -21,6 +21,8 @@ type Schema struct {
 	Values   *Schema
 	Items    *Schema
 	Nullable bool
+	// KeepsUnknown is true for an object that takes fields besides its Properties.
+	KeepsUnknown bool
 }
 
 // Field returns the schema of an object's or a map's field.
@@ -107,6 +109,7 @@ func (r resolver) schema(raw map[string]any) *Schema {
 
 func (r resolver) fill(s *Schema, raw map[string]any) {
 	s.Nullable = raw["nullable"] == true
+	s.KeepsUnknown = raw["x-kubernetes-preserve-unknown-fields"] == true || raw["x-kubernetes-embedded-resource"] == true
 	if raw["x-kubernetes-int-or-string"] != true && raw["format"] != "int-or-string" {
 		s.Type = fieldpath.Text(raw, "type")
 	}

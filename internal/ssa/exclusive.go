@@ -140,5 +140,5 @@ func (o Object) claim(ctx context.Context, c *fieldCollision) (*kube.Meta, error
 		places = append(places, fieldset.PlaceOf(c.live, obstacle))
 	}
 	nobody := func(metav1.ManagedFieldsEntry) bool { return false }
-	return o.rewriteOwnership(ctx, o.soleOwner(places, nobody))
+	return o.setManagedFields(ctx, o.soleOwner(places, nobody))
 }

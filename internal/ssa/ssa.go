@@ -8,6 +8,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -77,14 +78,9 @@ func (o Object) Apply(ctx context.Context) Result {
 	if o.Live, err = o.handOverFields(ctx); err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
-	removal, err := o.ownershipForRemoval(ctx)
-	if len(removal.taken) > 0 && !o.Force {
-		return Result{Live: o.Live, Err: errOthersFields, Conflicts: removal.taken}
-	} else if err == nil {
-		o.Live, err = o.rewriteOwnership(ctx, removal)
-	}
-	if err != nil {
-		return Result{Live: o.Live, Err: err}
+	prepared := o.prepareRemoval(ctx)
+	if o.Live = prepared.Live; prepared.Err != nil {
+		return o.explain(ctx, prepared)
 	}
 	content, err := o.content(ctx)
 	if err == nil {
@@ -127,7 +123,7 @@ func (o Object) DryRun(ctx context.Context) Result {
 	if err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
-	removal, err := o.ownershipForRemoval(ctx)
+	renamed, err := o.renamedRemovals(ctx)
 	if err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
@@ -146,10 +142,10 @@ func (o Object) DryRun(ctx context.Context) Result {
 		if try(collision.withLiveValues(content), true); result.Err == nil {
 			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
-	} else if removal.changed {
+	} else if o.soleOwner(o.Remove, kinds.IsController) != nil {
 		result.Err = o.dryRunRemoval(ctx, content, result.Err)
 	}
-	result.Conflicts = append(result.Conflicts, removal.taken...)
+	result.Conflicts = append(result.Conflicts, renamed.taken...)
 	if result.Err == nil {
 		result.Err = o.refuseIgnoredChange(ctx, content)
 	}
