@@ -51,8 +51,9 @@ test-race: ## Run all tests with the race detector, in the provider's binary too
 	@$(TOOL) $(TEST_TOOLS) >/dev/null
 	$(GO_TEST) -race -timeout 90m ./...
 
-test-faults: ## Fail every request in turn, and run more seeds of the model test
-	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel' ./internal/e2e
+test-faults: ## Fail every request in turn, and run more seeds of the random tests
+	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h ./internal/e2e \
+	  -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed'
 
 test-versions: ## Run the end-to-end tests across the supported CLI and Kubernetes versions
 	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m ./internal/e2e

@@ -53,27 +53,30 @@ var modelNames = []string{"a", "b", "c", "d", "e"}
 // TestTwoBundlesFollowTheModel runs seeded sequences of edits, outside changes, failures and refactorings.
 // MODEL_SEEDS says how many.
 func TestTwoBundlesFollowTheModel(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, random *rand.Rand) {
+		m := &model{scene: newScene(t), random: random, objects: map[string]modelObject{}}
+		for i := range m.bundles {
+			s := m.neighbour()
+			title := fmt.Sprint(m.name, "-", i)
+			m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: title, body: map[string]string{}}
+		}
+		steps := slices.Concat(slices.Repeat([]func(*model){(*model).step}, 16), modelMoves)
+		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+		for _, step := range steps {
+			step(m)
+		}
+		for _, b := range m.bundles {
+			m.destroy(b)
+		}
+	})
+}
+
+func forEachSeed(t *testing.T, test func(*testing.T, *rand.Rand)) {
 	t.Parallel()
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("MODEL_SEEDS"), "3"))
 	must(t, err)
 	for seed := range seeds {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			m := &model{scene: newScene(t), random: random, objects: map[string]modelObject{}}
-			for i := range m.bundles {
-				s := m.neighbour()
-				title := fmt.Sprint(m.name, "-", i)
-				m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: title, body: map[string]string{}}
-			}
-			steps := slices.Concat(slices.Repeat([]func(*model){(*model).step}, 16), modelMoves)
-			random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-			for _, step := range steps {
-				step(m)
-			}
-			for _, b := range m.bundles {
-				m.destroy(b)
-			}
-		})
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(uint64(seed), 0))) })
 	}
 }
 

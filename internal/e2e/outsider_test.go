@@ -86,6 +86,12 @@ func (s *scene) patch(reference, patch string) {
 	s.request(http.MethodPatch, reference, patch)
 }
 
+// patchAs is patch under another field manager.
+func (s *scene) patchAs(manager, reference, patch string) {
+	s.t.Helper()
+	s.patch(s.path(reference)+"?fieldManager="+manager, patch)
+}
+
 func (s *scene) setStatus(reference, status string) {
 	s.t.Helper()
 	s.patch(s.path(reference)+"/status", `{"status": `+status+`}`)
