@@ -4,24 +4,28 @@ package spelling
 import "strings"
 
 // Nearest returns the candidate that name is most likely a typing error for, or false if none is near enough.
-// Letter case is never held against a candidate. Besides that, a name of 4 to 7 characters may be one edit away, and
-// a longer one two. A candidate that equals name wins, and otherwise the first of those that are equally near.
+// Letter case is never held against a candidate. Besides that, two names may be one edit apart if the longer has at
+// least 3 characters, and two if it has 8. A candidate that equals name wins, and otherwise the first of the nearest.
 func Nearest(name string, candidates []string) (string, bool) {
+	const maxEdits = 2
 	typed := []rune(strings.ToLower(name))
-	nearest, limit, found := "", min(len(typed)/4, 2), false
+	nearest, fewest := "", maxEdits+1
 	for _, candidate := range candidates {
 		if candidate == name {
 			return candidate, true
 		}
 		meant := []rune(strings.ToLower(candidate))
-		if max(len(typed)-len(meant), len(meant)-len(typed)) > limit {
+		longer, shorter := max(len(typed), len(meant)), min(len(typed), len(meant))
+		if longer-shorter > maxEdits {
 			continue
 		}
-		if edits := distance(typed, meant); edits <= limit {
-			nearest, limit, found = candidate, edits-1, true
+		edits := distance(typed, meant)
+		isNear := edits == 0 || (edits == 1 && longer >= 3) || (edits == maxEdits && longer >= 8)
+		if isNear && edits < fewest {
+			nearest, fewest = candidate, edits
 		}
 	}
-	return nearest, found
+	return nearest, fewest <= maxEdits
 }
 
 // distance counts the edits that turn a into b: a character added, removed or replaced, or two neighbours swapped.

@@ -7,7 +7,9 @@ func TestNearest(t *testing.T) {
 	for name, want := range map[string]string{
 		"ENV":        "ENV",
 		"Env":        "env",
-		"end":        "",
+		"evn":        "env",
+		"en":         "env",
+		"e":          "",
 		"adat":       "",
 		"daat":       "data",
 		"date":       "data",
