@@ -50,7 +50,7 @@ var connectionText = []struct {
 	{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional,
 		"The certificates to trust, in PEM.",
 		func(s *kube.Settings) *string { return &s.CACertificate }},
-	{"proxy_url", "KUBE_PROXY_URL", optional,
+	{"proxy_url", "KUBE_PROXY_URL", sensitive,
 		"An http, https or socks5 proxy.",
 		func(s *kube.Settings) *string { return &s.ProxyURL }},
 	{"config_context", "KUBE_CTX", optional,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -127,6 +128,11 @@ func (s Settings) overlay(file *api.Config) (*api.Config, error) {
 		return nil, errors.New("the connection arguments name no server; " +
 			"set host, or config_path and, if that file has no current context, config_context")
 	}
+	if cluster.ProxyURL != "" && !isProxyURL(cluster.ProxyURL) { // client-go's message would quote the password
+		return nil, errors.New("proxy_url, or the kubeconfig's proxy-url, is not of the form " +
+			"http://[user:password@]host[:port], with http, https or socks5; " +
+			"pass a user or a password that holds punctuation through urlencode()")
+	}
 	userName := cmp.Or(s.ContextAuthInfo, context.AuthInfo, "user") // refreshed oidc tokens are saved under it
 	return &api.Config{
 		CurrentContext: "context",
@@ -134,6 +140,16 @@ func (s Settings) overlay(file *api.Config) (*api.Config, error) {
 		Clusters:       map[string]*api.Cluster{"cluster": cluster},
 		AuthInfos:      map[string]*api.AuthInfo{userName: user},
 	}, nil
+}
+
+func isProxyURL(text string) bool {
+	proxy, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	// A "/", "?" or "#" in a password ends the host early, and messages would name the password's start as the port.
+	isCutShort := strings.Contains(proxy.Path+proxy.RawQuery+proxy.Fragment, "@")
+	return slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) && proxy.Host != "" && !isCutShort
 }
 
 func lookup[T any](entries map[string]*T, what, chosen, fallback string) (*T, error) {
