@@ -26,7 +26,8 @@ var objectSource = source{
 				"The object, without `managedFields` and a Secret's values. Null if it is absent."},
 			{"yaml", tftypes.String, computed, nil,
 				"The object as a `yaml_body`, without its status and what the server wrote. " +
-					"An empty List for a Secret, and null if it is absent."},
+					"An empty List for a Secret, and null if it is absent. " +
+					"In the data source, also an empty List for an object that a bundle masks."},
 			{"secret_data", stringMap, computed | sensitive, nil,
 				"A Secret's values, decoded. " +
 					"One that a Terraform string would alter (it is not UTF-8, or not NFC) stays in base64, with a " +
@@ -42,8 +43,13 @@ var objectSource = source{
 			timeoutsBlock("read"),
 		},
 	},
-	prepare: func(a *arguments) reader {
+	prepare: prepareObject(false),
+}
+
+func prepareObject(isEphemeral bool) func(*arguments) reader {
+	return func(a *arguments) reader {
 		q := a.query()
+		q.Ephemeral = isEphemeral
 		q.Name, q.Required, q.Timeout = a.nonEmpty("name"), a.flag("required"), a.timeout("read")
 		for i, nested := range a.blocks("wait_for") {
 			if goal, ok := a.goal(i, nested); ok {
@@ -62,5 +68,5 @@ var objectSource = source{
 			}
 			return results, err
 		}
-	},
+	}
 }

@@ -30,7 +30,8 @@ var objectsSource = source{
 			{"objects", tftypes.DynamicPseudoType, computed, nil,
 				"The objects, sorted by namespace and name, without `managedFields` and Secrets' values."},
 			{"yaml", tftypes.String, computed, nil,
-				"The objects as a `yaml_body`, without their status and what the server wrote. Secrets are left out."},
+				"The objects as a `yaml_body`, without their status and what the server wrote. " +
+					"Secrets are left out, and so are objects that a bundle masks."},
 		}),
 	},
 	prepare: func(a *arguments) reader {

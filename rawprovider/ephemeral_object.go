@@ -9,6 +9,7 @@ import (
 var (
 	ephemeralObject = func() source {
 		s := objectSource
+		s.prepare = prepareObject(true)
 		s.block.doc = "Reads one object of any kind, as the data source does, " +
 			"and keeps it out of state and saved plans."
 		return s

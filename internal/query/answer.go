@@ -21,13 +21,19 @@ import (
 )
 
 // answer prepares objects, which it takes over, for state.
-func (r Reader) answer(ctx context.Context, resource kube.Resource, objects []map[string]any) (Answer, error) {
+func (r Reader) answer(
+	ctx context.Context, q Query, resource kube.Resource, objects []map[string]any, warnings *report.Warnings,
+) (Answer, error) {
 	answer := Answer{Objects: objects}
 	var declarations []map[string]any
 	for _, object := range objects {
-		if resource.GroupKind() == kinds.Secret {
+		isMasked := fieldpath.Get(object, "metadata", "annotations", marks.MaskedAnnotation) != nil
+		switch { // an object is left out whole, since applying it without its values would empty it
+		case resource.GroupKind() == kinds.Secret:
 			removeValues(object)
-		} else { // applying a Secret without its values would empty it
+		case isMasked && !q.Ephemeral:
+			warnings.Addf(maskedObject, "%s", ident.Of(object))
+		default:
 			declared, _, err := diff.Normalize(object)
 			if err != nil {
 				return answer, fmt.Errorf("%s: %w", ident.Of(object), err)

@@ -33,6 +33,11 @@ var (
 		Summary: "Object did not reach the awaited state",
 		Advice:  "To wait longer, raise timeouts.read.",
 	}
+	maskedObject = report.Topic{
+		Summary: "Objects with sensitive values are left out of yaml",
+		Advice: "A bundle applied these with sensitive_fields or yaml_body_wo, and the cluster does not record " +
+			"which of their values are sensitive. The object and objects attributes have all of them, unmasked.",
+	}
 	binaryValue = report.Topic{
 		Summary: "Secret values are not text",
 		Advice: "Terraform's strings hold only UTF-8 in Unicode's composed form (NFC), " +
@@ -58,6 +63,9 @@ type Query struct {
 	Goals    []ready.Goal
 	Timeout  time.Duration
 
+	// Ephemeral is true if the answer reaches neither state nor a plan.
+	Ephemeral bool
+
 	// For several.
 	Filter kube.Filter
 }
@@ -68,7 +76,7 @@ type Answer struct {
 	Objects []map[string]any
 	// Schema is nil if the cluster has none for the kind.
 	Schema *openapi.Schema
-	// YAML declares the objects, but for Secrets.
+	// YAML declares the objects, but for Secrets and, unless it is ephemeral, those that a bundle masks.
 	YAML string
 	// SecretData is nil unless one Secret was asked for.
 	SecretData map[string]string
@@ -115,7 +123,7 @@ func (r Reader) Get(ctx context.Context, q Query, warnings *report.Warnings) (An
 	if resource.GroupKind() == kinds.Secret {
 		secretData = decodeSecret(object, warnings)
 	}
-	answer, err := r.answer(ctx, resource, []map[string]any{object})
+	answer, err := r.answer(ctx, q, resource, []map[string]any{object}, warnings)
 	answer.SecretData = secretData
 	return answer, err
 }
@@ -136,7 +144,7 @@ func (r Reader) List(ctx context.Context, q Query, warnings *report.Warnings) (A
 		return Answer{}, err
 	}
 	slices.SortFunc(objects, func(a, b map[string]any) int { return ident.Of(a).Compare(ident.Of(b)) })
-	return r.answer(ctx, resource, objects)
+	return r.answer(ctx, q, resource, objects, warnings)
 }
 
 // resourceFor looks the kind up. A query with goals waits for its CRD too.
