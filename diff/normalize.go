@@ -18,6 +18,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
 )
 
 // Normalize returns what a document declares, in a form that server-side apply
@@ -61,7 +62,8 @@ func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]an
 		object = path.Then(fieldpath.Step{Kind: fieldpath.Every}).Rewrite(object, func(f fieldpath.Found) any {
 			text, isText := f.Value.(string)
 			if !isText && f.Value != nil {
-				fault := fmt.Sprintf("%s must be text, and YAML reads it as %s; quote it", f.Path, typeName(f.Value))
+				fault := fmt.Sprintf("%s must be text, and YAML reads it as %s; quote it",
+					placeOf(f.Path, kind), typeName(f.Value))
 				faults = append(faults, fault)
 			}
 			return text
@@ -71,6 +73,15 @@ func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]an
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
 	return object, nil
+}
+
+// placeOf names an entry of a map, unless it is a Secret's and its key may be part of a value.
+func placeOf(entry fieldpath.Path, kind schema.GroupKind) string {
+	isData := kind == kinds.Secret && len(entry) == 2
+	if isData && !secrets.IsDataKey(entry[1].Name) {
+		return "a value of " + entry[0].Name
+	}
+	return entry.String()
 }
 
 func typeName(value any) string {
@@ -95,7 +106,7 @@ func withMergedStringData(secret map[string]any) (map[string]any, error) {
 		raw, err := base64.StdEncoding.DecodeString(unwrapped)
 		if err != nil {
 			path := fieldpath.Path{}.Field("data").Field(key)
-			return nil, fmt.Errorf("%s is not base64; encode it, or move it to stringData", path)
+			return nil, fmt.Errorf("%s is not base64; encode it, or move it to stringData", placeOf(path, kinds.Secret))
 		}
 		data[key] = base64.StdEncoding.EncodeToString(raw)
 	}

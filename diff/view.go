@@ -6,24 +6,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
 )
 
-// View shows objects to a reviewer, as JSON. It masks a Secret's data and the
-// sensitive fields, leaves out the ignored ones, and shortens CRD schemas and
-// very long text to a digest. The zero View has no fields of either sort.
+// View shows objects to a reviewer, as JSON. It masks a Secret's data, the
+// sensitive fields and the copies of both, leaves out the ignored fields, and shortens
+// CRD schemas and very long text to a digest. The zero View has no fields of either sort.
 type View struct {
-	sensitive, ignored []fieldpath.Path
-	full               bool
+	rules   secrets.Rules
+	ignored []fieldpath.Path
+	full    bool
 }
 
 // NewView takes field paths such as spec.containers[name=app].env[*].value.
@@ -36,7 +34,8 @@ func NewView(sensitive, ignored []string) (View, error) {
 		}
 		parsed = append(parsed, path)
 	}
-	return View{sensitive: slices.Clip(parsed[:len(sensitive)]), ignored: parsed[len(sensitive):]}, nil
+	rules := secrets.Rules{Paths: slices.Clip(parsed[:len(sensitive)])}
+	return View{rules: rules, ignored: parsed[len(sensitive):]}, nil
 }
 
 // InFull returns a View that shortens nothing to a digest. It masks and leaves out the same fields.
@@ -45,28 +44,32 @@ func (v View) InFull() View {
 	return v
 }
 
+// MaskingKeys returns a View that also masks these keys where a Secret's data has them with no value.
+// YAML makes such a key of the end of a value, as in {password: abc,def}.
+func (v View) MaskingKeys(keys ...string) View {
+	v.rules.Keys = keys
+	return v
+}
+
 // A mask holds a revision and no digest, since the digest of a short password can be guessed.
 const (
-	maskPrefix = "(sensitive value"
+	maskPrefix = secrets.MaskPrefix
 	maskFormat = maskPrefix + " %d)"
 	maskDrift  = maskPrefix + " %d, changed in the cluster)"
+	maskKey    = "(sensitive key %d)"
 
 	// Terraform compares text line by line in quadratic time.
 	longText = 4096
 )
 
-var (
-	// All else in a Secret is masked, so that values under a misspelled or misplaced key are too.
-	openInSecret = regexp.MustCompile(
-		`^(type|immutable|metadata\.(labels|annotations|finalizers|ownerReferences)\b.*)$`)
-	crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
-)
+var crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
 
 // Show renders an object. before is its previous declaration and shown is how
 // that was rendered; both are empty for a new object. A masked value's revision
 // goes up when it differs from before.
 func (v View) Show(object, before map[string]any, shown string) string {
-	return v.render(object, shown, func(secret fieldpath.Found, revision int) string {
+	masked := secrets.Find(object, v.rules.Paths)
+	return v.render(object, masked, shown, func(secret fieldpath.Found, revision int) string {
 		changed := before != nil && !holds(before, secret)
 		if revision == 0 || changed {
 			revision++
@@ -78,18 +81,8 @@ func (v View) Show(object, before map[string]any, shown string) string {
 // ShowLive renders what Project returned for declared, which was last rendered
 // as shown. Without drift, that is the same as Show(declared, declared, shown).
 func (v View) ShowLive(projected, declared map[string]any, shown string) string {
-	// An edit can move a secret to where no path leads, by renaming its list entry or by shifting its list.
-	if len(v.sensitive) > 0 {
-		secrets := v.secrets(declared)
-		for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: projected}) {
-			if slices.ContainsFunc(secrets, func(secret fieldpath.Found) bool {
-				return secret.Value == leaf.Value && (slices.Equal(secret.Path, leaf.Path) || !holds(declared, leaf))
-			}) {
-				v.sensitive = append(slices.Clip(v.sensitive), leaf.Path)
-			}
-		}
-	}
-	return v.render(projected, shown, func(secret fieldpath.Found, revision int) string {
+	masked := v.secretsOfLive(projected, declared)
+	return v.render(projected, masked, shown, func(secret fieldpath.Found, revision int) string {
 		revision = max(revision, 1)
 		if holds(declared, secret) {
 			return fmt.Sprintf(maskFormat, revision)
@@ -103,43 +96,71 @@ func holds(object map[string]any, field fieldpath.Found) bool {
 	return len(found) == 1 && reflect.DeepEqual(found[0].Value, field.Value)
 }
 
-// secrets returns the scalars to mask.
-func (v View) secrets(object map[string]any) []fieldpath.Found {
-	var secrets []fieldpath.Found
-	if kinds.LooksLikeSecret(ident.Of(object).GroupKind(), object) {
-		secrets = slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: object}), func(f fieldpath.Found) bool {
-			return openInSecret.MatchString(f.Path.String()) && !marks.HoldsValues(f.Value)
-		})
+// secretsOfLive returns the scalars to mask in an object that has been edited since it was declared.
+func (v View) secretsOfLive(live, declared map[string]any) []fieldpath.Found {
+	found, known := secrets.Find(live, v.rules.Paths, declared), secrets.Find(declared, v.rules.Paths)
+	if len(known) == 0 {
+		return found
 	}
-	for _, path := range v.sensitive {
-		for _, found := range path.Find(object) {
-			secrets = append(secrets, fieldpath.Leaves(found)...)
+	places, values := map[string]bool{}, map[any]bool{}
+	for _, secret := range known {
+		places[secret.Path.ByName(declared).String()], values[secret.Value] = true, true
+	}
+	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: live}) {
+		// An edit can move a secret to where no path leads, by renaming its list entry or by shifting its list.
+		isInPlace := slices.ContainsFunc(known, func(secret fieldpath.Found) bool {
+			return secret.Value == leaf.Value && slices.Equal(secret.Path, leaf.Path)
+		})
+		isEdited := !holds(declared, leaf)
+		if isInPlace || (isEdited && (values[leaf.Value] || places[leaf.Path.ByName(live).String()])) {
+			found = append(found, leaf)
 		}
 	}
-	// What names an object is in its key already, and is needed to find it again.
-	return slices.DeleteFunc(secrets, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) })
+	return found
 }
 
 // maskFunc returns the text that stands for a secret, given the revision that it had when last shown, or 0.
 type maskFunc func(secret fieldpath.Found, revision int) string
 
-func (v View) render(object map[string]any, shown string, mask maskFunc) string {
+func (v View) render(original map[string]any, masked []fieldpath.Found, shown string, mask maskFunc) string {
 	// Paths are followed before anything is replaced, since they may pick by a value that is.
-	ignored, secrets := fieldpath.FindAll(v.ignored, object), v.secrets(object)
-	for _, secret := range secrets {
+	object, ignored := original, fieldpath.FindAll(v.ignored, original)
+	for _, secret := range masked {
 		object = secret.Path.Rewrite(object, func(fieldpath.Found) any { return secret })
 	}
 	object = fieldpath.WithoutAll(object, ignored)
 	// Revisions go by the place in the rendering, which leaving out a list's element shifts.
-	if len(secrets) > 0 {
+	if len(masked) > 0 {
+		object = v.withMaskedKeys(object, original)
 		revisions := revisionsIn(shown)
 		for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: object}) {
 			if secret, is := leaf.Value.(fieldpath.Found); is {
-				masked := mask(secret, revisions[leaf.Path.String()])
-				object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return masked })
+				text := mask(secret, revisions[leaf.Path.String()])
+				object = leaf.Path.Rewrite(object, func(fieldpath.Found) any { return text })
 			}
 		}
 	}
+	return v.abridge(object)
+}
+
+// withMaskedKeys renames the keys that are masked in the original of an object.
+func (v View) withMaskedKeys(object, original map[string]any) map[string]any {
+	for i, path := range secrets.Keys(original, v.rules.Keys) {
+		for _, found := range path.Find(object) {
+			object = path[:len(path)-1].Rewrite(path.Without(object), func(data fieldpath.Found) any {
+				return fieldpath.With(fieldpath.Map(data.Value), found.Value, fmt.Sprintf(maskKey, i+1))
+			})
+		}
+	}
+	return object
+}
+
+func (v View) withoutIgnored(object map[string]any) map[string]any {
+	return fieldpath.WithoutAll(object, fieldpath.FindAll(v.ignored, object))
+}
+
+// abridge writes an object as JSON, with digests unless the View is in full.
+func (v View) abridge(object map[string]any) string {
 	if v.full {
 		return toASCII(marshal(object))
 	}
@@ -205,17 +226,4 @@ func marshal(value any) []byte {
 
 // toASCII escapes everything else. Terraform normalises strings to NFC, so
 // other text could come back from state changed, and the plan would never settle.
-func toASCII(encoded []byte) string {
-	var out strings.Builder
-	out.Grow(len(encoded))
-	for _, r := range string(encoded) {
-		if r <= unicode.MaxASCII {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
-}
+func toASCII(encoded []byte) string { return secrets.EscapeUnicode(string(encoded)) }

@@ -27,6 +27,8 @@ type call struct {
 	warnings report.Warnings
 	// bundle goes into summaries. Terraform shows only one of the warnings that share a summary.
 	bundle string
+	// redact is the last step for every error and warning.
+	redact func(message string) string
 }
 
 type interrupted struct{}
@@ -39,7 +41,7 @@ func handle(ctx context.Context, handler func(*call) error) []*tfprotov6.Diagnos
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() { cancel(interrupted{}) })()
 
-	c := &call{ctx: inner}
+	c := &call{ctx: inner, redact: func(message string) string { return message }}
 	err := parallel.Recover(func() error { return handler(c) })
 	return append(
 		c.diagnostics(tfprotov6.DiagnosticSeverityWarning, c.warnings.All()),
@@ -59,7 +61,7 @@ func (c *call) diagnostics(severity tfprotov6.DiagnosticSeverity, problems []*re
 		if lines[g] == nil {
 			order = append(order, g)
 		}
-		lines[g] = append(lines[g], problem.Error())
+		lines[g] = append(lines[g], c.redact(problem.Error()))
 	}
 
 	var diagnostics []*tfprotov6.Diagnostic

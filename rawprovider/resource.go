@@ -30,9 +30,13 @@ type resource struct {
 	// move makes an instance from the state of another type of resource. It gets no engine,
 	// because Terraform may call it before the provider is configured.
 	move func(sourceType string, sourceState []byte) (instance, error)
+	// upgrade corrects a stored state as it is opened, before defaults are filled in. It cannot reach private state.
+	upgrade func(stored values) values
+	// redactor returns what takes the secrets of configurations and states out of a message.
+	redactor func(versions ...values) func(message string) string
 }
 
-var resources = map[string]resource{bundleType: bundleResource}
+var resources = map[string]resource{bundleType: withMasking(bundleResource)}
 
 // instance is what Terraform keeps of one resource, in state or in a plan.
 type instance struct {
@@ -88,6 +92,7 @@ func (s *server) PlanResourceChange(
 		if err := errors.Join(configErr, priorErr); err != nil {
 			return err
 		}
+		c.redact = r.redactor(config, prior)
 		if config == nil && prior == nil {
 			return nil
 		} else if config == nil {
@@ -122,6 +127,7 @@ func (s *server) ApplyResourceChange(
 			return errors.New("the provider's configuration is still unknown, so there is no cluster to apply to")
 		}
 
+		c.redact = r.redactor(config, prior)
 		change := plannedChange{config: config, planned: planned, prior: prior, private: req.PlannedPrivate}
 		applied, applyErr := r.apply(c, s.engine, change)
 		resp.NewState, resp.Private, err = r.encode(applied)
@@ -139,6 +145,7 @@ func (s *server) ReadResource(
 		if err != nil || prior == nil {
 			return err
 		}
+		c.redact = r.redactor(prior)
 		refreshed, err := r.read(c, s.engine, instance{prior, req.Private})
 		if err != nil {
 			return err
@@ -164,7 +171,7 @@ func (s *server) UpgradeResourceState(
 		if err != nil {
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
-		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(stored))
+		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(r.upgrade(stored)))
 		return err
 	})
 	return resp, nil

@@ -70,12 +70,19 @@ func (r *reader) mapping(n *yaml.Node, depth int) (map[string]any, error) {
 			}
 			continue
 		}
+		firstWarning := len(r.warnings)
 		key, err := r.key(n.Content[i], depth)
 		if err != nil {
 			return nil, err
 		}
 		if _, repeated := fields[key]; repeated {
 			r.warnf(r.line(n.Content[i]), "the key %q is repeated, and its last value is used; remove the others", key)
+		}
+		// In {password: abc,0123} and {password:abc}, such a key is the rest of a value.
+		if value == nil && n.Style&yaml.FlowStyle != 0 && len(r.warnings) > firstWarning {
+			r.warnings = r.warnings[:firstWarning]
+			r.warnf(r.line(n.Content[i]), "a key with no value is repeated, or is read as a number or a boolean; "+
+				"quote it, or the value that it is part of")
 		}
 		fields[key] = value
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -29,6 +30,7 @@ type Bundle struct {
 	source   Source
 	excluded []ident.Key
 	patched  []ident.Key // as they were when a patch picked them
+	mistakes []mistake
 }
 
 // draft is an object on its way through Build.
@@ -59,8 +61,13 @@ func Build(source Source) (*Bundle, error) {
 		if len(d.warnings) > 0 {
 			d.replaceDroppedPortNames(drafts, source.Namespace)
 		}
+	}
+	if err := b.mask(plain, writeOnly); err != nil {
+		return nil, err
+	}
+	for _, d := range drafts {
 		for _, warning := range d.warnings {
-			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, warning))
+			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, d.withoutSecrets(warning)))
 		}
 	}
 	return b, b.collect(drafts)
@@ -89,11 +96,15 @@ func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
 		return nil, errors.Join(errs...)
 	}
 	for _, warning := range parsed.warnings {
+		if writeOnly {
+			warning.Message = withoutQuotations(warning.Message)
+		}
 		b.Warnings = append(b.Warnings, located(doubtfulInput, &warning))
 	}
 
 	var drafts []*draft
 	for _, doc := range parsed.docs {
+		doc.Object = withoutJoinedLines(doc.Object)
 		key := ident.Of(doc.Object)
 		if b.source.Exclude.Matches(key.In(b.source.Namespace)) {
 			b.excluded = append(b.excluded, key.In(b.source.Namespace))
@@ -142,18 +153,14 @@ func (d *draft) finish(source Source, patches []parsedPatch) error {
 			ignored[i] = "data" + rest // where Normalize has put it
 		}
 	}
-	if d.View, err = diff.NewView(sensitive, ignored); err != nil {
-		return err
-	}
-	if source.ShowFull.Matches(key) {
-		d.View = d.View.InFull()
+	for _, path := range sensitive {
+		d.rules.Paths = append(d.rules.Paths, fieldpath.MustParse(path))
 	}
 	for _, path := range ignored {
 		d.Ignored = append(d.Ignored, fieldpath.MustParse(path))
 	}
 	d.Masked = len(source.Sensitive.Of(key)) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
-	isSet := func(path string) bool { return len(fieldpath.MustParse(path).Find(content)) > 0 }
-	d.HasSecrets = kinds.LooksLikeSecret(key.GroupKind(), content) || slices.ContainsFunc(sensitive, isSet)
+	d.HasSecrets = secrets.IsSecret(content) || len(secrets.Find(content, d.rules.Paths)) > 0
 	return nil
 }
 

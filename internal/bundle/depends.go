@@ -2,18 +2,27 @@ package bundle
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
 )
 
 const dependsOn = "config.kubernetes.io/depends-on"
 
+// HidesDependencies reports whether the annotation that DependsOn was read from is masked or write-only.
+func (o *Object) HidesDependencies() bool {
+	return o.WriteOnly || slices.ContainsFunc(secrets.Find(o.Content, o.rules.Paths), func(f fieldpath.Found) bool {
+		return f.Path[len(f.Path)-1].Name == dependsOn
+	})
+}
+
 // dependencies reads the annotation that kpt and Config Sync use for ordering.
 func dependencies(object map[string]any) ([]ident.Key, error) {
 	var keys []ident.Key
-	for reference := range strings.SplitSeq(fieldpath.Text(object, "metadata", "annotations", dependsOn), ",") {
+	for i, reference := range strings.Split(fieldpath.Text(object, "metadata", "annotations", dependsOn), ",") {
 		if reference = strings.TrimSpace(reference); reference == "" {
 			continue
 		}
@@ -25,8 +34,10 @@ func dependencies(object map[string]any) ([]ident.Key, error) {
 			key = ident.Key{Group: parts[0], Namespace: parts[2], Kind: parts[3], Name: parts[4]}
 		}
 		if key.Kind == "" || key.Name == "" {
-			return nil, fmt.Errorf("%s holds %q; write group/namespaces/NAMESPACE/Kind/name or group/Kind/name, "+
-				"with an empty group for core kinds, as in /namespaces/prod/Secret/db", dependsOn, reference)
+			// The reference is not quoted, since the annotation may be masked or write-only.
+			return nil, fmt.Errorf("entry %d of %s is no reference; "+
+				"write group/namespaces/NAMESPACE/Kind/name or group/Kind/name, "+
+				"with an empty group for core kinds, as in /namespaces/prod/Secret/db", i+1, dependsOn)
 		}
 		keys = append(keys, key)
 	}

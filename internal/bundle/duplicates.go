@@ -71,9 +71,13 @@ func (d *draft) replaceDroppedPortNames(all []*draft, namespace string) {
 		})
 	}
 	for name, number := range dropped {
-		d.warnings = append(d.warnings, fmt.Sprintf("port %v loses the name %q. Its probes get the number instead, "+
+		port := fmt.Sprintf("port %v", number)
+		if d.HasSecrets {
+			port = "a repeated port"
+		}
+		d.warnings = append(d.warnings, fmt.Sprintf("%s loses the name %q. Its probes get the number instead, "+
 			"and so do this bundle's Services unless their other Pods number it otherwise; "+
-			"check anything else that uses the name", number, name))
+			"check anything else that uses the name", port, name))
 	}
 }
 

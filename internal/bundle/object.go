@@ -9,6 +9,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
 )
 
 // Object is one declared object.
@@ -28,6 +29,8 @@ type Object struct {
 	Masked bool
 	// HasSecrets is true if Content holds a value that must reach no message, whether or not a plan leaves it out.
 	HasSecrets bool
+
+	rules secrets.Rules // those of the View
 }
 
 // Withheld reports whether the object is from a write-only body that Terraform has not handed over.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -68,7 +67,7 @@ func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
 			for _, o := range b.Objects {
 				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
 					matched = true
-					found = found || o.Key.GroupKind() == kinds.Secret || len(path.Find(o.Content)) > 0
+					found = found || o.has(path)
 				}
 			}
 			if matched && !found {

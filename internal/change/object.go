@@ -10,6 +10,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -24,6 +25,9 @@ type Object struct {
 	Desired  *bundle.Object   // nil if it has left the body
 	Recorded *inventory.Entry // nil if the inventory lacks it
 	Live     kube.Observation
+
+	// Stored returns the documents of the prior state, whose secrets the live object may hold. It may be nil.
+	Stored func() map[ident.Key]*bundle.Object
 
 	// Unrecorded is true if it was found by its label alone. Recorded is then made up from what was found.
 	Unrecorded bool
@@ -98,10 +102,23 @@ func namespaceKey(name string) ident.Key { return ident.Key{Kind: kinds.Namespac
 
 // Redact takes the object's secrets out of something that the cluster said about it.
 func (o Object) Redact(message string) string {
-	if o.Desired == nil {
-		return message
+	documents := []*bundle.Object{o.Desired}
+	if o.Stored != nil && o.Recorded != nil {
+		documents = append(documents, o.Stored()[o.Recorded.Key])
 	}
-	return o.Desired.View.Redact(message, o.Desired.Content)
+	return bundle.WithoutSecrets(message, documents...)
+}
+
+// hasUnknownSecrets reports whether the live object may hold secrets that no document at hand has.
+func (o Object) hasUnknownSecrets() bool {
+	if !o.Live.Exists() {
+		return false
+	}
+	if o.Desired != nil {
+		return o.Desired.WriteOnly || o.entry().WriteOnly
+	}
+	_, isMarked := o.Live.Meta.GetAnnotations()[marks.MaskedAnnotation]
+	return isMarked || o.Kind() == kinds.Secret || o.entry().WriteOnly
 }
 
 // Failure reports a request's error under a topic, without the object's secrets. It returns nil for nil.
@@ -121,8 +138,12 @@ func (o Object) problem(topic report.Topic, err error) *report.Problem {
 
 // Explain says why the server refused the object, without its secrets.
 func (o Object) Explain(err error) string {
-	hasSecrets := o.Desired != nil && o.Desired.HasSecrets
-	return o.Redact(kube.Explain(err, o.ID.Kind, hasSecrets))
+	hasSecrets := o.hasUnknownSecrets() || (o.Desired != nil && o.Desired.HasSecrets)
+	explanation := kube.Explain(err, o.ID.Kind, hasSecrets)
+	if o.hasUnknownSecrets() {
+		explanation = kube.WithoutDenialReason(explanation)
+	}
+	return o.Redact(explanation)
 }
 
 // UnreadableAmong fails for every object that could not be observed. It excepts the objects of an API that the

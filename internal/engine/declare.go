@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
@@ -28,6 +29,10 @@ func declare(config bundle.Config, prior State) (*bundle.Bundle, []change.Object
 	if config.Body == nil && config.WriteOnlyBody == nil && !slices.ContainsFunc(objects, isDeclared) {
 		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null.")
 	}
+	stored := sync.OnceValue(prior.Config.Objects)
+	for i := range objects {
+		objects[i].Stored = stored
+	}
 	return b, objects, nil
 }
 
@@ -51,7 +56,11 @@ func checkArguments(b *bundle.Bundle, set change.Set, warnings *report.Warnings)
 			warnings.Addf(withheld, "%s", c)
 		}
 		for _, key := range external[c.ID] {
-			warnings.Addf(externalDependency, "%s depends on %s", c, key)
+			if c.Desired.HidesDependencies() {
+				warnings.Addf(externalDependency, "%s depends on an object whose name is not shown", c)
+			} else {
+				warnings.Addf(externalDependency, "%s depends on %s", c, key)
+			}
 		}
 		if c.Recorded != nil {
 			errs = append(errs, checkMoved(config, c.Object, warnings))

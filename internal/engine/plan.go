@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -73,7 +74,8 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if err != nil {
 		return Plan{}, footprint, err
 	}
-	previous := sync.OnceValue(prior.Config.Objects)
+	stored := sync.OnceValue(prior.Config.Stored)
+	previous := sync.OnceValue(func() map[ident.Key]*bundle.Object { return stored().ByKey() })
 	plan.Objects = b.Show(previous, prior.Objects)
 	for _, o := range slices.DeleteFunc(slices.Clone(objects), isRemoved) {
 		footprint.Declared = append(footprint.Declared, o.ID)
@@ -82,16 +84,36 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if plan.Inventory != nil && plan.Inventory.Fresh != nil { // for the delete that precedes the retry of a create
 		plan.Inventory.Fresh.Keys, plan.Inventory.Fresh.KeysKnown = footprint.Declared, true
 	}
-	if p.Replacing || e.isRetrying(p) || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
+	if p.Replacing { // the apply plans its create like a first one, and a refusal then would follow the destroy
+		return plan, footprint, e.checkMasking(p, b, stored(), warnings)
+	}
+	if e.isRetrying(p) || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
 		return plan, footprint, nil
 	}
 
+	if err := e.checkMasking(p, b, stored(), warnings); err != nil {
+		return Plan{}, footprint, err
+	}
 	if policy.Previous = previous(); p.Prior == nil {
 		policy.Verb, policy.FailedCreates = change.Creating, e.resumes.failedIDs()
 	}
 	set, err := e.check(ctx, p, preview{b, policy, objects, plan.Objects}, warnings)
 	plan.Inventory.Recreate, footprint.Deleted = set.Recreates(), set.Deleted()
 	return plan, footprint, err
+}
+
+// checkMasking refuses only what an edit has brought, since an error here would also stop a destroy.
+func (e *Engine) checkMasking(p Proposal, b, stored *bundle.Bundle, warnings *report.Warnings) error {
+	isEdited := !p.Unchanged
+	if failed, isTainted := e.resumes.failedCreate(p.Config.Name); isTainted && p.Prior == nil {
+		stored, isEdited = failed.Config.Stored(), !failed.Config.Declares(p.Config.Source)
+	}
+	known, fresh := b.CheckMasking(stored)
+	if warnings.Add(known...); !isEdited { // state cannot tell whether a mistake in yaml_body_wo is new
+		warnings.Add(fresh...)
+		return nil
+	}
+	return report.Join(fresh)
 }
 
 // start returns the state to plan from, and the plan as far as it needs no body.

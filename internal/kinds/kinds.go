@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/spelling"
 )
 
 const (
@@ -57,6 +59,14 @@ func BuiltIn(group string) bool {
 
 // LooksLikeSecret allows for typing errors, since a plan may be shown before any cluster has refused them.
 func LooksLikeSecret(kind schema.GroupKind, object map[string]any) bool {
-	namedSecret := strings.HasPrefix(strings.ToLower(kind.Kind), "secret")
-	return !strings.Contains(kind.Group, ".") && (namedSecret || object["stringData"] != nil)
+	name, hasData := strings.ToLower(kind.Kind), object["data"] != nil
+	if object["stringData"] != nil {
+		return true
+	}
+	if strings.Contains(kind.Group, ".") { // core.k8s.io is no group, and a custom kind keeps its fields in spec
+		isCore := strings.HasSuffix(kind.Group, ".k8s.io") || strings.HasSuffix(kind.Group, "kubernetes.io")
+		return strings.TrimSuffix(name, "s") == "secret" && (hasData || isCore)
+	}
+	_, isMistyped := spelling.Nearest(name, []string{"secret"})
+	return isMistyped || strings.HasPrefix(name, "secret")
 }

@@ -16,6 +16,15 @@ func withoutValue(message string) string {
 	return strings.TrimSuffix(quotedText.ReplaceAllString(message, "$1$3"), ": ")
 }
 
+var denialReason = regexp.MustCompile(`(?s)((?:admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*'` +
+	`(?: with binding '[^']*')?) denied (?:the )?request): .*`)
+
+// WithoutDenialReason cuts a message where the words of an admission webhook or policy begin.
+func WithoutDenialReason(message string) string {
+	return denialReason.ReplaceAllString(message, "$1. Its reason is not shown, as it may quote the object's "+
+		"secrets; to read it, make the same change with kubectl and --dry-run=server")
+}
+
 // Explain says why the server refused an object of the given kind. With
 // discreet, it leaves out the values that the server's own messages quote.
 func Explain(err error, kind string, discreet bool) string {

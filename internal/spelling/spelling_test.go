@@ -16,7 +16,7 @@ func TestNearest(t *testing.T) {
 		"replcas":    "replicas",
 		"replicass":  "replicas",
 		"container":  "containers",
-		"contianer":  "containers",
+		"contanires": "containers",
 		"CONTAINERS": "containers",
 		"contents":   "",
 		"":           "",
