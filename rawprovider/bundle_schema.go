@@ -27,6 +27,8 @@ var bundleResource = resource{
 	read:        refreshBundle,
 	importID:    importBundle,
 	move:        moveToBundle,
+	upgrade:     remaskBundle,
+	redactor:    bundleRedactor,
 }
 
 var bundleBlock = block{
@@ -52,7 +54,7 @@ var bundleBlock = block{
 		{"adopt", tftypes.String, optional, string(bundle.AdoptNever),
 			"Which existing objects to take over: `never`, `unowned` (those in no other bundle) or `always`."},
 		{"validate", tftypes.Bool, optional, true,
-			"Have the cluster dry-run every change at plan. " +
+			"Have the cluster dry-run every change at plan, and check custom resources against the bundle's CRDs. " +
 				"Turn it off when another resource in the same run upgrades a CRD that these objects need."},
 		{"wait", tftypes.Bool, optional, true,
 			"Wait until objects are ready. Deletion is always awaited."},
@@ -67,8 +69,8 @@ var bundleBlock = block{
 		{"show_full", stringList, optional, nil,
 			"Patterns of objects that `objects` shows with no digests. Masked values stay masked."},
 		{"manual_changes", tftypes.String, optional, string(bundle.WarnOfManualChanges),
-			"What to do about fields that the body lacks and that someone added with kubectl, k9s, Lens or a dashboard: " +
-				"`warn`, `revert` (plan their removal) or `ignore`."},
+			"What to do about fields that the body lacks, and that someone has added with kubectl, k9s, Lens " +
+				"or a dashboard: `warn`, `revert` (plan their removal) or `ignore`."},
 		{"allow_field_loss", stringList, optional, nil,
 			"Patterns of CRDs whose new schema may drop values that existing objects hold. The plan then only warns."},
 		{"recreate", stringList, optional, nil,

@@ -7,11 +7,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-func withMasking(r resource) resource {
-	r.upgrade, r.redactor = remaskBundle, bundleRedactor
-	return r
-}
-
 // remaskBundle masks what the first release showed in the objects attribute. Terraform prints the old value of an
 // attribute beside the new one, so a plan would be too late for that. The digest in private state then no longer fits,
 // which makes a plan render the body again, to the same result.

@@ -36,7 +36,7 @@ type resource struct {
 	redactor func(versions ...values) func(message string) string
 }
 
-var resources = map[string]resource{bundleType: withMasking(bundleResource)}
+var resources = map[string]resource{bundleType: bundleResource}
 
 // instance is what Terraform keeps of one resource, in state or in a plan.
 type instance struct {

@@ -146,16 +146,15 @@ func (p Policy) refuseTakenRemovals(c Change) Change {
 	for _, removal := range p.Removals(c) {
 		for _, manager := range removal.From {
 			c = c.refuse(Conflicting.Errorf("%s: %s has left the body, and belongs to %s",
-				c, p.Describe(c.Object, removal.Place), manager))
+				c, c.Describe(removal.Place), manager))
 		}
 	}
 	return c
 }
 
-// Describe names a place in an object. The key of a list entry is one of its values, and may be or have been masked.
-func (p Policy) Describe(o Object, place fieldset.Place) string {
-	previous := Object{Desired: p.Previous[o.entry().Key]}
-	return previous.Redact(o.Redact(place.String()))
+// Describe names a place in an object. The key of a list entry is one of its values, and so may be masked.
+func (o Object) Describe(place fieldset.Place) string {
+	return o.Redact(place.String())
 }
 
 // FieldsToTake returns the fields that an update must be the one owner of, so that it removes them.

@@ -29,11 +29,16 @@ func declare(config bundle.Config, prior State) (*bundle.Bundle, []change.Object
 	if config.Body == nil && config.WriteOnlyBody == nil && !slices.ContainsFunc(objects, isDeclared) {
 		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null.")
 	}
-	stored := sync.OnceValue(prior.Config.Objects)
+	return b, withStored(objects, prior), nil
+}
+
+// withStored lets the objects take the secrets of their stored documents out of messages.
+func withStored(objects []change.Object, state State) []change.Object {
+	stored := sync.OnceValue(state.Config.Objects)
 	for i := range objects {
 		objects[i].Stored = stored
 	}
-	return b, objects, nil
+	return objects
 }
 
 func isDeclared(o change.Object) bool { return o.Desired != nil }

@@ -13,16 +13,13 @@ import (
 
 // reportRemovals names the managers that lose a field which has left the body, and those that keep one.
 func reportRemovals(set change.Set, warnings *report.Warnings) {
-	policy := set.Policy
 	for _, c := range change.With(change.Update, set.Declared) {
-		for _, removal := range policy.Removals(c) {
+		for _, removal := range set.Policy.Removals(c) {
 			for _, manager := range removal.From {
-				warnings.Addf(willRemoveFields, "%s: %s, from %s",
-					c.Name(), policy.Describe(c.Object, removal.Place), manager)
+				warnings.Addf(willRemoveFields, "%s: %s, from %s", c.Name(), c.Describe(removal.Place), manager)
 			}
 			for _, field := range removal.Staying {
-				warnings.Addf(fieldsStay, "%s: %s, which %s writes",
-					c.Name(), policy.Describe(c.Object, field.Place), field.Manager)
+				warnings.Addf(fieldsStay, "%s: %s, which %s writes", c.Name(), c.Describe(field.Place), field.Manager)
 			}
 		}
 	}
@@ -39,7 +36,7 @@ func reportManualChanges(policy change.Policy, objects []change.Object, warnings
 	}
 	for _, o := range objects {
 		for _, field := range change.ManualChanges(o) {
-			warnings.Addf(topic, "%s: %s, by %s", o.ID, policy.Describe(o, field.Place), field.Manager)
+			warnings.Addf(topic, "%s: %s, by %s", o.Recorded.Identity(), o.Describe(field.Place), field.Manager)
 		}
 	}
 }

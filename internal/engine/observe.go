@@ -40,7 +40,7 @@ func (e *Engine) observeRemoved(ctx context.Context, objects []change.Object) ([
 
 // observeInventory fetches the metadata of a state's objects. It fails unless it is known of each whether it exists.
 func (e *Engine) observeInventory(ctx context.Context, state State) ([]change.Object, error) {
-	objects, err := e.observe(ctx, change.Pair(state.Config.Namespace, nil, state.Inventory.Entries))
+	objects, err := e.observe(ctx, withStored(change.Pair(state.Config.Namespace, nil, state.Inventory.Entries), state))
 	return objects, errors.Join(err, change.UnreadableAmong(objects))
 }
 

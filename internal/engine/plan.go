@@ -59,7 +59,7 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	policy := change.Policy{Config: p.Config, Prior: prior}
 	footprint := change.Footprint{Bundle: policy.Owner(), BodyUnknown: !p.SourceKnown}
 	isSettled := p.Unchanged && prior.Complete
-	if isSettled && !p.hasWriteOnly() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
+	if isSettled && !p.needsBody() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
 		for _, entry := range prior.Inventory.Entries {
 			footprint.Declared = append(footprint.Declared, entry.Identity())
 		}
@@ -87,6 +87,7 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if p.Replacing { // the apply plans its create like a first one, and a refusal then would follow the destroy
 		return plan, footprint, e.checkMasking(p, b, stored(), warnings)
 	}
+	reportManualChanges(policy, objects, warnings)
 	if e.isRetrying(p) || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
 		return plan, footprint, nil
 	}
@@ -131,9 +132,11 @@ func (p Proposal) start() (State, Plan) {
 	}
 }
 
-func (p Proposal) hasWriteOnly() bool {
-	isWriteOnly := func(entry inventory.Entry) bool { return entry.WriteOnly }
-	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, isWriteOnly)
+// needsBody reports whether a plan must parse the body even if no argument and no object has changed.
+func (p Proposal) needsBody() bool {
+	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, func(e inventory.Entry) bool {
+		return e.WriteOnly || (len(e.Manual) > 0 && p.Config.ManualChanges != bundle.IgnoreManualChanges)
+	})
 }
 
 // isRetrying reports whether a failed create has just left Terraform's state, for this plan's create to resume it.
