@@ -33,7 +33,7 @@ func fields(text string) (content map[string]any) {
 	return content
 }
 
-func declares(text string) fact {
+func nowDeclares(text string) fact {
 	return func(o *Object, _ *Policy) { o.Desired.Content = fields(text) }
 }
 
@@ -91,9 +91,9 @@ func describeRemovals(removals []Removal) string {
 
 func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 	const us = "kubeyaml!"
-	dropsReplicas := both(wasDeclared("spec: {replicas: 2, paused: true}"), declares("spec: {paused: true}"))
-	dropsVariable := both(wasDeclared("spec: {env: [{name: A, value: a}]}"), declares("spec: {}"))
-	dropsProbe := both(wasDeclared("spec: {probe: {path: /}}"), declares("spec: {}"))
+	dropsReplicas := both(wasDeclared("spec: {replicas: 2, paused: true}"), nowDeclares("spec: {paused: true}"))
+	dropsVariable := both(wasDeclared("spec: {env: [{name: A, value: a}]}"), nowDeclares("spec: {}"))
+	dropsProbe := both(wasDeclared("spec: {probe: {path: /}}"), nowDeclares("spec: {}"))
 	for name, c := range map[string]struct {
 		facts facts
 		want  string
@@ -113,12 +113,12 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 			"spec.replicas, but anything keeps spec.replicas",
 		},
 		"a CA bundle that a Job has injected": {
-			facts{wasDeclared("spec: {caBundle: a}"), declares("spec: {}"), owns("certgen", "spec.caBundle")},
+			facts{wasDeclared("spec: {caBundle: a}"), nowDeclares("spec: {}"), owns("certgen", "spec.caBundle")},
 			"spec.caBundle, but certgen keeps spec.caBundle",
 		},
 		"one that is now ignored": {facts{dropsReplicas, owns("kubectl", "spec.replicas"), ignores("spec.*")}, ""},
 		"one that was ignored": {
-			facts{wasDeclared("spec: {size: 1, a: 1}"), sizeWasIgnored, declares("spec: {}"), owns("k9s", "spec.size")},
+			facts{wasDeclared("spec: {size: 1, a: 1}"), sizeWasIgnored, nowDeclares("spec: {}"), owns("k9s", "spec.size")},
 			"spec.a",
 		},
 		"a list entry, and not its neighbours": {
@@ -132,12 +132,12 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 			facts{dropsVariable, owns("an-operator", "spec.env[name=A].value")}, "spec.env[name=A]",
 		},
 		"an atomic list, as a whole": {
-			facts{wasDeclared("subjects: [{name: a}]"), declares("{}"), owns("kubectl-set", "subjects")},
+			facts{wasDeclared("subjects: [{name: a}]"), nowDeclares("{}"), owns("kubectl-set", "subjects")},
 			"subjects from kubectl-set",
 		},
 		"nothing from within an atomic list": {
 			facts{
-				wasDeclared("subjects: [{name: a}, {name: b}]"), declares("subjects: [{name: a}]"),
+				wasDeclared("subjects: [{name: a}, {name: b}]"), nowDeclares("subjects: [{name: a}]"),
 				owns("kubectl-set", "subjects"),
 			}, "",
 		},
@@ -155,24 +155,24 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 		},
 		"nothing from a mapping that was declared empty": {
 			facts{
-				wasDeclared("spec: {resources: {}}"), declares("spec: {}"),
+				wasDeclared("spec: {resources: {}}"), nowDeclares("spec: {}"),
 				owns(us, "spec.resources"), owns("kubectl-set", "spec.resources.limits.cpu"),
 			}, "",
 		},
 		"our keys of data and labels, and not others'": {
 			facts{
-				wasDeclared("{data: {a: a}, metadata: {labels: {a: a}}}"), declares("metadata: {}"),
+				wasDeclared("{data: {a: a}, metadata: {labels: {a: a}}}"), nowDeclares("metadata: {}"),
 				owns("kubectl-edit", "data.a", "data.b", "metadata.labels.b"),
 			}, "data.a from kubectl-edit; metadata.labels.a",
 		},
 		"not the ServiceAccount's other name": {
 			facts{
-				declares("spec: {serviceAccountName: a}"), wasDeclared("{}"),
+				nowDeclares("spec: {serviceAccountName: a}"), wasDeclared("{}"),
 				owns(us, "spec.serviceAccount"), owns("kubectl!", "spec.serviceAccount"),
 			}, "",
 		},
 		"a shared key of a write-only object": {
-			facts{writeOnly, pending, declares("data: {a: a}"), owns(us, "data.a", "data.b"), owns("kubectl!", "data.b")},
+			facts{writeOnly, pending, nowDeclares("data: {a: a}"), owns(us, "data.a", "data.b"), owns("kubectl!", "data.b")},
 			"data.b from kubectl",
 		},
 	} {
@@ -189,7 +189,7 @@ func TestPortWithoutAProtocolIsNotItsUDPTwin(t *testing.T) {
 		})
 	}
 	set := decide(object(deployment, installed, both,
-		wasDeclared("ports: [{port: 53}, {port: 53, protocol: UDP}]"), declares("ports: [{port: 53}]")))
+		wasDeclared("ports: [{port: 53}, {port: 53, protocol: UDP}]"), nowDeclares("ports: [{port: 53}]")))
 	expect(t, "the removals", describeRemovals(set.Policy.Removals(set.Declared[0])),
 		"ports[port=53,protocol=UDP] from kubectl")
 }
@@ -200,14 +200,14 @@ func TestWithoutForceConflictsNoFieldIsTakenToRemoveIt(t *testing.T) {
 		"kubectl-edit":            "Refuse: Fields belong to ...spec.size has left the body, and belongs to kubectl-edit",
 		"kube-controller-manager": "Update",
 	} {
-		set := decide(object(deployment, installed, polite, declares("spec: {}"), owns(manager, "spec.size")))
+		set := decide(object(deployment, installed, polite, nowDeclares("spec: {}"), owns(manager, "spec.size")))
 		expect(t, manager, verdicts(set.Declared), want)
 	}
 }
 
 func TestRetryRemovesWhatTheFailedUpdateWasTo(t *testing.T) {
 	taken := owns("kubectl-edit", "spec.size")
-	failed := decide(object(deployment, installed, declares("spec: {}"), taken))
+	failed := decide(object(deployment, installed, nowDeclares("spec: {}"), taken))
 	private, err := NextState(failed, nil, nil, false).Inventory.Encode()
 	stored, decodeErr := inventory.Decode(private)
 	if err = cmp.Or(err, decodeErr); err != nil {
@@ -215,7 +215,7 @@ func TestRetryRemovesWhatTheFailedUpdateWasTo(t *testing.T) {
 	}
 	afterFailure := func(o *Object, _ *Policy) { o.Recorded = &stored.Entries[0] }
 	for body, want := range map[string]string{"spec: {}": "spec.size from kubectl-edit", "spec: {size: 1}": ""} {
-		retry := decide(object(deployment, installed, afterFailure, wasDeclared("spec: {}"), declares(body), taken))
+		retry := decide(object(deployment, installed, afterFailure, wasDeclared("spec: {}"), nowDeclares(body), taken))
 		expect(t, body, describeRemovals(retry.Policy.Removals(retry.Declared[0])), want)
 	}
 }
@@ -288,7 +288,7 @@ func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 		"another field is added":       {owns("k9s", "spec.egress"), "Update [spec.ingress]"},
 		"a controller shares it":       {owns("manager!", "spec.ingress"), "None []"},
 		"it is named in ignore_fields": {ignores("spec.ingress"), "None []"},
-		"it is declared":               {declares("spec: {size: 1, ingress: []}"), "Update []"},
+		"it is declared":               {nowDeclares("spec: {size: 1, ingress: []}"), "Update []"},
 		"the argument is warn":         {mode(bundle.WarnOfManualChanges), "None []"},
 	} {
 		set := decide(object(deployment, found, c.since))
