@@ -48,7 +48,15 @@ func sceneOn(t *testing.T, cli string, cluster *testcluster.Cluster) *scene {
 	t.Helper()
 	s := &scene{t: t, cli: cli, cluster: cluster, name: fmt.Sprintf("s%03d", scenes.Add(1))}
 	s.request(http.MethodPost, "/api/v1/namespaces", "metadata: {name: SCENE}")
+	if cluster == shared {
+		t.Cleanup(s.removeWidgetCRD)
+	}
 	return s.neighbour()
+}
+
+// removeWidgetCRD keeps the shared cluster small. Every destroy lists every kind, and the controllers watch each.
+func (s *scene) removeWidgetCRD() {
+	_, _ = s.cluster.Do(context.Background(), http.MethodDelete, s.path(crdRef), "") // most scenes have none
 }
 
 // neighbour returns a scene with another state, and the same name and cluster.
@@ -58,8 +66,8 @@ func (s *scene) neighbour() *scene {
 	var err error
 	other.Workspace, err = tfrun.New(s.cli, providerDir, s.t.TempDir())
 	must(s.t, err)
-	// The CLI talks to the provider over a private socket. Making certificates for that is much of a command's time.
-	other.Env = append(other.Env, "TF_DISABLE_PLUGIN_TLS=1")
+	// Half of a short command's time goes on certificates for the private socket to the provider, and on garbage.
+	other.Env = append(other.Env, "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400")
 	s.t.Cleanup(func() { must(s.t, other.Races()) })
 	other.write("requirement.tf", tfrun.Requirement)
 	other.provider(`config_path = "kubeconfig"`)
