@@ -45,6 +45,14 @@ func ordinalsOf(statefulSet map[string]any) (first, end int64) {
 // IsSuperuser reports whether a user needs no binding for anything.
 func IsSuperuser(user kube.User) bool { return slices.Contains(user.Groups, "system:masters") }
 
+// ReplacesBinding reports whether a binding that is pruned has a new one for the same user, which is created first.
+func (s Set) ReplacesBinding(old Change, user kube.User) bool {
+	return old.Action == Delete && slices.ContainsFunc(With(Create, s.Declared), func(c Change) bool {
+		isAlike := c.Kind() == old.Kind() && c.ID.Namespace == old.ID.Namespace
+		return isAlike && Binds(c.Desired.Content, user)
+	})
+}
+
 // Binds reports whether a RoleBinding or a ClusterRoleBinding has a user, or one of their groups, among its subjects.
 func Binds(binding map[string]any, user kube.User) bool {
 	return slices.ContainsFunc(fieldpath.List(binding, "subjects"), func(subject any) bool {

@@ -25,7 +25,7 @@ func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings
 		case !c.Live.Exists():
 			return nil
 		case kinds.IsRoleBinding(c.Kind()) && isDeleted:
-			return e.lockout(ctx, c, whoAmI)
+			return e.lockout(ctx, set, c, whoAmI)
 		case c.Kind() == kinds.StatefulSet && isUpdated:
 			return e.scaledDownClaims(ctx, set.Policy, c)
 		default:
@@ -35,9 +35,11 @@ func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings
 	warnings.Add(slices.Concat(found...)...)
 }
 
-func (e *Engine) lockout(ctx context.Context, c change.Change, whoAmI func() (kube.User, error)) []*report.Problem {
+func (e *Engine) lockout(
+	ctx context.Context, set change.Set, c change.Change, whoAmI func() (kube.User, error),
+) []*report.Problem {
 	user, err := whoAmI()
-	if err != nil || change.IsSuperuser(user) {
+	if err != nil || change.IsSuperuser(user) || set.ReplacesBinding(c, user) {
 		return nil
 	}
 	if binding, _ := e.Cluster.Get(ctx, c.Live.Ref); !change.Binds(binding, user) {

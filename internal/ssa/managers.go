@@ -129,6 +129,9 @@ func (o Object) handOverFields(ctx context.Context) (*kube.Meta, error) {
 	if _, has := o.Live.Annotations[corev1.LastAppliedConfigAnnotation]; has {
 		patch = fieldpath.With(patch, nil, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
+	if successor := marks.Successor(o.Live); o.Managers.TakeOver && successor != "" && successor != o.Marks.Owner.ID {
+		patch = fieldpath.With(patch, nil, "metadata", "labels", marks.SuccessorLabel) // it was the former owner's
+	}
 	return o.patch(ctx, patch)
 }
 
