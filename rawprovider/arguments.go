@@ -15,7 +15,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -111,29 +110,6 @@ func (a *arguments) fields(name string) bundle.Fields {
 		}
 	}
 	return fields
-}
-
-var goalAttributes = []attribute{
-	{"condition", tftypes.String, optional, nil,
-		"A condition's type, such as `Ready`, or its type and status, such as `Ready=False`."},
-	{"field", tftypes.String, optional, nil,
-		"A field path, such as `status.loadBalancer.ingress[0].ip`. Set this or `condition`."},
-	{"value", tftypes.String, optional, nil,
-		"The value that `field` must have. Without it, any value that is not empty will do."},
-}
-
-// goal reads a wait_for block.
-func (a *arguments) goal(i int, nested values) (ready.Goal, bool) {
-	if nested == nil || !nested.known("condition", "field", "value") {
-		return ready.Goal{}, false
-	}
-	at := report.Argument{Name: "wait_for", Block: i, Field: "condition"}
-	if nested.isSet("field") {
-		at.Field = "field"
-	}
-	condition, field := nested.optionalText("condition"), nested.optionalText("field")
-	goal, err := ready.ParseGoal(condition, field, nested.optionalText("value"))
-	return goal, a.check(at, err)
 }
 
 func timeoutsBlock(operations ...string) block {

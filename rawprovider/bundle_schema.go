@@ -105,14 +105,7 @@ var bundleBlock = block{
 						"Patched values print in the plan unless `sensitive_fields` covers them."},
 			},
 		},
-		{
-			name: "wait_for", repeated: true,
-			doc: "A state to wait for, whatever `wait` says.",
-			attributes: append([]attribute{
-				{"target", tftypes.String, required, nil,
-					"The pattern of the objects to wait for. It must match at least one."},
-			}, goalAttributes...),
-		},
+		waitForBlock,
 		timeoutsBlock("create", "update", "delete"),
 	},
 }
@@ -172,11 +165,6 @@ func readBundle(v values) (bundle.Config, error) {
 			config.Patches = append(config.Patches, bundle.Patch{Target: target, Body: nested.text("body")})
 		}
 	}
-	for i, nested := range a.blocks("wait_for") {
-		target, hasTarget := a.target("wait_for", i, nested)
-		if goal, ok := a.goal(i, nested); ok && hasTarget {
-			config.WaitFor = append(config.WaitFor, bundle.WaitFor{Target: target, Goal: goal})
-		}
-	}
+	config.WaitFor = a.waitFor()
 	return config, a.err()
 }
