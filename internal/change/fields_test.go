@@ -167,8 +167,8 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 		},
 		"not the ServiceAccount's other name": {
 			facts{
-				nowDeclares("spec: {serviceAccountName: a}"), wasDeclared("{}"),
-				owns(us, "spec.serviceAccount"), owns("kubectl!", "spec.serviceAccount"),
+				nowDeclares("spec: {template: {spec: {serviceAccountName: a}}}"), wasDeclared("{}"),
+				owns(us, "spec.template.spec.serviceAccount"), owns("kubectl!", "spec.template.spec.serviceAccount"),
 			}, "",
 		},
 		"a shared key of a write-only object": {

@@ -38,6 +38,27 @@ var (
 		Summary: "Fields belong to other managers",
 		Advice:  "Set force_conflicts = true to take them, or name them in ignore_fields to leave them.",
 	}
+	WebhookDown = report.Topic{
+		Summary: "An admission webhook cannot be reached",
+		Advice: "The API server refuses these requests without it. Get its backend running, and run again. " +
+			"If it is this bundle's webhook and holds up its own repair, name its configuration in exclude " +
+			"for one apply, which deletes that first.",
+	}
+	ConversionDown = report.Topic{
+		Summary: "A conversion webhook cannot be reached",
+		Advice: "The API server needs it to read or write these objects. Get its backend running, and run again: " +
+			"an apply writes workloads and CRDs before their custom resources, so it can bring the repair. " +
+			"kubeyaml never switches conversion off, which could corrupt the objects.",
+	}
+	StillHeld = report.Topic{
+		Summary: "A port or an address is held by an object that has left the body",
+		Advice: "Objects are pruned after the others are written, and two cannot hold it at once. " +
+			"With recreate, the old object is pruned first, which leaves a gap. Or give the new one another value.",
+	}
+	PrunedFirst = report.Topic{
+		Summary: "Objects will be deleted before their replacements are written",
+		Advice:  "recreate allows this. Two objects cannot hold that value at once.",
+	}
 	ApplyFailed = report.Topic{Summary: "Applying objects failed", Advice: ResumeAdvice}
 )
 

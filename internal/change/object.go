@@ -29,6 +29,11 @@ type Object struct {
 	// Stored returns the documents of the prior state, whose secrets the live object may hold. It may be nil.
 	Stored func() map[ident.Key]*bundle.Object
 
+	// Autoscaler names what is to set the replicas, if those have left the document.
+	Autoscaler string
+	// Whole is the live object, if it has left the body and may hold a port or an address that another is to get.
+	Whole map[string]any
+
 	// Unrecorded is true if it was found by its label alone. Recorded is then made up from what was found.
 	Unrecorded bool
 
@@ -64,6 +69,9 @@ func (o Object) Name() string {
 
 // Kind returns the object's group and kind.
 func (o Object) Kind() schema.GroupKind { return o.ID.GroupKind() }
+
+// DefinesKinds reports whether the object makes the cluster serve kinds.
+func (o Object) DefinesKinds() bool { return o.Kind() == kinds.CRD || o.Kind() == kinds.APIService }
 
 // Target returns what to observe. A document keeps its namespace here, in case its CRD changes its scope.
 func (o Object) Target() kube.Target {
@@ -102,11 +110,7 @@ func namespaceKey(name string) ident.Key { return ident.Key{Kind: kinds.Namespac
 
 // Redact takes the object's secrets out of something that the cluster said about it.
 func (o Object) Redact(message string) string {
-	documents := []*bundle.Object{o.Desired}
-	if o.Stored != nil && o.Recorded != nil {
-		documents = append(documents, o.Stored()[o.Recorded.Key])
-	}
-	return bundle.WithoutSecrets(message, documents...)
+	return bundle.WithoutSecrets(message, o.Desired, o.stored())
 }
 
 // hasUnknownSecrets reports whether the live object may hold secrets that no document at hand has.
@@ -132,6 +136,13 @@ func (o Object) Failure(topic report.Topic, err error) error {
 func (o Object) problem(topic report.Topic, err error) *report.Problem {
 	if kube.IsConnection(err) {
 		return Unreachable.Errorf("%w", err)
+	}
+	if down := kube.DownWebhook(err); down != nil {
+		down.Err = errors.New(o.Explain(err))
+		if down.Name == "" {
+			return ConversionDown.Errorf("%s: %w", o, down)
+		}
+		return WebhookDown.Errorf("%s: %w", o, down)
 	}
 	return topic.Errorf("%s: %s", o, o.Explain(err))
 }

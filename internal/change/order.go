@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -16,35 +15,47 @@ import (
 // ApplyOrder groups the declared objects into waves, each of which is applied in parallel.
 func (s Set) ApplyOrder() (order [][]Change, cycle error) {
 	declared := s.indexOf(s.Declared)
-	definitions := map[*bundle.Object]int{}
-	for i, c := range s.Declared {
-		definitions[c.Desired] = i
-	}
 	after := make([][]int, len(s.Declared))
 	for i, c := range s.Declared {
-		namespace := c.Desired.Key.Namespace // until the kind is known, the bundle's may not apply
-		if c.Live.Served() {
-			namespace = c.ID.Namespace
-		}
-		needs := c.Desired.DependsOn
-		if c.Kind() != kinds.Namespace {
-			needs = append(slices.Clip(needs), namespaceKey(namespace))
-		}
-		for _, key := range needs {
+		for _, key := range s.references(c) {
 			if earlier, found := declared.find(key); found {
 				after[i] = append(after[i], earlier)
 			}
 		}
-		if c.DefinedBy != nil {
-			after[i] = append(after[i], definitions[c.DefinedBy])
-		}
-	}
-	for i, c := range s.Declared {
-		if c.Action == Succeed { // it exists, and is only labelled
-			after[i] = nil
-		}
 	}
 	return waves(s.Declared, applyStage, after)
+}
+
+// references returns the objects that must be written before a change, as its document would name them.
+func (s Set) references(c Change) []ident.Key {
+	if c.Action == Succeed { // it exists, and is only labelled
+		return nil
+	}
+	namespace := c.Desired.Key.Namespace // until the kind is known, the bundle's may not apply
+	if c.Live.Served() {
+		namespace = c.ID.Namespace
+	}
+	keys := slices.Clone(c.Desired.DependsOn)
+	if c.Kind() != kinds.Namespace {
+		keys = append(keys, namespaceKey(namespace))
+	}
+	if c.DefinedBy != nil {
+		keys = append(keys, c.DefinedBy.Key, c.DefinedBy.Key.Unplaced())
+	}
+	for _, old := range s.Displaced(c) {
+		keys = append(keys, old.ID)
+	}
+	return keys
+}
+
+// NeedsAny reports whether a change cannot be written before one of some others is.
+// A Namespace or a CRD that exists already will do as it is.
+func (s Set) NeedsAny(c Change, others []Change) bool {
+	x := s.indexOf(others)
+	return slices.ContainsFunc(s.references(c), func(key ident.Key) bool {
+		i, found := x.find(key)
+		return found && (!kinds.ContainsObjects(others[i].Kind()) || !others[i].Live.Exists())
+	})
 }
 
 func applyStage(c Change) kinds.Stage {

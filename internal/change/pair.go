@@ -111,7 +111,7 @@ func link(objects []Object) {
 		case o.Desired == nil:
 		case o.Kind() == kinds.Namespace:
 			namespaces[o.ID.Name] = true
-		case o.Kind() == kinds.CRD, o.Kind() == kinds.APIService:
+		case o.DefinesKinds():
 			apis = append(apis, o.Desired)
 		}
 	}

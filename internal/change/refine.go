@@ -27,6 +27,7 @@ func Refine(set Set, evidence Evidence) Set {
 	if evidence.Costs != nil {
 		set.guardRecreates(evidence.Costs)
 		set.guardDeletes(evidence.Costs)
+		set.guardDisplacements()
 	}
 	return set
 }

@@ -48,7 +48,9 @@ func (p Policy) Removals(c Change) []Removal {
 		}
 	}
 	for i, r := range removals {
-		if r.StaysWhole {
+		if c.Autoscaler != "" && r.Place.Equal(replicas) && !r.StaysWhole { // or it would drop to 1 meanwhile
+			removals[i] = Removal{Place: replicas, Staying: []ControllersField{{replicas, c.Autoscaler}}, StaysWhole: true}
+		} else if r.StaysWhole {
 			removals[i].From = nil
 		}
 	}
@@ -88,11 +90,12 @@ func (p Policy) droppedFields(c Change) []fieldset.Place {
 		return !p.isOurManager(entry) || entry.Operation != metav1.ManagedFieldsOperationApply
 	})...)
 	if previous := p.Previous[c.entry().Key]; previous != nil {
-		applied = applied.Union(fieldset.OfDocument(previous.Enforced(previous.Content), shape))
+		applied = applied.Union(fieldset.OfDocument(asApplied(previous, previous.Enforced(previous.Content)), shape))
 	}
 
+	declared := asApplied(c.Desired, c.Desired.Content)
 	splits := func(mapping fieldset.Place) bool { return isShared(mapping) || holdsIgnored(c.Desired, mapping) }
-	places := slices.DeleteFunc(applied.Undeclared(c.Desired.Content, splits), func(place fieldset.Place) bool {
+	places := slices.DeleteFunc(applied.Undeclared(declared, splits), func(place fieldset.Place) bool {
 		// It was declared empty, as in `resources: {}`, and what others have put into it was never ours.
 		return place.Name() != "" && isLeaf(applied, place) && !isLeaf(shape, place)
 	})
@@ -119,10 +122,11 @@ func isShared(mapping fieldset.Place) bool {
 }
 
 func isDeclared(desired *bundle.Object, place fieldset.Place) bool {
-	if twin, has := kinds.TwinOf(desired.Key.GroupKind(), place.Name()); has {
-		return place.In(desired.Content) || place.Sibling(twin).In(desired.Content)
-	}
-	return place.In(desired.Content)
+	return place.In(desired.Content) || place.In(asApplied(desired, desired.Content))
+}
+
+func asApplied(o *bundle.Object, content map[string]any) map[string]any {
+	return kinds.AsApplied(o.Key.GroupKind(), content)
 }
 
 func isIgnored(desired *bundle.Object, place fieldset.Place) bool {
@@ -155,6 +159,14 @@ func (p Policy) refuseTakenRemovals(c Change) Change {
 // Describe names a place in an object. The key of a list entry is one of its values, and so may be masked.
 func (o Object) Describe(place fieldset.Place) string {
 	return o.Redact(place.String())
+}
+
+// FieldsToLeave returns the fields that have left the document, and that an update must leave in place.
+func (c Change) FieldsToLeave() []fieldset.Place {
+	if c.Autoscaler == "" || c.Intent() != Update {
+		return nil
+	}
+	return []fieldset.Place{replicas}
 }
 
 // FieldsToTake returns the fields that an update must be the one owner of, so that it removes them.

@@ -162,6 +162,7 @@ type webhook struct {
 // verdict is a webhook's answer. The zero verdict allows.
 type verdict struct {
 	deny, warn, jsonPatch string
+	code                  int32 // of a denial
 }
 
 // webhook registers decide for writes of the given resources. collection is "mutating" or "validating".
@@ -187,7 +188,7 @@ func (s *scene) webhook(
 			v = decide(object, *review.Request.DryRun)
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: v.deny == "",
-			Result: &metav1.Status{Message: v.deny}}
+			Result: &metav1.Status{Message: v.deny, Code: v.code}}
 		if v.warn != "" {
 			review.Response.Warnings = []string{v.warn}
 		}

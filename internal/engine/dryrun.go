@@ -55,12 +55,14 @@ func (e *Engine) dryRunAll(
 			return dryRun{result: e.compareForSuccession(ctx, set.Policy, c)}
 		case c.Live.Presence == kube.Unknown:
 			return dryRun{result: inconclusive}
+		case c.Live.Unconverted != nil:
+			return dryRun{inconclusive, []*report.Problem{unchecked.Errorf("%s: %s", c, c.Explain(c.Live.Unconverted))}}
 		case changing[c.DefinedBy]: // the cluster cannot judge it yet
 			return dryRun{result: checkDefinedVersion(c)}
 		case c.Live.Ref.Version != c.Desired.Version:
 			return explainUnserved(set, c, whyNotServed[declaredKind(c)]())
 		default:
-			return e.dryRun(ctx, set.Policy, c)
+			return e.dryRun(ctx, set, c)
 		}
 	})
 	evidence := change.Evidence{Writes: make(map[ident.Key]change.WriteResult, len(due))}
@@ -101,10 +103,13 @@ func explainUnserved(set change.Set, c change.Change, why *kube.NotServedError) 
 	return dryRun{inconclusive, []*report.Problem{unserved.Errorf("%s: %w", c, why)}}
 }
 
-func (e *Engine) dryRun(ctx context.Context, policy change.Policy, c change.Change) dryRun {
-	object := e.ssaObject(policy, c, c.Live.Ref)
+func (e *Engine) dryRun(ctx context.Context, set change.Set, c change.Change) dryRun {
+	object := e.ssaObject(set.Policy, c, c.Live.Ref)
+	for _, old := range set.Displaced(c) {
+		object.Displaced = append(object.Displaced, old.Held)
+	}
 	result := object.DryRun(ctx)
-	answer := dryRun{asEvidence(policy, c, result), serverWarnings(c, result)}
+	answer := dryRun{asEvidence(set.Policy, c, result), serverWarnings(c, result)}
 	switch err := result.Err; {
 	case err == nil, len(result.Immutable) > 0:
 	case kube.LacksNamespace(err): // which the server checks first

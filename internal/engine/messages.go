@@ -266,6 +266,10 @@ var (
 		Advice: "The declared fields were compared with the live ones instead, " +
 			"which can mistake a value that the server rewrites.",
 	}
+	unconverted = report.Topic{
+		Summary: "Objects were not checked for drift, since their conversion webhook is down",
+		Advice:  "An apply leaves them alone unless their documents have changed, so it can bring the webhook's repair.",
+	}
 	takenByOther = report.Topic{
 		Summary: "Objects are no longer this bundle's",
 		Advice:  "They are neither changed nor deleted. Take them out of the body, or set adopt to take them back.",

@@ -24,7 +24,8 @@ func (e *Engine) observe(ctx context.Context, objects []change.Object) ([]change
 	observed := e.Cluster.Observe(ctx, targets...)
 	// The run may be about to repair an API of its own that is down, so it does not wait for that here.
 	maps.Copy(observed, e.Cluster.Observe(kube.Briefly(ctx), ofOwnAPIs...))
-	return change.Observed(objects, observed)
+	objects, err := change.Observed(objects, observed)
+	return e.observeNeighbours(ctx, objects), err
 }
 
 // observeRemoved is observe for only the objects that have left the body.
@@ -40,8 +41,12 @@ func (e *Engine) observeRemoved(ctx context.Context, objects []change.Object) ([
 
 // observeInventory fetches the metadata of a state's objects. It fails unless it is known of each whether it exists.
 func (e *Engine) observeInventory(ctx context.Context, state State) ([]change.Object, error) {
-	objects, err := e.observe(ctx, withStored(change.Pair(state.Config.Namespace, nil, state.Inventory.Entries), state))
+	objects, err := e.observe(ctx, inventoryOf(state))
 	return objects, errors.Join(err, change.UnreadableAmong(objects))
+}
+
+func inventoryOf(state State) []change.Object {
+	return withStored(change.Pair(state.Config.Namespace, nil, state.Inventory.Entries), state)
 }
 
 // guarded refines a set by what its deletions would cost now.

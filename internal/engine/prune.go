@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -28,15 +29,31 @@ func (e *Engine) prune(ctx context.Context, policy change.Policy, objects []chan
 			err = errors.Join(err, report.Join(c.Refusals))
 		}
 		if err == nil {
-			err = e.releaseAll(ctx, set, journal)
-		}
-		if err == nil {
-			err = e.deleteAll(ctx, set, journal)
+			err = e.removeAll(ctx, set, journal)
 		}
 		if !errors.Is(err, errChanged) { // a kept object keeps its Namespace and CRD, so decide again
 			return err
 		}
 	}
+}
+
+// removeAll deletes a webhook's configuration after the objects that it guards. But if the webhook
+// is down and holds those up, its configuration goes first.
+func (e *Engine) removeAll(ctx context.Context, set change.Set, journal *journal) error {
+	configurationsOf := func(webhook string) []change.Change {
+		return change.WithWebhook(webhook, change.With(change.Delete, set.Removed))
+	}
+	impatient := kube.GivingUpOn(ctx, func(webhook string) bool { return len(configurationsOf(webhook)) > 0 })
+	err := e.releaseAll(impatient, set, journal)
+	if err == nil {
+		err = e.deleteAll(impatient, set, journal)
+	}
+	down, isDown := errors.AsType[*kube.DownWebhookError](err)
+	if !isDown || len(configurationsOf(down.Name)) == 0 {
+		return err
+	}
+	set.Removed, set.Instances = configurationsOf(down.Name), nil
+	return cmp.Or(e.deleteAll(ctx, set, journal), errChanged)
 }
 
 // releaseAll executes the changes that leave an object in the cluster.

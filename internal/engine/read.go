@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/await"
@@ -11,6 +12,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -35,8 +37,10 @@ func (e *Engine) Read(ctx context.Context, prior State, warnings *report.Warning
 		state.Complete = false // the cluster may be about to be replaced; an update in this run refills it
 		return state, nil
 	}
-	objects, err := e.observeInventory(ctx, state)
-	if err != nil {
+	objects, err := e.observe(ctx, inventoryOf(state))
+	// A conversion webhook that is down must not stop the plan that repairs it.
+	others := slices.DeleteFunc(slices.Clone(objects), func(o change.Object) bool { return whyUnconverted(o) != nil })
+	if err = cmp.Or(err, change.UnreadableAmong(others)); err != nil {
 		return prior, err
 	}
 	policy := change.Policy{Config: state.Config, Prior: state}
@@ -72,6 +76,14 @@ func (e *Engine) refreshObject(
 	ctx context.Context, policy change.Policy, o change.Object, finding change.Finding,
 	documents func() (map[ident.Key]change.Object, error),
 ) (refreshed, error) {
+	if err := whyUnconverted(o); err != nil {
+		r := refreshed{entry: *o.Recorded, shown: policy.Prior.Objects[o.Recorded.Key.String()]}
+		if o.Live.Presence != kube.Unknown {
+			r = refresh(policy.Prior, o, finding)
+		}
+		r.warnings = append(r.warnings, unconverted.Errorf("%s: %s", o.Name(), o.Explain(err)))
+		return r, nil
+	}
 	r, manualStamp := refresh(policy.Prior, o, finding), policy.ManualStamp(o)
 	if manualStamp == "" {
 		r.entry.Manual, r.entry.ManualStamp = nil, ""
@@ -103,6 +115,14 @@ func (e *Engine) refreshObject(
 		return r, nil
 	}
 	return e.compare(ctx, policy, o, r)
+}
+
+// whyUnconverted returns nil unless the object's conversion webhook is down.
+func whyUnconverted(o change.Object) error {
+	if kube.IsConversionDown(o.Live.Err) {
+		return o.Live.Err
+	}
+	return o.Live.Unconverted
 }
 
 // refresh records what an object's metadata has shown.

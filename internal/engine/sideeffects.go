@@ -26,7 +26,7 @@ func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings
 			return nil
 		case kinds.IsRoleBinding(c.Kind()) && isDeleted:
 			return e.lockout(ctx, set, c, whoAmI)
-		case c.Kind() == kinds.StatefulSet && isUpdated:
+		case c.Kind() == kinds.StatefulSet && isUpdated && c.Autoscaler == "":
 			return e.scaledDownClaims(ctx, set.Policy, c)
 		default:
 			return nil

@@ -5,114 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
-// schemaLag is how long after a CRD's write a server may still judge its objects by the old schema.
-const schemaLag = 3 * time.Second
-
 // writeOptions is what a write needs to know of the apply so far.
 type writeOptions struct {
-	// oldSchemaUntil is until when a refusal may come from a server that has not seen the object's new CRD.
-	oldSchemaUntil time.Time
+	// mayLagUntil is until when a refusal may come from a server that has not seen an earlier write of this apply.
+	mayLagUntil time.Time
 	// unfinished holds the ids of the creates to label as unfinished on this object.
 	unfinished []string
-}
-
-// writeAll executes the changes to the declared objects, wave by wave.
-func (e *Engine) writeAll(ctx context.Context, set change.Set, journal *journal) error {
-	order, _ := set.ApplyOrder() // decideApply has refused a cycle
-	dependencies, _ := set.Dependencies()
-	oldSchemaUntil := map[*bundle.Object]time.Time{} // by CRD
-	done, isLabelled := 0, set.Policy.Verb != change.Creating
-	for len(order) > 0 {
-		wave := order[0]
-		order = order[1:]
-		var first map[int]change.Outcome
-		if !isLabelled {
-			first, isLabelled = e.labelUnfinished(ctx, set, wave)
-		}
-		outcomes := e.eachByKind(wave, func(j int) change.Outcome {
-			if outcome, wasTried := first[j]; wasTried {
-				return outcome
-			}
-			return e.write(ctx, set, wave[j], writeOptions{oldSchemaUntil: oldSchemaUntil[wave[j].DefinedBy]})
-		})
-		if err := journal.add(outcomes...); err != nil {
-			return err
-		}
-		done += len(wave)
-		e.progressf(ctx, set.Policy, "%d of %d applied", done, len(set.Declared))
-
-		var awaited []change.Change
-		contentsHaveGone := false
-		for j, c := range wave {
-			wasReplaced := c.Live.Exists() && outcomes[j].Live.UID() != c.Live.UID()
-			contentsHaveGone = contentsHaveGone || (wasReplaced && kinds.ContainsObjects(c.Kind()))
-			if outcomes[j].Result == change.Written {
-				oldSchemaUntil[c.Desired] = time.Now().Add(schemaLag)
-			}
-			if c.Live = outcomes[j].Live; dependencies[c.ID] {
-				awaited = append(awaited, c)
-			}
-		}
-		if contentsHaveGone {
-			order = e.decideAgain(ctx, set, order, journal)
-		}
-		if err := e.wait(ctx, set, awaited, journal); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// eachByKind calls work with each position in a wave. Each kind has workers of its own, so that
-// one which is not served yet holds up no other. The client still bounds the requests in flight.
-func (e *Engine) eachByKind(wave []change.Change, work func(position int) change.Outcome) []change.Outcome {
-	positions := make([]int, len(wave))
-	for i := range positions {
-		positions[i] = i
-	}
-	byKind := parallel.GroupBy(positions, func(i int) schema.GroupVersionKind { return declaredKind(wave[i]) })
-	results := slices.Concat(parallel.Map(len(byKind), byKind, func(positions []int) []change.Outcome {
-		return parallel.Map(e.Cluster.Parallelism(), positions, work)
-	})...)
-	outcomes := make([]change.Outcome, len(wave))
-	for i, position := range slices.Concat(byKind...) {
-		outcomes[position] = results[i]
-	}
-	return outcomes
-}
-
-// decideAgain observes the objects of waves anew, and returns the waves with their new changes.
-func (e *Engine) decideAgain(
-	ctx context.Context, set change.Set, waves [][]change.Change, journal *journal,
-) [][]change.Change {
-	var targets []kube.Target
-	for _, c := range slices.Concat(waves...) {
-		targets = append(targets, c.Target())
-	}
-	observed, again := e.Cluster.Observe(ctx, targets...), make([][]change.Change, len(waves))
-	for i, wave := range waves {
-		for _, c := range wave {
-			c = set.DecideAgain(c, observed[c.Target()])
-			again[i] = append(again[i], c)
-			journal.note(c.Outcome(change.Unfinished, nil))
-		}
-	}
-	return again
 }
 
 // write executes the change to one declared object.
@@ -167,7 +77,7 @@ func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change,
 	}
 	ref := resource.In(c.PatternKey.Namespace).Named(c.ID.Name)
 	object := e.ssaObject(set.Policy, c, ref)
-	object.Marks.Unfinished = options.unfinished
+	object.Marks.Unfinished, object.Leave = options.unfinished, c.FieldsToLeave()
 	result := object.Apply(ctx)
 	if result.Live != nil || c.Live.Gone() {
 		c.Live = ref.Observed(result.Live)
@@ -178,12 +88,11 @@ func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change,
 	if result.MayHaveArrived {
 		outcome.Result = change.MayBeWritten
 	}
-	mayMeetOldSchema := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 &&
-		time.Now().Before(options.oldSchemaUntil)
+	mayLag := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 && time.Now().Before(options.mayLagUntil)
 	switch {
 	case result.Err == nil:
 		outcome.Result = change.Written
-	case kube.IsUnserved(result.Err), mayMeetOldSchema: // this server lags behind the CRD
+	case kube.IsUnserved(result.Err), mayLag:
 		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Explain(result.Err))
 	case len(result.Conflicts) > 0, len(result.Immutable) > 0:
 		next := e.recreateIfAllowed(ctx, set, c, result, options)

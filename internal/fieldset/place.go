@@ -30,9 +30,6 @@ func (p Place) Name() string {
 // Parent returns the mapping or the list that holds the place.
 func (p Place) Parent() Place { return p[:max(len(p)-1, 0)] }
 
-// Sibling returns another field of the same mapping.
-func (p Place) Sibling(name string) Place { return p.Parent().field(name) }
-
 // Equal reports whether two places are the same.
 func (p Place) Equal(other Place) bool { return smd.Path(p).Equals(smd.Path(other)) }
 

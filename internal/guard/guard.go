@@ -26,6 +26,7 @@ type Reader interface {
 	GetMeta(context.Context, kube.Ref) (*kube.Meta, error)
 	ListMeta(context.Context, kube.Scope, kube.Filter) ([]*kube.Meta, error)
 	AnyVersion(context.Context, schema.GroupVersionKind) (kube.Resource, error)
+	InAnyVersion(context.Context, kube.Resource, func(context.Context, kube.Resource) error) (unconverted, err error)
 	Resources(context.Context) ([]kube.Resource, error)
 	Parallelism() int
 }

@@ -48,6 +48,12 @@ func (f fakeCluster) ListMeta(_ context.Context, scope kube.Scope, _ kube.Filter
 	return f.objects[scope.Kind], f.onList()
 }
 
+func (fakeCluster) InAnyVersion(
+	ctx context.Context, resource kube.Resource, read func(context.Context, kube.Resource) error,
+) (unconverted, err error) {
+	return nil, read(ctx, resource)
+}
+
 func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
 	if gvk.Kind == "Unserved" {
 		return kube.Resource{}, kube.ErrNotServed

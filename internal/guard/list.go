@@ -25,12 +25,15 @@ func kindsWithData(ctx context.Context, cluster Reader) ([]kube.Resource, error)
 }
 
 func listScope(ctx context.Context, cluster Reader, scope kube.Scope, filter kube.Filter) ([]kube.Observation, error) {
+	var listed []kube.Observation
 	// A conversion webhook that is down should be reported, not waited for.
-	metas, err := cluster.ListMeta(kube.Briefly(ctx), scope, filter)
-	listed := make([]kube.Observation, len(metas))
-	for i, meta := range metas {
-		listed[i] = scope.Resource.In(meta.Namespace).Named(meta.Name).Observed(meta)
-	}
+	_, err := cluster.InAnyVersion(kube.Briefly(ctx), scope.Resource, func(ctx context.Context, r kube.Resource) error {
+		metas, err := cluster.ListMeta(ctx, r.In(scope.Namespace), filter)
+		for _, meta := range metas {
+			listed = append(listed, r.In(meta.Namespace).Named(meta.Name).Observed(meta))
+		}
+		return err
+	})
 	return listed, err
 }
 

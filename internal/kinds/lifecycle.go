@@ -38,6 +38,18 @@ func IsEvent(kind schema.GroupKind) bool { return kind.Kind == Event.Kind && Bui
 // Allocations are the fields whose values no two objects can hold at once.
 var Allocations = map[schema.GroupKind][]string{
 	Service: {"spec.ports[*].nodePort", "spec.healthCheckNodePort", "spec.clusterIP", "spec.clusterIPs[*]"},
+	// A cluster has one default.
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}: {"globalDefault"},
+}
+
+// IsAllocated reports whether a value at one of those fields holds anything.
+func IsAllocated(value any) bool {
+	return value != nil && value != "" && value != "None" && value != int64(0) && value != false
+}
+
+// IsWebhookConfiguration reports whether a kind registers admission webhooks.
+func IsWebhookConfiguration(kind schema.GroupKind) bool {
+	return kind == MutatingWebhook || kind == ValidatingWebhook
 }
 
 // HoldsData reports whether deleting an object of the kind can lose data that no document brings back.

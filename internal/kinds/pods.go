@@ -29,9 +29,3 @@ func Containers(kind schema.GroupKind) []string {
 
 // DefaultProtocol is that of a port which names none.
 const DefaultProtocol = "TCP"
-
-// TwinOf returns the other name of a field that has two. The server copies each to the other.
-func TwinOf(kind schema.GroupKind, field string) (twin string, has bool) {
-	twins := map[string]string{"serviceAccount": "serviceAccountName", "serviceAccountName": "serviceAccount"}
-	return twins[field], twins[field] != "" && PodSpecs[kind] != ""
-}

@@ -40,6 +40,8 @@ var (
 	Events                 = builtIn(kinds.Event, "events", true)
 	StorageClasses         = builtIn(kinds.StorageClass, "storageclasses", false)
 
+	HorizontalPodAutoscalers = builtIn(kinds.HorizontalPodAutoscaler, "horizontalpodautoscalers", true)
+
 	crds        = builtIn(kinds.CRD, "customresourcedefinitions", false)
 	apiServices = builtIn(kinds.APIService, "apiservices", false)
 )

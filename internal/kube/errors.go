@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -22,9 +23,17 @@ var (
 		`not yet ready to handle request`,
 		`resource quota evaluation timed out`,
 	)
-	webhookDownText = anyOf(`failed calling webhook`, `conversion webhook for .* failed`)
-	// Controllers supply these moments after a Namespace or a quota is created.
-	notYetText  = anyOf(`error looking up service account`, `status unknown for quota`)
+	webhookDownText = anyOf(`failed calling webhook "([^"]+)"`, `conversion webhook for .* failed`)
+	denialText      = anyOf(`^admission webhook "([^"]*)" denied the request`, `ValidatingAdmissionPolicy '([^']*)'.* denied request`)
+	// These pass moments after a Namespace or a quota is created, or when a CRD has been deleted and created again.
+	notYetText = anyOf(
+		`error looking up service account`, `status unknown for quota`, `custom resource definition is terminating`,
+	)
+	// An apply converts the object to the version of each managedFields entry, whose schema may lack some fields.
+	otherVersionText = anyOf(
+		`(?s)failed to convert (\w+ object|old object|new object).*field not declared in schema`,
+		`^(errors:\s+)?\.\S+: field not declared in schema`,
+	)
 	missingText = anyOf(
 		`no PriorityClass with name`, `RuntimeClass ".*" not found`, `does not support dry run`, `no params found`,
 	)
@@ -44,6 +53,8 @@ var (
 	quotedTypeText = regexp.MustCompile(`(?m)(expected [\w ()]+), got .*$`)
 	quotedText     = regexp.MustCompile(`(?s)^(Invalid value|Unsupported value|Duplicate value|Not found): ` +
 		`("(?:[^"\\]|\\.)*"|[\w.]*\{.*\}|\[.*\]|[^:]*)(: |$)`)
+	literalText    = regexp.MustCompile(`^Invalid value: ("|[\w.]*\{|\[|-?\d|true|false|null)`)
+	fieldPathText  = regexp.MustCompile(`\b(spec|metadata|data)(\.[A-Za-z]\w*)+`)
 	managerText    = regexp.MustCompile(`^conflict with "([^"]*)"`)
 	execFailedText = regexp.MustCompile(`exec: executable .* failed with exit code`)
 )
@@ -127,14 +138,22 @@ func isPassing(err error, applying bool) bool {
 // IsWebhookDown reports whether an admission or conversion webhook could not be called.
 func IsWebhookDown(err error) bool {
 	status := statusOf(err)
-	return status.Code >= http.StatusInternalServerError && webhookDownText.MatchString(status.Message)
+	// The watch cache of a kind whose conversion fails answers "try again", with that failure as its reason.
+	isServersFault := status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests
+	return isServersFault && webhookDownText.MatchString(status.Message)
 }
 
 // IsRefusal reports whether the server answered, and certainly did not act.
 func IsRefusal(err error) bool {
 	status := statusOf(err)
 	isClientError := status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError
-	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message)
+	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message) || FailsInOtherVersion(err)
+}
+
+// FailsInOtherVersion reports whether an apply failed because the object has a field
+// that is unknown to the API version of one of its managedFields entries.
+func FailsInOtherVersion(err error) bool {
+	return otherVersionText.MatchString(statusOf(err).Message)
 }
 
 // IsNotAuthorised tells a lack of permission from an admission denial; both are Forbidden.
@@ -147,8 +166,7 @@ func IsNotAuthorised(err error) bool {
 func LacksPrerequisite(err error) bool {
 	message := statusOf(err).Message
 	namespaceIsTerminating := apierrors.HasStatusCause(err, "NamespaceTerminating")
-	crdIsTerminating := apierrors.IsMethodNotSupported(err) && strings.Contains(message, "terminating")
-	return apierrors.IsNotFound(err) || IsWebhookDown(err) || namespaceIsTerminating || crdIsTerminating ||
+	return apierrors.IsNotFound(err) || IsWebhookDown(err) || namespaceIsTerminating ||
 		notYetText.MatchString(message) || missingText.MatchString(message)
 }
 
@@ -183,11 +201,29 @@ func Refuses(err error, path string) bool {
 func ImmutableFields(err error) []string {
 	var fields []string
 	for _, cause := range causesOf(err) {
-		if apierrors.IsInvalid(err) && cause.Field != "" && immutableText.MatchString(withoutValue(cause.Message)) {
-			fields = append(fields, cause.Field)
+		message := cause.Message
+		// From Kubernetes 1.35, a CEL rule on an object or a list has its message where the value would be.
+		if isMessageOnly := strings.HasPrefix(message, "Invalid value: ") && !literalText.MatchString(message); !isMessageOnly {
+			message = withoutValue(message)
+		}
+		if apierrors.IsInvalid(err) && cause.Field != "" && immutableText.MatchString(message) {
+			fields = append(fields, strings.Replace(cause.Field, "<nil>", "a field that a rule of its CRD guards", 1))
 		}
 	}
+	if len(fields) == 0 {
+		return immutableInDenial(statusOf(err).Message)
+	}
 	return slices.Compact(fields)
+}
+
+// immutableInDenial reads the free text of an admission webhook or policy. It returns none of it but a field's path.
+func immutableInDenial(message string) []string {
+	denial := denialText.FindStringSubmatchIndex(message)
+	if denial == nil || !immutableText.MatchString(message[denial[1]:]) {
+		return nil
+	}
+	who := denialText.FindStringSubmatch(message)
+	return []string{cmp.Or(fieldPathText.FindString(message[denial[1]:]), "a field that "+who[1]+who[2]+" guards")}
 }
 
 // Conflict is a field that another manager owns with another value.

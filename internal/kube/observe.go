@@ -33,6 +33,8 @@ type Observation struct {
 	Meta *Meta
 	// Err says why the Presence is Unknown, if the cluster was asked.
 	Err error
+	// Unconverted says why Ref is in the stored version, if that is because the kind's conversion webhook is down.
+	Unconverted error
 }
 
 // Observed returns the Observation of an object that has the given metadata, or is absent if that is nil.
@@ -133,16 +135,24 @@ func (c *Client) fetchMetadata(ctx context.Context, targets []Target, observed m
 		}
 	}
 	fetched := parallel.Map(c.Parallelism(), unlisted, func(target Target) Observation {
-		ref := observed[target].Ref
-		meta, err := c.GetMeta(ctx, ref)
-		if err != nil {
-			return Observation{Ref: ref, Err: err}
-		}
-		return ref.Observed(meta)
+		return c.fetchOne(ctx, observed[target].Ref)
 	})
 	for i, target := range unlisted {
 		observed[target] = fetched[i]
 	}
+}
+
+func (c *Client) fetchOne(ctx context.Context, ref Ref) (live Observation) {
+	unconverted, err := c.InAnyVersion(ctx, ref.Resource, func(ctx context.Context, resource Resource) error {
+		meta, err := c.GetMeta(ctx, resource.In(ref.Namespace).Named(ref.Name))
+		live = resource.In(ref.Namespace).Named(ref.Name).Observed(meta)
+		return err
+	})
+	if err != nil {
+		return Observation{Ref: ref, Err: err}
+	}
+	live.Unconverted = unconverted
+	return live
 }
 
 type partialList struct {
@@ -160,7 +170,7 @@ func (c *Client) listSome(ctx context.Context, scope Scope, wanted int) partialL
 		return partialList{}
 	}
 	limit := 4*wanted + 200
-	items, err := c.ListMeta(ctx, scope, Filter{Limit: limit})
+	items, err := c.ListMeta(GivingUpOn(ctx, anyWebhook), scope, Filter{Limit: limit})
 	listed := partialList{byName: make(map[string]*Meta, len(items)), complete: err == nil && len(items) < limit}
 	for _, item := range items {
 		listed.byName[item.Name] = item

@@ -102,7 +102,7 @@ func (c *Client) do(ctx context.Context, send request) error {
 			return &ConnectionError{
 				fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
 			}
-		case mode == never, x.started.IsZero(), !isPassing(err, mode == untilDeadline):
+		case mode == never, x.started.IsZero(), !isPassing(err, mode == untilDeadline), givesUp(ctx, err, start):
 			return err
 		case mode == briefly && attempts > 1 && time.Since(start) > patienceFor(err):
 			if IsConnection(err) {
@@ -150,7 +150,7 @@ func (c *Client) attempt(ctx context.Context, conn *connection, send request) (*
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	err := send(x.recordedIn(ctx), conn)
+	err := asFinal(send(x.recordedIn(ctx), conn))
 	code := statusOf(err).Code
 	switch {
 	case err != nil && x.broken != nil:

@@ -6,6 +6,8 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -44,6 +46,9 @@ func (o Object) Compare(ctx context.Context) (Comparison, error) {
 		return Comparison{}, err
 	}
 	projected := diff.Project(declared, withoutPassingMarks(live), predicted, o.Managers.Name)
+	for _, placeholder := range kinds.Placeholders(o.Ref.GroupKind(), declared) { // any value is as declared
+		projected = fieldset.PlaceOf(declared, placeholder.Path).Copy(declared, projected)
+	}
 	return Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}, nil
 }
 

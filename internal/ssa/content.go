@@ -1,11 +1,7 @@
 package ssa
 
 import (
-	"cmp"
 	"context"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -27,7 +23,7 @@ func (o Object) content(ctx context.Context) (map[string]any, error) {
 
 // contentOver returns what to send to update live, or to create the object if that is nil.
 func (o Object) contentOver(ctx context.Context, live map[string]any) (map[string]any, error) {
-	content := withBothServiceAccountFields(o.Ref.GroupKind(), o.Content)
+	content := kinds.AsApplied(o.Ref.GroupKind(), o.Content)
 	if !kinds.BuiltIn(o.Ref.Group) && openapi.HasNull(content) {
 		kindSchema, err := o.schema(ctx)
 		if err != nil {
@@ -42,23 +38,6 @@ func (o Object) contentOver(ctx context.Context, live map[string]any) (map[strin
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
 	return o.Marks.on(content), nil
-}
-
-// withBothServiceAccountFields declares a Pod's ServiceAccount under the field's old name and its new one.
-// The server copies each to the other, and a copy that nobody owns would undo every change or removal.
-func withBothServiceAccountFields(kind schema.GroupKind, content map[string]any) map[string]any {
-	path, hasPodSpec := kinds.PodSpecs[kind]
-	if !hasPodSpec {
-		return content
-	}
-	at := strings.Split(path, ".")
-	spec := fieldpath.Map(content, at...)
-	name := cmp.Or(fieldpath.Text(spec, "serviceAccountName"), fieldpath.Text(spec, "serviceAccount"))
-	if name == "" {
-		return content
-	}
-	spec = fieldpath.With(fieldpath.With(spec, name, "serviceAccountName"), name, "serviceAccount")
-	return fieldpath.With(content, spec, at...)
 }
 
 func (o Object) schema(ctx context.Context) (*openapi.Schema, error) {

@@ -46,24 +46,29 @@ func (o Object) couldCreate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if allocations := kinds.Allocations[o.Ref.GroupKind()]; len(allocations) > 0 {
+	if kinds.Allocations[o.Ref.GroupKind()] != nil {
 		live, err := o.Cluster.Get(ctx, o.Ref)
 		if err != nil {
 			return err
 		}
-		for _, path := range allocations {
-			content = withoutHeldValues(content, live, fieldpath.MustParse(path))
-		}
+		content = o.withoutHeldValues(content, append(slices.Clip(o.Displaced), live))
 	}
 	return o.Cluster.CouldCreate(ctx, o.Ref, content)
 }
 
-func withoutHeldValues(content, live map[string]any, path fieldpath.Path) map[string]any {
-	return path.Rewrite(content, func(f fieldpath.Found) any {
-		isHeld := slices.ContainsFunc(path.Find(live), func(held fieldpath.Found) bool { return held.Value == f.Value })
-		if isHeld && f.Value != corev1.ClusterIPNone {
-			return fieldpath.Remove
+// withoutHeldValues returns a document without the ports and addresses that some objects hold.
+func (o Object) withoutHeldValues(content map[string]any, holders []map[string]any) map[string]any {
+	for _, text := range kinds.Allocations[o.Ref.GroupKind()] {
+		path := fieldpath.MustParse(text)
+		for _, holder := range holders {
+			content = path.Rewrite(content, func(f fieldpath.Found) any {
+				isSame := func(held fieldpath.Found) bool { return held.Value == f.Value }
+				if kinds.IsAllocated(f.Value) && slices.ContainsFunc(path.Find(holder), isSame) {
+					return fieldpath.Remove
+				}
+				return f.Value
+			})
 		}
-		return f.Value
-	})
+	}
+	return content
 }

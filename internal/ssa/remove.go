@@ -57,7 +57,7 @@ func (o Object) setManagedFields(ctx context.Context, entries []metav1.ManagedFi
 
 var errOthersFields = errors.New("fields that have left the document belong to other managers")
 
-// prepareRemoval sees to it that the next apply leaves none of o.Remove.
+// prepareRemoval sees to it that the next apply leaves none of o.Remove, and all of o.Leave.
 func (o Object) prepareRemoval(ctx context.Context) Result {
 	renamed, err := o.renamedRemovals(ctx)
 	if len(renamed.taken) > 0 && !o.Force {
@@ -67,9 +67,38 @@ func (o Object) prepareRemoval(ctx context.Context) Result {
 		o.Live, err = o.removeByPatch(ctx, renamed.live, fieldset.RemoveFrom(renamed.live, renamed.places))
 	}
 	if err == nil {
+		o.Live, err = o.removeFromEmptied(ctx)
+	}
+	if err == nil {
 		o.Live, err = o.setManagedFields(ctx, o.soleOwner(o.Remove, kinds.IsController))
 	}
+	if err == nil {
+		o.Live, err = o.setManagedFields(ctx, o.disowning(o.Leave))
+	}
 	return Result{Live: o.Live, Err: err}
+}
+
+func (o Object) removeFromEmptied(ctx context.Context) (*kube.Meta, error) {
+	emptied, err := o.findEmptied(ctx)
+	if emptied == nil {
+		return o.Live, err
+	}
+	return o.removeByPatch(ctx, emptied.before, emptied.after)
+}
+
+// disowning returns managedFields in which we own none of the places, or nil if that is so already.
+func (o Object) disowning(places []fieldset.Place) []metav1.ManagedFieldsEntry {
+	if len(places) == 0 {
+		return nil
+	}
+	entries := slices.Clone(o.Live.ManagedFields)
+	for i, entry := range entries {
+		if fields := fieldset.Of(entry); o.successionOf(entry) == merged && slices.ContainsFunc(places, fields.Has) {
+			entries[i].FieldsV1 = fields.Without(fieldset.OfPlaces(places...)).FieldsV1()
+			return entries
+		}
+	}
+	return nil
 }
 
 // removeByPatch is for what no apply can remove. The defaults that come in its place must not stay ours.

@@ -30,6 +30,10 @@ type Object struct {
 	// Remove holds fields that the document lacks, and that an update removes whoever else owns them.
 	// Only what a controller owns stays.
 	Remove []fieldset.Place
+	// Leave holds fields that the document lacks, and that an update leaves in place even if we alone own them.
+	Leave []fieldset.Place
+	// Displaced holds the objects that will have given up their ports and addresses by the time of the apply.
+	Displaced []map[string]any
 	// CRD, if set, is the declared CRD whose schema counts in place of the cluster's.
 	CRD map[string]any
 
@@ -91,6 +95,12 @@ func (o Object) Apply(ctx context.Context) Result {
 	}
 
 	result := o.send(ctx, content)
+	if kube.FailsInOtherVersion(result.Err) && o.Live != nil {
+		if o.Live, err = o.setManagedFields(ctx, o.inOneVersion()); err != nil {
+			return Result{Live: o.Live, Err: err}
+		}
+		result = o.send(ctx, content)
+	}
 	if collision := o.collisionBehind(ctx, content, result.Err); collision != nil {
 		if result.Conflicts = o.lasting(collision.conflicts()); len(result.Conflicts) > 0 && !o.Force {
 			return result
@@ -127,6 +137,13 @@ func (o Object) DryRun(ctx context.Context) Result {
 	if err != nil {
 		return Result{Live: o.Live, Err: err}
 	}
+	emptied, err := o.findEmptied(ctx)
+	if err != nil {
+		return Result{Live: o.Live, Err: err}
+	} else if emptied != nil {
+		content = emptied.withLiveValues(content)
+	}
+	content = o.withoutHeldValues(content, o.Displaced)
 	try := func(content map[string]any, force bool) {
 		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
 		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
@@ -142,6 +159,10 @@ func (o Object) DryRun(ctx context.Context) Result {
 		if try(collision.withLiveValues(content), true); result.Err == nil {
 			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
+	} else if kube.FailsInOtherVersion(result.Err) && o.Live != nil { // which Apply mends, and a dry run cannot
+		result.Err = o.couldCreate(ctx)
+	} else if emptied != nil && result.Err == nil {
+		_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, emptied.before, emptied.after, o.Managers.Name)
 	} else if o.soleOwner(o.Remove, kinds.IsController) != nil {
 		result.Err = o.dryRunRemoval(ctx, content, result.Err)
 	}

@@ -118,3 +118,21 @@ func lostBy(entry metav1.ManagedFieldsEntry, later []metav1.ManagedFieldsEntry) 
 	})...)
 	return slices.DeleteFunc(fieldset.Of(entry).Leaves(nil), still.Has)
 }
+
+// inOneVersion returns the managedFields as if all had been written in the document's version. It is for a CRD without
+// a conversion webhook, whose fields have the same names in all versions, and only such a one FailsInOtherVersion.
+func (o Object) inOneVersion() []metav1.ManagedFieldsEntry {
+	var entries []metav1.ManagedFieldsEntry
+	for _, entry := range o.Live.ManagedFields {
+		entry.APIVersion = o.Ref.GroupVersion().String()
+		twin := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource
+		})
+		if twin < 0 {
+			entries = append(entries, entry)
+		} else {
+			entries[twin].FieldsV1 = fieldset.Of(entries[twin], entry).FieldsV1()
+		}
+	}
+	return entries
+}
