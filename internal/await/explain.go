@@ -41,8 +41,15 @@ func explain(ctx context.Context, cluster *kube.Client, unready []sighting) []Bl
 		if event := lastWarning(ctx, cluster, s.object); event != "" {
 			lines = append(lines, "last warning: "+event)
 		}
-		if kind := s.Ref.GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
-			lines = append(lines, explainPods(ctx, cluster, s.object)...)
+		workload := s.object
+		if child := s.status.Stuck; child != nil {
+			workload = child
+			if event := lastWarning(ctx, cluster, child); event != "" {
+				lines = append(lines, fmt.Sprintf("last warning of %s: %s", ready.Name(child), event))
+			}
+		}
+		if kind := ident.Of(workload).GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
+			lines = append(lines, explainPods(ctx, cluster, workload)...)
 		}
 		return Blocker{Target: s.Target, Failed: s.status.Failed, Reason: strings.Join(lines, "\n    ")}
 	})

@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
@@ -29,6 +27,8 @@ type Target struct {
 	// SelfDeleting is true for a Job that counts as done when it has gone.
 	SelfDeleting bool
 }
+
+func (t Target) mayDependOnOwned() bool { return ready.MayNeedOwned(t.Ref.GroupKind(), t.Goals) }
 
 // Blocker is a target that was not ready when the wait ended.
 type Blocker struct {
@@ -49,6 +49,10 @@ type sighting struct {
 	status ready.Status
 }
 
+func unseen(target Target) sighting {
+	return sighting{Target: target, status: ready.Status{Reason: "it has not been looked at yet"}}
+}
+
 var errAnotherFailed = errors.New("another object has failed")
 
 // Ready returns when the targets are ready, when one has failed for good, or when the context ends.
@@ -59,15 +63,24 @@ func Ready(
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	tracker := newTracker(targets, progress)
-	byScope := parallel.GroupBy(targets, func(t Target) kube.Scope { return t.Ref.Scope })
-	seen, err := parallel.Collect(len(byScope), byScope, func(targets []Target) ([]sighting, error) {
+	groups := parallel.GroupBy(targets, func(t Target) kube.Scope {
+		if t.mayDependOnOwned() { // all in one group, so that they share their lists
+			return kube.Scope{}
+		}
+		return t.Ref.Scope
+	})
+	seen, err := parallel.Collect(len(groups), groups, func(targets []Target) ([]sighting, error) {
 		succeeded := false
 		defer func() {
 			if !succeeded { // after an error or a panic, the other watches must end too
 				stop(errAnotherFailed)
 			}
 		}()
-		last, err := follow(waiting, cluster, targets, selector, func(s sighting) {
+		observe := follow
+		if targets[0].mayDependOnOwned() {
+			observe = poll
+		}
+		last, err := observe(waiting, cluster, targets, selector, func(s sighting) {
 			if tracker.update(s); s.status.Failed {
 				stop(errAnotherFailed)
 			}
@@ -75,7 +88,7 @@ func Ready(
 		if succeeded = err == nil || waiting.Err() != nil; succeeded {
 			return last, nil
 		}
-		return last, fmt.Errorf("waiting for %s objects: %w", targets[0].Ref.Kind, err)
+		return last, err
 	})
 
 	// If one has failed, the others only lacked the time.
@@ -92,22 +105,26 @@ func follow(
 ) ([]sighting, error) {
 	last, positions := make([]sighting, len(targets)), map[string]int{}
 	for i, target := range targets {
-		last[i] = sighting{Target: target, status: ready.Status{Reason: "it has not been looked at yet"}}
+		last[i] = unseen(target)
 		positions[target.Ref.Name] = i
 	}
 	names := slices.Collect(maps.Keys(positions))
+	around := ready.Surroundings{BindsOnFirstUse: bindsOnFirstUse(ctx, cluster)}
 	err := cluster.Follow(ctx, targets[0].Ref.Scope, names, selector, func(name string, object map[string]any) bool {
 		s := &last[positions[name]]
-		if s.object, s.status = object, judge(ctx, cluster, s.Target, object); s.status.Ready() {
+		if s.object, s.status = object, judge(s.Target, object, around); s.status.Ready() {
 			s.object = nil // only a blocker's is needed later
 		}
 		notify(*s)
 		return s.status.Ready() || s.status.Failed
 	})
+	if err != nil {
+		err = fmt.Errorf("waiting for %s objects: %w", targets[0].Ref.Kind, err)
+	}
 	return last, err
 }
 
-func judge(ctx context.Context, cluster *kube.Client, target Target, object map[string]any) ready.Status {
+func judge(target Target, object map[string]any, around ready.Surroundings) ready.Status {
 	isGone := object == nil || fieldpath.Text(object, "metadata", "uid") != string(target.UID)
 	isTerminating := fieldpath.Get(object, "metadata", "deletionTimestamp") != nil
 	switch {
@@ -116,18 +133,13 @@ func judge(ctx context.Context, cluster *kube.Client, target Target, object map[
 	case isGone, isTerminating && !target.SelfDeleting:
 		return ready.Status{Reason: "it was deleted during the wait", Failed: true}
 	}
-	if status := ready.Check(object); target.MustBeReady && !status.Ready() && !bindsOnFirstUse(ctx, cluster, object) {
-		return status
-	}
-	return ready.CheckAll(target.Goals, object)
+	return around.Judge(object, target.MustBeReady, target.Goals)
 }
 
-// bindsOnFirstUse is also true if the StorageClass may not be read: waiting in vain would be the worse mistake.
-func bindsOnFirstUse(ctx context.Context, cluster *kube.Client, claim map[string]any) bool {
-	name := fieldpath.Text(claim, "spec", "storageClassName")
-	if ident.Of(claim).GroupKind() != kinds.PersistentVolumeClaim || name == "" {
-		return false
+// bindsOnFirstUse also says yes if the StorageClass may not be read: waiting in vain would be the worse mistake.
+func bindsOnFirstUse(ctx context.Context, cluster *kube.Client) func(storageClass string) bool {
+	return func(storageClass string) bool {
+		class, err := cluster.Get(ctx, kube.StorageClasses.In("").Named(storageClass))
+		return apierrors.IsForbidden(err) || fieldpath.Text(class, "volumeBindingMode") == "WaitForFirstConsumer"
 	}
-	class, err := cluster.Get(ctx, kube.StorageClasses.In("").Named(name))
-	return apierrors.IsForbidden(err) || fieldpath.Text(class, "volumeBindingMode") == "WaitForFirstConsumer"
 }

@@ -8,7 +8,24 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
+
+// How a wait can end badly. Only after a timeout does more time help.
+var (
+	waitTimedOut = report.Topic{
+		Summary: "Objects are not ready",
+		Advice: change.ResumeAdvice + " To wait longer, raise timeouts; " +
+			"to not wait for an object, name it in skip_wait and in no wait_for.",
+	}
+	waitFailed      = report.Topic{Summary: "Objects are not ready", Advice: change.ResumeAdvice}
+	waitInterrupted = report.Topic{
+		Summary: "The wait was interrupted",
+		Advice:  "Nothing is rolled back, and the cluster carries on. The next run waits again.",
+	}
+)
+
+func wasInterrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 // wait returns when the objects are ready and meet their goals, or as soon as one has failed for good.
 func (e *Engine) wait(ctx context.Context, set change.Set, changes []change.Change, journal *journal) error {
@@ -39,7 +56,13 @@ func (e *Engine) wait(ctx context.Context, set change.Set, changes []change.Chan
 		} else if blocker.Failed && c.Kind() == kinds.Job {
 			reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate."
 		}
-		outcomes = append(outcomes, c.Outcome(result, notReady.Errorf("%s: %s", c, c.Redact(reason))))
+		topic := waitTimedOut
+		if blocker.Failed {
+			topic = waitFailed
+		} else if wasInterrupted(ctx) {
+			topic = waitInterrupted
+		}
+		outcomes = append(outcomes, c.Outcome(result, topic.Errorf("%s: %s", c, c.Redact(reason))))
 	}
 	return errors.Join(err, journal.add(outcomes...))
 }
@@ -57,6 +80,8 @@ func (e *Engine) awaitDeleted(ctx context.Context, policy change.Policy, changes
 	for i, c := range changes {
 		c.Live = deletions[i].Live
 		switch _, isStuck := errors.AsType[*await.StuckError](deletions[i].Err); {
+		case isStuck && wasInterrupted(ctx):
+			outcomes[i] = c.Outcome(change.Unfinished, waitInterrupted.Errorf("%s: %w", c.Name(), deletions[i].Err))
 		case isStuck:
 			outcomes[i] = c.Outcome(change.Unfinished, stuck.Errorf("%s: %w", c.Name(), deletions[i].Err))
 		case deletions[i].Err != nil:

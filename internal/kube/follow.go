@@ -20,6 +20,11 @@ const watchSpan = 30 * time.Second
 // Observer is shown an object, or nil for one that is absent. It returns true when it needs to see no more of it.
 type Observer func(name string, object map[string]any) (done bool)
 
+// OnlyName narrows a list to one object.
+func OnlyName(name string) Filter {
+	return Filter{Fields: fields.OneTermEqualSelector("metadata.name", name).String()}
+}
+
 // follower holds the objects that Follow is still waiting for.
 type follower struct {
 	*Client
@@ -38,7 +43,7 @@ func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels
 		f.pending[name] = true
 	}
 	if len(names) == 1 {
-		f.filter = Filter{Fields: fields.OneTermEqualSelector("metadata.name", names[0]).String()}
+		f.filter = OnlyName(names[0])
 	}
 
 	mayList, mayWatch := scope.Listable, scope.Listable

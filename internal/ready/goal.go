@@ -3,28 +3,36 @@ package ready
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 )
 
-// Goal is what a wait_for block asks for: a condition, or a field.
+// Goal is what a wait_for block asks for: a condition, a field or an expression.
+// With none of them, it asks that the object runs.
 type Goal struct {
 	Condition, Status string
 	Field             fieldpath.Path
 	Value             *string // nil for any value that is not empty
+	Expression        *Expression
+	// FailedIf ends the wait when it is true. It may be nil.
+	FailedIf *Expression
 }
 
 // ParseGoal reads a wait_for block's arguments; those that are not set are nil.
 func ParseGoal(condition, field, value *string) (Goal, error) {
 	switch {
-	case (condition == nil) == (field == nil):
-		return Goal{}, errors.New("set either condition or field")
+	case condition != nil && field != nil:
+		return Goal{}, errors.New("set either condition or field; to wait for both, write two blocks")
 	case field != nil:
 		path, err := fieldpath.Parse(*field)
 		return Goal{Field: path, Value: value}, err
 	case value != nil:
 		return Goal{}, errors.New(`value goes with field; write a condition's status as "Ready=False"`)
+	case condition == nil:
+		return Goal{}, nil
 	}
 	name, status, hasStatus := strings.Cut(*condition, "=")
 	if !hasStatus {
@@ -37,8 +45,15 @@ func ParseGoal(condition, field, value *string) (Goal, error) {
 	return goal, nil
 }
 
+// WantsRunning reports whether the goal leaves it to the object's kind what to wait for.
+func (g Goal) WantsRunning() bool { return g.Condition == "" && g.Field == nil && g.Expression == nil }
+
 func (g Goal) String() string {
 	switch {
+	case g.WantsRunning():
+		return "it to run"
+	case g.Expression != nil:
+		return g.Expression.String()
 	case g.Field == nil:
 		return g.Condition + "=" + g.Status
 	case g.Value == nil:
@@ -56,34 +71,84 @@ func (g Goal) Contradicts() bool {
 		return !wantsTrue
 	case "failed", "stalled", "reconciling":
 		return wantsTrue
-	default:
-		return false
 	}
+	return slices.ContainsFunc(kinds.Conditions, func(rule kinds.ConditionRule) bool {
+		return !rule.OnlyWaitFor && strings.EqualFold(rule.Type, g.Condition) && strings.EqualFold(rule.Bad, g.Status)
+	})
 }
 
-// CheckAll returns the first goal that a live object does not meet.
+// CheckAll is Judge for goals that look at nothing but the object.
 func CheckAll(goals []Goal, object map[string]any) Status {
+	return Surroundings{}.Judge(object, false, goals)
+}
+
+// Judge returns the first thing that a live object lacks: its kind's own readiness, if that is asked for, or a goal.
+// A failure comes before either. It never quotes a field's value, which may be a secret.
+func (s Surroundings) Judge(object map[string]any, mustBeReady bool, goals []Goal) Status {
+	var statuses []Status
+	if mustBeReady {
+		statuses = append(statuses, s.check(object))
+	}
 	for _, goal := range goals {
-		if status := goal.Check(object); !status.Ready() {
-			return waiting("wait_for wants %s, and %s", goal, status.Reason)
+		statuses = append(statuses, s.checkFailedIf(goal, object), s.checkGoal(goal, object))
+	}
+	var first Status
+	for _, status := range statuses {
+		if status.Failed {
+			return status
+		} else if first.Ready() {
+			first = status
 		}
 	}
-	return Status{}
+	return first
 }
 
-// Check judges a live object. It never quotes a field's value, which may be a secret.
-func (g Goal) Check(object map[string]any) Status {
-	if g.Field != nil {
-		return g.checkField(object)
+func (s Surroundings) checkGoal(g Goal, object map[string]any) (status Status) {
+	switch {
+	case g.WantsRunning():
+		return s.runs(object)
+	case g.Expression != nil:
+		status = s.checkExpression(g.Expression, object)
+	case g.Field != nil:
+		status = g.checkField(object)
+	default:
+		status = conditionOf(object, g.Condition).check(g.Status, object)
 	}
-	c := conditionOf(object, g.Condition)
-	if !c.is(g.Status) {
-		return Status{Reason: c.String()}
+	if !status.Ready() {
+		status.Reason = fmt.Sprintf("wait_for wants %s, and %s", g, status.Reason)
 	}
-	if c.generation != nil {
-		return lags(object, c.generation)
+	return status
+}
+
+func (s Surroundings) checkExpression(expression *Expression, object map[string]any) Status {
+	if lagging := statusLags(object); !lagging.Ready() {
+		return lagging
 	}
-	return lags(object, fieldpath.Get(object, "status", "observedGeneration"))
+	holds, err := expression.evaluate(object, s)
+	switch {
+	case err != nil:
+		return Status{Reason: err.Error(), Failed: isFinal(err)}
+	case !holds:
+		return waiting("that is false")
+	default:
+		return Status{}
+	}
+}
+
+// checkFailedIf takes neither a missing field nor the status of an old generation for a failure.
+func (s Surroundings) checkFailedIf(g Goal, object map[string]any) Status {
+	if g.FailedIf == nil || !statusLags(object).Ready() {
+		return Status{}
+	}
+	holds, err := g.FailedIf.evaluate(object, s)
+	switch {
+	case holds:
+		return Status{Reason: fmt.Sprintf("failed_if is true: %s", g.FailedIf), Failed: true}
+	case err != nil && !errors.Is(err, errMissing):
+		return Status{Reason: fmt.Sprintf("failed_if is %s, and %v", g.FailedIf, err), Failed: isFinal(err)}
+	default:
+		return Status{}
+	}
 }
 
 func (g Goal) checkField(object map[string]any) Status {

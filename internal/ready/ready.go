@@ -21,6 +21,8 @@ type Status struct {
 	Reason string
 	// Failed means that waiting will not help.
 	Failed bool
+	// Stuck is the owned object that Reason names, if there is one.
+	Stuck map[string]any
 }
 
 // Ready reports whether there is nothing left to wait for.
@@ -80,7 +82,25 @@ func deployment(object map[string]any) Status {
 	if fieldpath.Get(object, "spec", "paused") == true {
 		return Status{}
 	}
+	// After a rollback, the controller reports the new generation while it still has the condition of the rollout
+	// that failed. It replaces that only when it sees progress.
+	progressing := conditionOf(object, "Progressing")
+	isOfEarlierRollout := progressing.updated != "" && progressing.updated <= lastWrite(object, "spec")
+	if progressing.reason == "ProgressDeadlineExceeded" && isOfEarlierRollout {
+		return waiting("it has made no progress since its last change, and had passed its progress deadline before")
+	}
 	return kstatus(object)
+}
+
+// lastWrite returns when a manager of spec or status last wrote, in whole seconds of UTC, which sort as text.
+// An autoscaler's writes do not count.
+func lastWrite(object map[string]any, field string) (last string) {
+	for _, entry := range fieldpath.List(object, "metadata", "managedFields") {
+		if fieldpath.Get(entry, "fieldsV1", "f:"+field) != nil && fieldpath.Text(entry, "subresource") != "scale" {
+			last = max(last, fieldpath.Text(entry, "time"))
+		}
+	}
+	return last
 }
 
 func daemonSet(object map[string]any) Status {
@@ -140,65 +160,7 @@ func service(object map[string]any) Status {
 }
 
 func apiService(object map[string]any) Status {
-	return Goal{Condition: "Available", Status: "True"}.Check(object)
-}
-
-// custom follows the conventions that controllers share. An object with no
-// status is ready, since many kinds never get one.
-func custom(object map[string]any) Status {
-	if lagging := lags(object, fieldpath.Get(object, "status", "observedGeneration")); !lagging.Ready() {
-		return lagging
-	}
-	if stalled := conditionOf(object, "Stalled"); stalled.is("True") {
-		return Status{Reason: stalled.String(), Failed: lags(object, stalled.generation).Ready()}
-	}
-	if reconciling := conditionOf(object, "Reconciling"); reconciling.is("True") {
-		return Status{Reason: reconciling.String()}
-	}
-	for _, name := range []string{"Ready", "Available"} {
-		if conditionOf(object, name).status != "" {
-			return Goal{Condition: name, Status: "True"}.Check(object)
-		}
-	}
-	return Status{}
-}
-
-// lags reports a status that describes an older spec. Some controllers write the generation as text, or as a hash.
-func lags(object map[string]any, observed any) Status {
-	seen, isNumber := observed.(int64)
-	if generation, _ := fieldpath.Get(object, "metadata", "generation").(int64); isNumber && seen < generation {
-		return waiting("its controller has seen generation %d, not yet %d", seen, generation)
-	}
-	return Status{}
-}
-
-type condition struct {
-	name, status, reason, message string
-	generation                    any
-}
-
-func conditionOf(object map[string]any, name string) condition {
-	for _, c := range fieldpath.List(object, "status", "conditions") {
-		if strings.EqualFold(fieldpath.Text(c, "type"), name) {
-			return condition{
-				name:       fieldpath.Text(c, "type"),
-				status:     fmt.Sprint(fieldpath.Get(c, "status")),
-				reason:     fieldpath.Text(c, "reason"),
-				message:    fieldpath.Text(c, "message"),
-				generation: fieldpath.Get(c, "observedGeneration"),
-			}
-		}
-	}
-	return condition{name: name}
-}
-
-func (c condition) is(status string) bool { return strings.EqualFold(c.status, status) }
-
-func (c condition) String() string {
-	if c.status == "" {
-		return "it has no " + c.name + " condition yet"
-	}
-	return joinText(c.name+"="+c.status, c.reason, c.message)
+	return conditionOf(object, "Available").check("True", object)
 }
 
 func joinText(parts ...string) string {
