@@ -18,6 +18,12 @@ variable "password" {
   sensitive   = true
 }
 
+variable "image" {
+  description = "The database's image."
+  type        = string
+  default     = "postgres:17.2"
+}
+
 resource "kubeyaml_bundle" "kubegres" {
   name      = "kubegres"
   yaml_body = file(var.kubegres_yaml)
@@ -40,7 +46,7 @@ resource "kubeyaml_bundle" "database" {
     metadata: {name: orders}
     spec:
       replicas: 3
-      image: postgres:17
+      image: ${jsonencode(var.image)}
       database: {size: 1Gi}
       env:
       - name: POSTGRES_PASSWORD
@@ -48,4 +54,15 @@ resource "kubeyaml_bundle" "database" {
       - name: POSTGRES_REPLICATION_PASSWORD
         valueFrom: {secretKeyRef: {name: orders, key: password}}
   EOT
+
+  # Return only when all three replicas are ready and have this image.
+  wait_for {
+    target = "Kubegres/*"
+  }
+
+  # Kubegres starts and updates one replica after another.
+  timeouts {
+    create = "20m"
+    update = "20m"
+  }
 }

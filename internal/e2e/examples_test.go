@@ -51,9 +51,12 @@ var examples = map[string]example{
 				file = filepath.Join(folder, "kubegres-1.19.yaml")
 			}
 			s.Env = append(s.Env, "TF_VAR_kubegres_yaml="+file)
+			s.runKubegres("default")
 		},
 		check: func(s *scene) {
-			s.expect("/apis/kubegres.reactive-tech.io/v1/namespaces/default/kubegres/orders", "spec.replicas", 3)
+			s.expectDatabase("default", 3, "postgres:17.2")
+			s.apply("-var=image=postgres:17.3")
+			s.expectDatabase("default", 3, "postgres:17.3")
 		},
 	},
 	"resources/kubeyaml_bundle":    {check: func(s *scene) { s.expect("deploy/shop/web", "status.readyReplicas", 2) }},
