@@ -164,7 +164,8 @@ func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]l
 			return r
 		}
 		if s.optional {
-			if r.metas, r.err = f.cluster.ListMeta(kube.Briefly(ctx), s.Scope, kube.Filter{}); !kube.IsConnection(r.err) {
+			r.metas, r.err = f.cluster.ListMeta(kube.Briefly(ctx), s.Scope, kube.Filter{})
+			if !kube.IsConnection(r.err) {
 				return r
 			}
 		}
@@ -212,7 +213,8 @@ func (f *finder) refresh(ctx context.Context, owned []listed) error {
 	objects := map[types.UID]map[string]any{}
 	var changed []listed
 	for _, child := range owned {
-		if known := f.objects[child.UID]; fieldpath.Text(known, "metadata", "resourceVersion") == child.ResourceVersion {
+		known := f.objects[child.UID]
+		if fieldpath.Text(known, "metadata", "resourceVersion") == child.ResourceVersion {
 			objects[child.UID] = known
 		} else {
 			objects[child.UID], changed = nil, append(changed, child)

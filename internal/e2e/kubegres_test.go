@@ -133,9 +133,8 @@ func (s *scene) expectDatabase(namespace string, replicas int, image string) {
 func TestKubegresWithAStuckReplicaAndATimedOutStep(t *testing.T) {
 	s := newScene(t)
 	s.create("crd", readFile(t, "testdata", "kubegres-stand-in.yaml"))
-	t.Cleanup(func() {
-		_, _ = s.cluster.Do(context.Background(), http.MethodDelete, s.path("crd/kubegres.kubegres.reactive-tech.io"), "")
-	})
+	crd := s.path("crd/kubegres.kubegres.reactive-tech.io")
+	t.Cleanup(func() { _, _ = s.cluster.Do(context.Background(), http.MethodDelete, crd, "") })
 	s.await("/apis/kubegres.reactive-tech.io/v1")
 	operator := s.runKubegres(s.name)
 	declare := func(image, timeout string) {
@@ -145,7 +144,8 @@ func TestKubegresWithAStuckReplicaAndATimedOutStep(t *testing.T) {
 	const databases = `{apiGroups: [kubegres.reactive-tech.io], resources: [kubegres], verbs: ["*"]}`
 	s.actAs(false, "["+databases+"]")
 	declare("postgres", "2m")
-	s.fails("apply").says("only its StatefulSet.apps objects tell whether it runs", "grant list").lacks("raise timeouts")
+	s.fails("apply").says("only its StatefulSet.apps objects tell whether it runs", "grant list").
+		lacks("raise timeouts")
 	s.actAs(false, "["+databases+", {apiGroups: [apps], resources: [statefulsets], verbs: [list]}]")
 	s.apply()
 	s.expectDatabase(s.name, 2, "postgres")

@@ -95,7 +95,8 @@ func TestBadConditionsHoldAnApplyUpAndCtrlCIsNoTimeout(t *testing.T) {
 	s.installWidgets()
 	s.bundle(widget("w", "{size: 1}"))
 	s.apply()
-	s.setStatus("widget/w", `{"conditions": [{"type": "Ready", "status": "True"}, {"type": "Synced", "status": "False"}]}`)
+	s.setStatus("widget/w",
+		`{"conditions": [{"type": "Ready", "status": "True"}, {"type": "Synced", "status": "False"}]}`)
 	s.bundle(widget("w", "{size: 2}"))
 	awaitReport := s.logProgress()
 	finish := s.start()

@@ -89,7 +89,8 @@ func TestConditionsByDefaultAndUnderWaitFor(t *testing.T) {
 		{"Widget", fmt.Sprintf(route, "True"), "ready", "ready"},
 		{"Widget", "spec: {suspend: true}, " + conditions("Ready=False"), "waiting: Ready=", "waiting: Ready="},
 		{"Kustomization", "spec: {suspend: true}, status: {observedGeneration: -1}", "ready", "ready"},
-		{"Kustomization", "spec: {suspend: true}, " + conditions("Ready=True, observedGeneration: 1"), "ready", "ready"},
+		{"Kustomization", "spec: {suspend: true}, " + conditions("Ready=True, observedGeneration: 1"),
+			"ready", "ready"},
 		{"Kustomization", "status: {observedGeneration: -1}", "waiting: generation -1", "waiting: generation -1"},
 		{"ConfigMap", "data: {}", "ready", "ready"},
 		{"StatefulSet", "spec: {replicas: 1, updateStrategy: {type: OnDelete}}", "ready", "waiting: 0 of 1 replicas"},
@@ -116,7 +117,8 @@ func statefulSet(name, container string, ready int) string {
 }
 
 func TestObjectWithoutConditionsRunsWhenAllThatItOwnsIsReady(t *testing.T) {
-	const onDelete = "spec: {replicas: 2, updateStrategy: {type: OnDelete}}, status: {readyReplicas: 2, updatedReplicas: "
+	const onDelete = "spec: {replicas: 2, updateStrategy: {type: OnDelete}}, " +
+		"status: {readyReplicas: 2, updatedReplicas: "
 	inner, failedPod := object("Widget", "inner<o", ""), "status: {phase: Failed}"
 	for _, c := range []struct {
 		children []string
