@@ -171,7 +171,8 @@ func TestBadArgumentsAreRefusedWhereTheyStand(t *testing.T) {
 	s.bundle(configMap("conf", "1"), `adopt = "sometimes"`, `keep = ["Job"]`, `namespace = "Not/One"`,
 		`field_manager = ""`,
 		`ignore_fields = {"*" = ["spec..x", "metadata"]}`, hcl("timeouts", `create = "soon"`),
-		hcl("wait_for", `target = "*"`), hcl("wait_for", `target = "a/b/c/d"`, `condition = "Ready"`, `value = "x"`))
+		hcl("wait_for", `target = "*"`, `condition = "Ready"`, `field = "x"`),
+		hcl("wait_for", `target = "a/b/c/d"`, `condition = "Ready"`, `value = "x"`))
 	s.fails("validate").says(
 		`adopt = "sometimes"`, `none of "never"`, `keep = ["Job"]`, `"Job/*"`, "is not a namespace's name",
 		"field_manager: it must not be empty",

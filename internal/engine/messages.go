@@ -20,11 +20,6 @@ var (
 		Advice: "Set yaml_body or yaml_body_wo. Null is never an empty bundle; " +
 			`to say "nothing", write {apiVersion: v1, kind: List, items: []}.`,
 	}
-	notReady = report.Topic{
-		Summary: "Objects are not ready",
-		Advice: change.ResumeAdvice +
-			" To wait longer, raise timeouts; to not wait for an object, name it in skip_wait.",
-	}
 	deleteFailed = report.Topic{
 		Summary: "Deleting objects failed",
 		Advice:  "They stay in state, and the next run tries again.",

@@ -27,12 +27,9 @@ var (
 			"during the apply. A count or for_each cannot wait that long; for those, " +
 			"create the cluster in an earlier apply.",
 	}
-	missing     = report.Topic{Summary: "Object not found"}
-	otherServed = report.Topic{Summary: "The kind is served under another name or version"}
-	unmet       = report.Topic{
-		Summary: "Object did not reach the awaited state",
-		Advice:  "To wait longer, raise timeouts.read.",
-	}
+	missing      = report.Topic{Summary: "Object not found"}
+	otherServed  = report.Topic{Summary: "The kind is served under another name or version"}
+	unmet        = report.Topic{Summary: "Object did not reach the awaited state"}
 	maskedObject = report.Topic{
 		Summary: "Objects with sensitive values are left out of yaml",
 		Advice: "A bundle applied these with sensitive_fields or yaml_body_wo, and the cluster does not record " +
@@ -157,7 +154,7 @@ func (r Reader) resourceFor(
 	switch why := r.Cluster.WhyNotServed(ctx, q.gvk()); {
 	case len(q.Goals) > 0 && !why.Mistaken:
 		if resource, err = r.Cluster.AwaitResource(ctx, q.gvk()); errors.Is(err, kube.ErrNotServed) {
-			err = unmet.Errorf("%s/%s: %w: %s", q.Kind, q.Name, context.Cause(ctx), why.Error())
+			err = unmetIn(ctx).Errorf("%s/%s: %w: %s", q.Kind, q.Name, context.Cause(ctx), why.Error())
 		}
 		return resource, err == nil, err
 	case len(q.Goals) > 0, q.Required:
@@ -169,21 +166,31 @@ func (r Reader) resourceFor(
 }
 
 func (r Reader) await(ctx context.Context, ref kube.Ref, goals []ready.Goal) (found map[string]any, err error) {
-	reason := "it does not exist"
+	missing := ready.Status{Reason: "it does not exist"}
+	status := missing
 	see := func(_ string, object map[string]any) bool {
-		if found = object; object == nil {
-			reason = "it does not exist"
+		if found, status = object, missing; object == nil {
 			return false
 		}
-		status := ready.CheckAll(goals, object)
-		if reason = status.Reason; !status.Ready() {
-			r.Progress(ctx, fmt.Sprintf("waiting for %s: %s", ref.Identity(), reason))
+		if status = ready.CheckAll(goals, object); !status.Ready() {
+			r.Progress(ctx, fmt.Sprintf("waiting for %s: %s", ref.Identity(), status.Reason))
 		}
-		return status.Ready()
+		return status.Ready() || status.Failed
 	}
-	err = r.Cluster.Follow(kube.Persistently(ctx), ref.Scope, []string{ref.Name}, "", see)
-	if err != nil && ctx.Err() != nil {
-		return nil, unmet.Errorf("%w: %s", context.Cause(ctx), reason)
+	switch err = r.Cluster.Follow(kube.Persistently(ctx), ref.Scope, []string{ref.Name}, "", see); {
+	case status.Failed:
+		return nil, unmet.Errorf("%s", status.Reason)
+	case err != nil && ctx.Err() != nil:
+		return nil, unmetIn(ctx).Errorf("%w: %s", context.Cause(ctx), status.Reason)
+	default:
+		return found, err
 	}
-	return found, err
+}
+
+// unmetIn returns the topic for a wait whose context has ended. More time helps after a timeout, and not after Ctrl-C.
+func unmetIn(ctx context.Context) report.Topic {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return unmet
+	}
+	return report.Topic{Summary: unmet.Summary, Advice: "To wait longer, raise timeouts.read."}
 }

@@ -33,6 +33,7 @@ func (c *Cluster) start(name string, args ...string) error {
 	defer func() { _ = output.Close() }()
 	p.command.Stdout, p.command.Stderr = output, output
 	p.command.Env = []string{"HOME=" + c.dir, "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
+	p.command.Env = append(p.command.Env, "GOGC=300") // tests are shorter of CPU than of memory
 	dieWithParent(p.command)
 	if err := p.command.Start(); err != nil {
 		return err
