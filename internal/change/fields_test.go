@@ -244,6 +244,9 @@ func TestWhatCountsAsAManualChange(t *testing.T) {
 			owns("kubectl-set", "spec.env.", "spec.env[name=B].", "spec.env[name=B].name", "spec.env[name=B].value"),
 			"spec.env[name=B] by kubectl-set",
 		},
+		"nothing in a list entry that someone else has made": {
+			owns("kubectl-set", "spec.containers[name=sidecar].env."), "",
+		},
 		"a new mapping, as one": {
 			owns("kubectl-edit", "spec.probe.", "spec.probe.path", "spec.probe.port"), "spec.probe by kubectl-edit",
 		},

@@ -58,6 +58,9 @@ func (p Policy) ManualStamp(o Object) string {
 	if len(suspects) == 0 {
 		return ""
 	}
+	for i, suspect := range suspects {
+		suspects[i] = p.Concealed(o, suspect)
+	}
 	return inventory.Digest(map[string]string{
 		"suspects": fmt.Sprint(suspects),
 		"object":   inventory.Stamp(o.Live.Meta, p.Config.FieldManager),
@@ -76,7 +79,9 @@ func (p Policy) ManualCandidates(o Object) []inventory.ManualField {
 			return isShared(mapping) || !isWhollyTheirs
 		}
 		for _, place := range owned.Undeclared(o.Desired.Content, splits) {
-			if !others.Has(place) && !neverManual(place) && countsAsManual(o.Desired, place) {
+			// Such as a container that a webhook has injected, or that a takeover has left.
+			isOthersEntry := place.Name() == "" && !owned.HasItself(place)
+			if !isOthersEntry && !others.Has(place) && !neverManual(place) && countsAsManual(o.Desired, place) {
 				fields = append(fields, inventory.ManualField{Place: place, Manager: entry.Manager})
 			}
 		}
@@ -113,13 +118,13 @@ func (p Policy) Reverted(o Object) []inventory.ManualField {
 	if p.Config.ManualChanges != bundle.RevertManualChanges || len(o.entry().Manual) == 0 {
 		return nil
 	}
-	if !o.Live.Exists() {
-		return ManualChanges(o)
+	found := ManualChanges(o)
+	if len(found) == 0 || !o.Live.Exists() {
+		return found
 	}
-	byHand, others := p.splitByHand(o)
-	owned := fieldset.Of(byHand...)
-	return slices.DeleteFunc(ManualChanges(o), func(field inventory.ManualField) bool {
-		return !owned.Has(field.Place) || others.Has(field.Place)
+	return slices.DeleteFunc(p.ManualCandidates(o), func(field inventory.ManualField) bool {
+		recorded := Policy{Config: p.Prior.Config}.Concealed(o, field.Place)
+		return !slices.ContainsFunc(found, func(f inventory.ManualField) bool { return f.Place.Equal(recorded) })
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
@@ -150,15 +151,34 @@ func (p Policy) refuseTakenRemovals(c Change) Change {
 	for _, removal := range p.Removals(c) {
 		for _, manager := range removal.From {
 			c = c.refuse(Conflicting.Errorf("%s: %s has left the body, and belongs to %s",
-				c, c.Describe(removal.Place), manager))
+				c, p.Describe(c.Object, removal.Place), manager))
 		}
 	}
 	return c
 }
 
-// Describe names a place in an object. The key of a list entry is one of its values, and so may be masked.
-func (o Object) Describe(place fieldset.Place) string {
-	return o.Redact(place.String())
+// Concealed returns a place without the keys of list entries that the old or the new configuration masks.
+func (p Policy) Concealed(o Object, place fieldset.Place) fieldset.Place {
+	var paths []fieldpath.Path
+	for _, text := range slices.Concat(p.Config.Sensitive.Of(o.PatternKey), p.Prior.Config.Sensitive.Of(o.PatternKey)) {
+		paths = append(paths, fieldpath.MustParse(text))
+	}
+	if o.entry().WriteOnly || (o.Desired != nil && o.Desired.WriteOnly) {
+		paths = append(paths, fieldpath.Path{}) // the whole object
+	}
+	return place.Concealing(paths)
+}
+
+// Describe names a place in an object, without its secrets.
+func (p Policy) Describe(o Object, place fieldset.Place) string {
+	return o.Redact(p.Concealed(o, place).String())
+}
+
+// fieldsToRemember returns what the retry of an update must remove. Private state holds no masked value.
+func (p Policy) fieldsToRemember(c Change) []fieldset.Place {
+	return slices.DeleteFunc(p.droppedFields(c), func(place fieldset.Place) bool {
+		return !p.Concealed(c.Object, place).Equal(place)
+	})
 }
 
 // FieldsToLeave returns the fields that have left the document, and that an update must leave in place.

@@ -38,8 +38,11 @@ func ScaledDownClaims(live, next map[string]any) []ident.Key {
 
 func ordinalsOf(statefulSet map[string]any) (first, end int64) {
 	first, _ = fieldpath.Get(statefulSet, "spec", "ordinals", "start").(int64)
-	replicas, _ := fieldpath.Get(statefulSet, "spec", "replicas").(int64)
-	return first, first + replicas
+	count, isSet := fieldpath.Get(statefulSet, "spec", "replicas").(int64)
+	if !isSet {
+		count = 1 // the server's default
+	}
+	return first, first + count
 }
 
 // IsSuperuser reports whether a user needs no binding for anything.
@@ -49,7 +52,7 @@ func IsSuperuser(user kube.User) bool { return slices.Contains(user.Groups, "sys
 func (s Set) ReplacesBinding(old Change, user kube.User) bool {
 	return old.Action == Delete && slices.ContainsFunc(With(Create, s.Declared), func(c Change) bool {
 		isAlike := c.Kind() == old.Kind() && c.ID.Namespace == old.ID.Namespace
-		return isAlike && Binds(c.Desired.Content, user)
+		return isAlike && Binds(fieldpath.With(c.Desired.Content, c.ID.Namespace, "metadata", "namespace"), user)
 	})
 }
 

@@ -75,7 +75,7 @@ func TestUpgradeCannotEraseALiveField(t *testing.T) {
 	}
 	p.inject(when(readsWholeObjects, broken)) // a new description needs neither the live CRD nor its objects
 	s.bundle(docs(storeCRD("size: {type: string, description: How big.}", backupField, defaulted, anyTier), own))
-	s.apply("-refresh=false").lacks("Warning")
+	s.apply("-refresh=false").says("2 descriptions changed").lacks("A CRD change")
 	p.inject(nil)
 
 	upgrade := docs(storeCRD(sizeField, "tier: {type: string, enum: [gold]}"), store("own", "{size: s}"))

@@ -126,6 +126,7 @@ func TestScaleDownPlanNamesExactlyTheClaimsThatGo(t *testing.T) {
 		{name: "shifted", before: "replicas: 2", after: "replicas: 2\n  ordinals: {start: 1}", loses: "0"},
 		{name: "drifted", before: "replicas: 1", after: "replicas: 1", drift: true, loses: "1"},
 		{name: "autoscaled", before: "replicas: 1", after: "replicas: 1\n  minReadySeconds: 1", drift: true},
+		{name: "taken", before: "replicas: 1", after: "", drift: true, loses: "1"},
 		{name: "grown", before: "replicas: 1", after: "replicas: 2"},
 	}
 	before := []string{statefulSetWithClaims("retained", retains, "replicas: 2")}
@@ -141,7 +142,7 @@ func TestScaleDownPlanNamesExactlyTheClaimsThatGo(t *testing.T) {
 			s.patch("sts/"+set.name, `{"spec": {"replicas": 2}}`)
 		}
 	}
-	s.awaitPodCount(14)
+	s.awaitPodCount(16)
 	existing := s.claimNames()
 
 	s.bundle(docs(after...), ignore, "wait = false")

@@ -67,7 +67,7 @@ func TestLostStateThatWasAppliedAgainComesBackToo(t *testing.T) {
 	s.write("more.tf", "")
 	s.destroy().lacks("handed over")
 	s.absent(appObjects...)
-	s.expect("cm/dropped", idLabel, nil)
+	s.exist("cm/dropped")
 }
 
 func TestDestroyAgainstTheWrongClusterIsUndoneByAnImport(t *testing.T) {

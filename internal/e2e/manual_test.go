@@ -106,3 +106,18 @@ func TestIgnoredPathThatCannotExistGetsTheNearestName(t *testing.T) {
 		"containers of a Deployment is a list", `the nearest is "annotations"`, `the nearest is "spec"`, "quote the key")
 	s.equal("the paths that are named", warning.count(", for "), 5)
 }
+
+func TestValueThatIsAddedByHandToAMaskedListIsNeverNamed(t *testing.T) {
+	s := newScene(t)
+	body := docs(widgetsWith("{tokens: {type: array, x-kubernetes-list-type: set, items: {type: string}}}"),
+		widget("w", "{tokens: [declared]}"))
+	const masked = `sensitive_fields = { "Widget/w" = ["spec.tokens"] }`
+	s.bundle(body, masked)
+	s.apply()
+	s.patchAs("kubectl-edit", "widget/w", `{"spec": {"tokens": ["declared", "canary"]}}`)
+	s.apply().lacks("canary").warning(addedByHand).says("spec.tokens[*], by kubectl-edit")
+	output{s, s.private()}.says("kubectl-edit").lacks("canary")
+	s.bundle(body, masked, `manual_changes = "revert"`)
+	s.apply().lacks("canary")
+	s.expect("widget/w", "spec.tokens", []string{"declared"})
+}

@@ -43,6 +43,8 @@ func TestFieldThatLeavesTheBodyLeavesTheClusterWhoeverElseOwnsIt(t *testing.T) {
 	s.kubectlHere(dump, "replace", "--force", "--field-manager=backup", "-f", "-")
 	s.patch("cm/wiped", `{"metadata": {"managedFields": [{}]}}`)
 	s.applyExport("deploy/exported")
+	s.kubectlHere("", "patch", "deploy/exported", "--type=json", "-p",
+		`[{"op": "add", "path": "/spec/template/spec/containers/0/livenessProbe/initialDelaySeconds", "value": 9}]`)
 	s.patch(s.path("deploy/scaled")+"/scale", `{"spec": {"replicas": 2}}`) // as an autoscaler does
 
 	s.bundle(docs(adminBinding(""), configMap("edited", "1"), configMap("restored", "1"), configMap("wiped", "1"),
@@ -53,6 +55,7 @@ func TestFieldThatLeavesTheBodyLeavesTheClusterWhoeverElseOwnsIt(t *testing.T) {
 	out.warning(willRemoveFields).says("admins: subjects, from kubectl-set", "edited: data.old, from kubectl-patch",
 		"restored: data.old, from backup", "containers[name=app].env[name=B], from kubectl",
 		"containers[name=app].livenessProbe, from kubectl").lacks("theirs", "scaled")
+	out.warning(addedByHand).says("data.theirs").lacks("livenessProbe.initialDelaySeconds")
 	out.warning("Fields leave the body and stay").says("scaled: spec.replicas, which outsider writes")
 
 	s.expect("rolebinding/admins", "subjects", nil)
@@ -118,9 +121,12 @@ func TestMetricLeavesAnAutoscalerThatWasWrittenInAnotherVersion(t *testing.T) {
 		}
 		return "metrics: [" + strings.Join(resources, ", ") + "]"
 	}
+	s.kubectlHere(autoscaler("v2", "upgraded", metrics("cpu")+", behavior: {scaleDown: {selectPolicy: Disabled}}"),
+		"create", "-f", "-")
 	s.bundle(docs(autoscaler("v2", "downgraded", metrics("cpu", "memory")),
 		autoscaler("v1", "upgraded", "targetCPUUtilizationPercentage: 50"),
-		autoscaler("v2", "emptied", metrics("cpu", "memory")), autoscaler("v2", "shortened", metrics("cpu", "memory"))))
+		autoscaler("v2", "emptied", metrics("cpu", "memory")), autoscaler("v2", "shortened", metrics("cpu", "memory"))),
+		adoptAlways)
 	s.apply()
 	s.applyExport("horizontalpodautoscalers.v1.autoscaling/emptied")
 	s.applyExport("horizontalpodautoscalers.v1.autoscaling/shortened")
@@ -135,6 +141,22 @@ func TestMetricLeavesAnAutoscalerThatWasWrittenInAnotherVersion(t *testing.T) {
 		s.expect("hpa/"+name, "spec.metrics[0].resource.name", want)
 		s.expect("hpa/"+name, "spec.metrics[1]", nil)
 	}
+	s.expect("hpa/upgraded", "spec.behavior.scaleDown.selectPolicy", "Disabled") // no document ever had it
 	s.expect("hpa/emptied", "spec.metrics[0].resource.target.averageUtilization", 80) // the default
 	s.settled()
+}
+
+func TestIgnoredServiceAccountIsLeftUnderBothItsNames(t *testing.T) {
+	s := newScene(t)
+	declare := func(image string) {
+		s.bundle(strings.Replace(deployment("web", image, "replicas: 0"),
+			"containers:", "serviceAccountName: first\n      containers:", 1),
+			"force_conflicts = false", `ignore_fields = { "Deployment/web" = ["spec.template.spec.serviceAccountName"] }`)
+	}
+	declare("web:1")
+	s.apply()
+	s.kubectlHere("", "set", "serviceaccount", "deploy/web", "second")
+	declare("web:2")
+	s.apply().lacks("Warning")
+	s.expect("deploy/web", "spec.template.spec.serviceAccountName", "second")
 }

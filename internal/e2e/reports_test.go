@@ -47,18 +47,20 @@ func TestCustomResourceMovesToAVersionWithADefaultedField(t *testing.T) {
 
 func TestEmptiedMappingOrListIsEmptyInTheCluster(t *testing.T) {
 	s := newScene(t)
-	const heal = "type: object, properties: {heal: {type: boolean}}"
+	const heal = "type: object, properties: {heal: {type: boolean}, id: {type: string}}"
 	crd := widgetsWith(`{auto: {` + heal + `}, maybe: {nullable: true, ` + heal + `}, source: {type: string},
 		tags: {type: array, x-kubernetes-list-type: set, items: {type: string}}}`)
 	s.bundle(docs(crd, widget("w", "{source: a, auto: {heal: true}, maybe: {heal: true}, tags: [a]}"),
-		widget("bare", "{source: a}")))
+		widget("bare", "{source: a}"), widget("shared", "{auto: {heal: true}}")))
 	s.apply()
-	s.bundle(docs(crd, widget("w", "{source: b, auto: {}, maybe: {}, tags: []}"), widget("bare", "{}")),
-		"force_conflicts = false")
+	s.patchAs("widget-controller", "widget/shared", `{"spec": {"auto": {"id": "theirs"}}}`)
+	s.bundle(docs(crd, widget("w", "{source: b, auto: {}, maybe: {}, tags: []}"), widget("bare", "{}"),
+		widget("shared", "{}")), "force_conflicts = false")
 	s.apply()
 	empty := map[string]any{}
 	s.expect("widget/w", "spec", map[string]any{"source": "b", "auto": empty, "maybe": empty, "tags": []any{}})
 	s.expect("widget/bare", "spec", empty)
+	s.expect("widget/shared", "spec.auto", map[string]string{"id": "theirs"})
 	s.settled()
 }
 

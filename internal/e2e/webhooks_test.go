@@ -44,7 +44,7 @@ func TestRecreateWorksOnAWebhooksImmutableField(t *testing.T) {
 	s.bundle(configMap("conf", "1"))
 	s.apply()
 	s.bundle(configMap("conf", "2"))
-	s.fails("plan").says(`data.k cannot change; allow it with recreate = ["ConfigMap/conf"]`)
+	s.fails("plan").says(`data.k is immutable) cannot change; allow it with recreate = ["ConfigMap/conf"]`)
 	s.bundle(configMap("conf", "2"), `recreate = ["ConfigMap/conf"]`)
 	s.apply().warning(willRecreate).says("ConfigMap/SCENE/conf")
 	s.expect("cm/conf", "data.k", "2")

@@ -130,11 +130,11 @@ func (e *Engine) dryRun(ctx context.Context, set change.Set, c change.Change) dr
 
 // asEvidence returns the conflicts and the immutable fields of a write, or of its dry run.
 func asEvidence(policy change.Policy, c change.Change, result ssa.Result) change.WriteResult {
-	return change.WriteResult{
-		Conflicts: result.Conflicts,
-		Immutable: describeImmutable(policy, c, result.Immutable),
-		Rejected:  result.CreateErr,
+	immutable := describeImmutable(policy, c, result.Immutable)
+	if immutable != "" && kube.IsDenial(result.Err) { // its text was only guessed at, so the user should read it
+		immutable += " (" + c.Explain(result.Err) + ")"
 	}
+	return change.WriteResult{Conflicts: result.Conflicts, Immutable: immutable, Rejected: result.CreateErr}
 }
 
 // describeImmutable is more exact than the server, which for a StatefulSet or a Job names only spec or spec.template.

@@ -16,27 +16,33 @@ func reportRemovals(set change.Set, warnings *report.Warnings) {
 	for _, c := range change.With(change.Update, set.Declared) {
 		for _, removal := range set.Policy.Removals(c) {
 			for _, manager := range removal.From {
-				warnings.Addf(willRemoveFields, "%s: %s, from %s", c.Name(), c.Describe(removal.Place), manager)
+				warnings.Addf(willRemoveFields, "%s: %s, from %s",
+					c.Name(), set.Policy.Describe(c.Object, removal.Place), manager)
 			}
 			for _, field := range removal.Staying {
-				warnings.Addf(fieldsStay, "%s: %s, which %s writes", c.Name(), c.Describe(field.Place), field.Manager)
+				warnings.Addf(fieldsStay, "%s: %s, which %s writes",
+					c.Name(), set.Policy.Describe(c.Object, field.Place), field.Manager)
 			}
 		}
 	}
 }
 
 // reportManualChanges goes by what the last refresh has recorded, so it costs an empty plan no request.
-func reportManualChanges(policy change.Policy, objects []change.Object, warnings *report.Warnings) {
-	topic := manualChanges
+func reportManualChanges(set change.Set, warnings *report.Warnings) {
+	policy, topic := set.Policy, manualChanges
 	switch policy.Config.ManualChanges {
 	case bundle.IgnoreManualChanges:
 		return
 	case bundle.RevertManualChanges:
 		topic = willRevert
 	}
-	for _, o := range objects {
-		for _, field := range change.ManualChanges(o) {
-			warnings.Addf(topic, "%s: %s, by %s", o.Recorded.Identity(), o.Describe(field.Place), field.Manager)
+	for _, c := range set.Declared {
+		for _, field := range change.ManualChanges(c.Object) {
+			goesWith := func(r change.Removal) bool { return !r.StaysWhole && r.Place.Contains(field.Place) }
+			if c.Action != change.Recreate && !slices.ContainsFunc(policy.Removals(c), goesWith) {
+				warnings.Addf(topic, "%s: %s, by %s",
+					c.Recorded.Identity(), policy.Describe(c.Object, field.Place), field.Manager)
+			}
 		}
 	}
 }
@@ -55,8 +61,13 @@ func (e *Engine) findManualChanges(
 	}
 	c := change.Change{Object: o, Ownership: change.Owned}
 	removable, refused, err := e.ssaObject(policy, c, o.Live.Ref).Removable(ctx, places)
-	return slices.DeleteFunc(candidates, func(field inventory.ManualField) bool {
+	var found []inventory.ManualField
+	for _, field := range candidates {
 		mayBeDefault := refused && !change.IsCertainlyManual(o, field)
-		return mayBeDefault || !slices.ContainsFunc(removable, field.Place.Equal)
-	}), o.Failure(change.Unreadable, err)
+		if !mayBeDefault && slices.ContainsFunc(removable, field.Place.Equal) {
+			field.Place = policy.Concealed(o, field.Place)
+			found = append(found, field)
+		}
+	}
+	return found, o.Failure(change.Unreadable, err)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -26,7 +27,7 @@ func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings
 			return nil
 		case kinds.IsRoleBinding(c.Kind()) && isDeleted:
 			return e.lockout(ctx, set, c, whoAmI)
-		case c.Kind() == kinds.StatefulSet && isUpdated && c.Autoscaler == "":
+		case c.Kind() == kinds.StatefulSet && isUpdated:
 			return e.scaledDownClaims(ctx, set.Policy, c)
 		default:
 			return nil
@@ -63,6 +64,10 @@ func (e *Engine) scaledDownClaims(ctx context.Context, policy change.Policy, c c
 		maps.Copy(spec, fieldpath.Map(comparison.Live, "spec"))
 		maps.Copy(spec, fieldpath.Map(c.Desired.Enforced(c.Desired.Content), "spec"))
 		next = map[string]any{"spec": spec}
+	}
+	next = fieldset.RemoveFrom(next, policy.FieldsToTake(c)) // a dry run leaves what others own
+	for _, place := range c.FieldsToLeave() {
+		next = place.Copy(comparison.Live, next)
 	}
 	var targets []kube.Target
 	for _, key := range change.ScaledDownClaims(comparison.Live, next) {

@@ -33,6 +33,9 @@ func (p Place) Parent() Place { return p[:max(len(p)-1, 0)] }
 // Equal reports whether two places are the same.
 func (p Place) Equal(other Place) bool { return smd.Path(p).Equals(smd.Path(other)) }
 
+// Contains reports whether the other place is this one, or lies below it.
+func (p Place) Contains(other Place) bool { return len(p) <= len(other) && p.Equal(other[:len(p)]) }
+
 // String writes the place like a field path: spec.containers[name=app].ports[containerPort=80,protocol=TCP].
 func (p Place) String() string {
 	var b strings.Builder
@@ -50,11 +53,33 @@ func (p Place) String() string {
 				parts = append(parts, fmt.Sprintf("%s=%v", part.Name, part.Value.Unstructured()))
 			}
 			b.WriteString("[" + strings.Join(parts, ",") + "]")
-		default:
+		case step.Value != nil:
 			b.WriteString(step.String())
+		default:
+			b.WriteString("[*]")
 		}
 	}
 	return b.String()
+}
+
+// Concealing returns the place with [*] for each list entry whose key, which is one of its values, a path leads to.
+func (p Place) Concealing(paths []fieldpath.Path) Place {
+	concealed := slices.Clone(p)
+	for i, step := range p {
+		if step.FieldName != nil {
+			continue
+		}
+		values := []Place{p[:i+1]}
+		if step.Key != nil {
+			for _, part := range *step.Key {
+				values = append(values, p[:i+1].field(part.Name))
+			}
+		}
+		if slices.ContainsFunc(values, func(value Place) bool { return slices.ContainsFunc(paths, value.IsWithin) }) {
+			concealed[i] = smd.PathElement{Index: new(0)} // which picks no entry
+		}
+	}
+	return concealed
 }
 
 // MarshalJSON writes the steps as the keys of a fieldsV1.

@@ -24,7 +24,7 @@ var (
 		`resource quota evaluation timed out`,
 	)
 	webhookDownText = anyOf(`failed calling webhook "([^"]+)"`, `conversion webhook for .* failed`)
-	denialText      = anyOf(`^admission webhook "([^"]*)" denied the request`, `ValidatingAdmissionPolicy '([^']*)'.* denied request`)
+	denialText      = anyOf(`^admission webhook "[^"]*" denied the request`, `ValidatingAdmissionPolicy .*? denied request`)
 	// These pass moments after a Namespace or a quota is created, or when a CRD has been deleted and created again.
 	notYetText = anyOf(
 		`error looking up service account`, `status unknown for quota`, `custom resource definition is terminating`,
@@ -218,13 +218,23 @@ func ImmutableFields(err error) []string {
 
 // immutableInDenial reads the free text of an admission webhook or policy. It returns none of it but a field's path.
 func immutableInDenial(message string) []string {
-	denial := denialText.FindStringSubmatchIndex(message)
-	if denial == nil || !immutableText.MatchString(message[denial[1]:]) {
+	denial := denialText.FindString(message)
+	if denial == "" {
 		return nil
 	}
-	who := denialText.FindStringSubmatch(message)
-	return []string{cmp.Or(fieldPathText.FindString(message[denial[1]:]), "a field that "+who[1]+who[2]+" guards")}
+	_, reason, _ := strings.Cut(message, denial)
+	switch field := fieldPathText.FindString(reason); {
+	case field != "" && immutableText.MatchString(reason):
+		return []string{field}
+	case strings.Contains(strings.ToLower(reason), "immutable"): // "cannot be modified" may be about a freeze
+		return []string{"a field"}
+	default:
+		return nil
+	}
 }
+
+// IsDenial reports whether an admission webhook or policy has refused a request.
+func IsDenial(err error) bool { return denialText.MatchString(statusOf(err).Message) }
 
 // Conflict is a field that another manager owns with another value.
 type Conflict struct{ Field, Manager string }

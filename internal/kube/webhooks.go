@@ -74,12 +74,11 @@ func (c *Client) InAnyVersion(
 // asFinal gives an admission denial a status that says so. A webhook may deny with any,
 // and a 404, 409 or 503 would pass for a missing object, a lost race or a passing fault.
 func asFinal(err error) error {
-	status := statusOf(err)
-	if !denialText.MatchString(status.Message) || apierrors.IsInvalid(err) {
+	if !IsDenial(err) || apierrors.IsInvalid(err) {
 		return err
 	}
 	return &apierrors.StatusError{ErrStatus: metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest,
-		Message: status.Message,
+		Message: statusOf(err).Message,
 	}}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
@@ -23,7 +25,8 @@ type emptied struct {
 func (o Object) findEmptied(ctx context.Context) (*emptied, error) {
 	leaving := slices.DeleteFunc(slices.Clone(o.Remove), func(place fieldset.Place) bool {
 		parent, isDeclared := place.Parent().Find(o.Content)
-		return !isDeclared || len(fieldpath.Map(parent.Value))+len(fieldpath.List(parent.Value)) > 0
+		isEmptied := isDeclared && len(fieldpath.Map(parent.Value))+len(fieldpath.List(parent.Value)) == 0
+		return !isEmptied || (place.Name() != "" && o.hasController(place)) // whose part of a mapping stays
 	})
 	if len(leaving) == 0 || kinds.BuiltIn(o.Ref.Group) {
 		return nil, nil
@@ -48,4 +51,10 @@ func (e *emptied) withLiveValues(content map[string]any) map[string]any {
 		content = container.Copy(e.before, content)
 	}
 	return content
+}
+
+func (o Object) hasController(place fieldset.Place) bool {
+	return o.Live != nil && slices.ContainsFunc(o.Live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return kinds.IsController(entry) && fieldset.Of(entry).Has(place)
+	})
 }

@@ -93,11 +93,13 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 		return err
 	}
 	var taken []kube.Conflict
-	wasDeclared := slices.ContainsFunc(o.Remove, place.Equal)
+	wasDeclared, wasOursThere := slices.ContainsFunc(o.Remove, place.Equal), false
 	for _, entry := range o.Live.ManagedFields {
 		lost := lostBy(entry, fieldset.Entries(after))
 		switch {
-		case len(lost) == 0, o.successionOf(entry) != stays:
+		case len(lost) == 0:
+		case o.successionOf(entry) != stays:
+			wasOursThere = true
 		case kinds.IsController(entry), !wasDeclared: // it is theirs
 			return nil
 		case o.isInOtherVersion(entry):
@@ -107,7 +109,9 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 			}
 		}
 	}
-	renamed.places, renamed.taken = append(renamed.places, place), append(renamed.taken, taken...)
+	if wasDeclared || wasOursThere { // what nobody owns, as after a takeover, was never in the document
+		renamed.places, renamed.taken = append(renamed.places, place), append(renamed.taken, taken...)
+	}
 	return nil
 }
 
