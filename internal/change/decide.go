@@ -92,7 +92,8 @@ func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 	case c.Live.Presence == kube.Unknown: // a create fails if there is an object, which is then observed again
 		return Create
 	case c.Live.Gone(), c.Live.Terminating():
-		if hasRun := c.Desired.SelfDeleting() && !s.Emptied; hasRun && !mustApply {
+		isSelfDeleting := c.Desired.SelfDeleting() || (c.Desired.Withheld() && c.entry().SelfDeleting)
+		if hasRun := isSelfDeleting && !s.Emptied; hasRun && !mustApply {
 			return None
 		}
 		return Create
@@ -127,6 +128,8 @@ func (p Policy) contentChanged(o Object) bool {
 		return false
 	case o.Recorded == nil, entry.Pending, entry.Imported, entry.Drift == inventory.Missing:
 		return true
+	case entry.SelfDeleting && (!o.Live.Exists() || o.Live.Terminating()):
+		return p.finishedJobChanged(o)
 	case desired.WriteOnly:
 		sameVersion := reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
 		return !entry.WriteOnly || !sameVersion || entry.Key != desired.Key || entry.Version != desired.Version
@@ -136,10 +139,22 @@ func (p Policy) contentChanged(o Object) bool {
 		return true
 	}
 	sameEnforced := reflect.DeepEqual(previous.Enforced(previous.Content), desired.Enforced(desired.Content))
-	if entry.SelfDeleting && !o.Live.Exists() { // a Job must not run again because a field is now ignored or masked
-		return !sameEnforced && !reflect.DeepEqual(previous.Content, desired.Content)
-	}
 	return !sameEnforced || previous.Masked != desired.Masked || entry.Drift == inventory.Changed
+}
+
+// finishedJobChanged is contentChanged for a Job that has deleted itself. To apply that is to run it again,
+// which must not happen because it has moved to the other body, or because a field is now ignored or masked.
+func (p Policy) finishedJobChanged(o Object) bool {
+	entry, desired := o.entry(), o.Desired
+	previous := p.Previous[entry.Key]
+	switch {
+	case entry.WriteOnly: // nothing is stored to compare it with
+		return desired.WriteOnly && !reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
+	case previous == nil: // it left yaml_body in an update that failed
+		return entry.Document != digestOf(desired.Content)
+	}
+	sameEnforced := reflect.DeepEqual(previous.Enforced(previous.Content), desired.Enforced(desired.Content))
+	return !sameEnforced && !reflect.DeepEqual(previous.Content, desired.Content)
 }
 
 // digestOfJob returns an Entry's Document.
@@ -147,8 +162,12 @@ func digestOfJob(desired *bundle.Object) string {
 	if !desired.SelfDeleting() || desired.HasSecrets {
 		return ""
 	}
-	content, _ := json.Marshal(desired.Content) // it is JSON data
-	return inventory.Digest(map[string]string{"content": string(content)})
+	return digestOf(desired.Content)
+}
+
+func digestOf(content map[string]any) string {
+	text, _ := json.Marshal(content) // it is JSON data
+	return inventory.Digest(map[string]string{"content": string(text)})
 }
 
 const helmPolicy = "helm.sh/resource-policy"
