@@ -112,6 +112,22 @@ func (a *arguments) fields(name string) bundle.Fields {
 	return fields
 }
 
+// triggers takes a null value for no key. Its errors point nowhere, since Terraform would print a value's source.
+func (a *arguments) triggers() bundle.Triggers {
+	var triggers bundle.Triggers
+	texts := valuesOf(a.values["triggers"])
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		target, err := ident.ParsePattern(key)
+		if err != nil {
+			a.errs = append(a.errs, badArgument.Errorf("triggers: %w", err))
+		} else if !texts[key].IsNull() {
+			trigger := bundle.Trigger{Target: target, Value: texts.text(key), Unknown: !texts.known(key)}
+			triggers = append(triggers, trigger)
+		}
+	}
+	return triggers
+}
+
 func timeoutsBlock(operations ...string) block {
 	const doc = "A duration such as `90s` or `1h30m`. Defaults to `10m`."
 	timeouts := block{name: "timeouts", doc: "How long each operation may take, with its retries and waits."}

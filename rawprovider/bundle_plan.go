@@ -89,6 +89,17 @@ func propose(config, planned, prior values, private []byte) (p engine.Proposal, 
 	p.Unchanged = p.Known && !slices.ContainsFunc(bundleBlock.arguments(), func(name string) bool {
 		return name != "yaml_body_wo" && !planned[name].Equal(prior[name])
 	})
-	p.Prior, err = readState(prior, private)
-	return p, err
+	if p.Prior, err = readState(prior, private); err != nil {
+		return p, err
+	}
+	// Only the patterns that were there before can restart anything, so they stand in for those that are unknown.
+	if !config.known("restart_on_change") {
+		p.Config.RestartOnChange = slices.Concat(p.Config.RestartOnChange, p.Prior.Config.RestartOnChange)
+	}
+	if !config["triggers"].IsKnown() {
+		for _, target := range p.Prior.Config.Triggers.Patterns() {
+			p.Config.Triggers = append(p.Config.Triggers, bundle.Trigger{Target: target, Unknown: true})
+		}
+	}
+	return p, nil
 }

@@ -75,6 +75,12 @@ var bundleBlock = block{
 			"Patterns of CRDs whose new schema may drop values that existing objects hold. The plan then only warns."},
 		{"recreate", stringList, optional, nil,
 			"Patterns of objects to delete and create again when a change hits an immutable field."},
+		{"triggers", stringMap, optional, nil,
+			"Any text by pattern. When a text changes, the Jobs that its pattern picks run again, " +
+				"and the Deployments, StatefulSets and DaemonSets roll. Adding or removing a key does neither."},
+		{"restart_on_change", stringList, optional, nil,
+			"Patterns of Deployments, StatefulSets and DaemonSets that roll when an apply changes the data " +
+				"of a ConfigMap or Secret of this bundle that they use. Adding a pattern restarts nothing."},
 		{"keep", stringList, optional, nil,
 			"Patterns of objects to release instead of deleting, on prune and on destroy. " +
 				"A prune honours the old list and the new one. " +
@@ -146,6 +152,8 @@ func readBundle(v values) (bundle.Config, error) {
 			Update: a.timeout("update"),
 			Delete: a.timeout("delete"),
 		},
+		Triggers:        a.triggers(),
+		RestartOnChange: a.patterns("restart_on_change"),
 	}
 	adoptModes := []bundle.Adopt{bundle.AdoptNever, bundle.AdoptUnowned, bundle.AdoptAlways}
 	if a.isSet("adopt") && !slices.Contains(adoptModes, config.Adopt) {

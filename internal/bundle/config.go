@@ -26,6 +26,9 @@ type Config struct {
 	Keep           ident.Patterns
 	ForceDestroy   bool
 	Timeouts       Timeouts
+
+	Triggers        Triggers
+	RestartOnChange ident.Patterns
 }
 
 // Source is the part of a Config that decides what the objects are and how they are shown.

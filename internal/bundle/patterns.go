@@ -28,6 +28,7 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
 		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
 		b.checkSensitivePaths(),
+		checkRestarts(config, declared),
 	)
 	var faults []*report.Problem
 	for i, patch := range config.Patches {
@@ -48,11 +49,14 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 func checkMatches(at report.Argument, keys []ident.Key, patterns ...ident.Pattern) (problems []*report.Problem) {
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(keys, pattern.Matches) {
-			problem := unmatched.Errorf("%q in %s matches no object of this bundle", pattern, at.Name)
-			problems = append(problems, problem.At(at))
+			problems = append(problems, matchesNothing(pattern, at.Name).At(at))
 		}
 	}
 	return problems
+}
+
+func matchesNothing(pattern ident.Pattern, argument string) *report.Problem {
+	return unmatched.Errorf("%q in %s matches no object of this bundle", pattern, argument)
 }
 
 var unmasked = report.Topic{

@@ -30,6 +30,10 @@ type Policy struct {
 	Unfinished []string
 	// PlannedRecreates holds the documents' keys of the objects that an apply may recreate, since its plan named them.
 	PlannedRecreates []ident.Key
+	// RestartID is the id of this run's restarts. No object has it yet, and it tells nothing of their causes.
+	RestartID string
+	// RetryRestarts holds, by the documents' keys, the restarts of a failed create's retry, for its plan.
+	RetryRestarts map[ident.Key]Restart
 }
 
 // Verb is what Terraform does to the bundle.
@@ -63,7 +67,7 @@ const (
 	Create          // once any terminating object of that name has gone
 	Update          // apply it over the bundle's own object
 	Adopt           // apply it over an object that is not yet the bundle's
-	Relabel         // update a write-only object's labels and annotations, and send none of its values
+	Relabel         // update its marks, a restart's among them, and send none of its values
 	Succeed         // leave it to a bundle of the same name, with this one's id as its successor
 	Recreate        // delete it and create it again
 	Delete          // and wait until it has gone
@@ -106,6 +110,10 @@ type Change struct {
 	Takes []ident.Key
 	// MayRecreate is true if recreate names the object, and no dry run could tell whether it comes to that.
 	MayRecreate bool
+
+	Restart Restart
+	// Reads are the bundle's ConfigMaps and Secrets that a workload reads, if it is write-only or restarts with them.
+	Reads []ident.Key
 }
 
 // Intent returns the action, or the one that was refused.

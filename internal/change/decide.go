@@ -22,7 +22,7 @@ func Decide(policy Policy, objects []Object) Set {
 	declaredUIDs := map[types.UID]bool{}
 	for _, o := range objects {
 		if o.Desired != nil {
-			set.Declared = append(set.Declared, set.decideDeclared(o, false))
+			set.Declared = append(set.Declared, set.decideDeclared(o, Restart{}, false))
 			declaredUIDs[o.Live.UID()] = o.Live.Exists()
 		}
 	}
@@ -36,6 +36,7 @@ func Decide(policy Policy, objects []Object) Set {
 		}
 		set.Removed = append(set.Removed, c)
 	}
+	set.decideRestarts()
 	set.releaseNeededContainers()
 	return set
 }
@@ -47,7 +48,7 @@ func (s Set) DecideAgain(c Change, live kube.Observation) Change {
 	o.Live = live
 	switch {
 	case o.Desired != nil:
-		again := s.decideDeclared(o, c.Action.Applies())
+		again := s.decideDeclared(o, c.Restart, c.Action.Applies() && !s.Policy.onlyMovesJob(c))
 		if again.Action == Succeed && c.Action != Succeed { // it has not been compared with the body
 			return s.Policy.refuseSameName(again, "")
 		}
@@ -67,9 +68,12 @@ func (s Set) DecideAgain(c Change, live kube.Observation) Change {
 	}
 }
 
-func (s Set) decideDeclared(o Object, mustApply bool) Change {
+func (s Set) decideDeclared(o Object, restart Restart, mustApply bool) Change {
 	c := Change{Object: o, Ownership: s.Policy.Ownership(o), ContentChanged: s.Policy.contentChanged(o)}
-	c.Action = s.actionForDeclared(c, mustApply || c.ContentChanged)
+	c.Restart = restart
+	// A write-only workload restarts without its document, whose values may be new on every run.
+	appliesToRestart := restart.isDue(o.Live) && (c.RunsAgain() || !o.Desired.WriteOnly)
+	c.Action = s.actionForDeclared(c, mustApply || c.ContentChanged || appliesToRestart)
 	switch {
 	case c.Ownership == Foreign && !o.Live.Terminating():
 		return c.refuse(NotOwned.Errorf("%s: %s", o, DescribeOwner(o.Live.Meta)))
@@ -103,7 +107,7 @@ func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 		return Succeed
 	case c.Desired.WriteOnly && !mustApply && (c.Ownership == Owned || c.Ownership == Resumed):
 		// Its values may be new on every run, and must not be applied for the sake of a label.
-		if p.needsRelabel(c.Live.Meta) {
+		if p.needsRelabel(c.Live.Meta) || c.Restart.isDue(c.Live) {
 			return Relabel
 		}
 		return None
@@ -128,7 +132,7 @@ func (p Policy) contentChanged(o Object) bool {
 		return false
 	case o.Recorded == nil, entry.Pending, entry.Imported, entry.Drift == inventory.Missing:
 		return true
-	case entry.SelfDeleting && (!o.Live.Exists() || o.Live.Terminating()):
+	case (entry.SelfDeleting || desired.SelfDeleting()) && (!o.Live.Exists() || o.Live.Terminating()):
 		return p.finishedJobChanged(o)
 	case desired.WriteOnly:
 		sameVersion := reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
@@ -150,11 +154,21 @@ func (p Policy) finishedJobChanged(o Object) bool {
 	switch {
 	case entry.WriteOnly: // nothing is stored to compare it with
 		return desired.WriteOnly && !reflect.DeepEqual(entry.BodyVersion, p.Config.WriteOnlyVersion)
+	case previous == nil && entry.Document == "": // it held a secret, and the same goes
+		return !desired.WriteOnly
 	case previous == nil: // it left yaml_body in an update that failed
 		return entry.Document != digestOf(desired.Content)
 	}
 	sameEnforced := reflect.DeepEqual(previous.Enforced(previous.Content), desired.Enforced(desired.Content))
 	return !sameEnforced && !reflect.DeepEqual(previous.Content, desired.Content)
+}
+
+// onlyMovesJob reports whether a self-deleting Job that is still there is updated just because it has moved
+// to the other body. If it goes before that write, there is nothing left to write.
+func (p Policy) onlyMovesJob(c Change) bool {
+	entry := c.entry()
+	return c.Action == Update && entry.SelfDeleting && !entry.Pending &&
+		entry.WriteOnly != c.Desired.WriteOnly && !p.finishedJobChanged(c.Object)
 }
 
 // digestOfJob returns an Entry's Document.

@@ -123,6 +123,7 @@ func TestJobThatHasDeletedItself(t *testing.T) {
 		o.Recorded.Document = digestOfJob(o.Desired)
 		delete(p.Previous, o.ID)
 	}
+	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
 	for _, c := range []struct {
 		when       string
 		job, other facts
@@ -135,6 +136,13 @@ func TestJobThatHasDeletedItself(t *testing.T) {
 		{"its document has changed", facts{edited}, facts{ours}, "Create"},
 		{"it left the body in a failed update", facts{leftAndCameBack}, facts{ours}, "None"},
 		{"it left, and is back with changes", facts{leftAndCameBack, edited}, facts{ours}, "Create"},
+		{"it is write-only, with a new version", facts{writeOnly, newVersion}, facts{ours}, "Create"},
+		{"its write-only body is withheld", facts{writeOnly, withheld, newVersion}, facts{ours}, "None"},
+		{"it moves to yaml_body", facts{writeOnly, becomesPlain, newVersion}, facts{ours}, "None"},
+		{"it moves as it goes", facts{ours, terminating, writeOnly, becomesPlain}, facts{ours}, "None"},
+		{"it moves to yaml_body_wo", facts{becomesWriteOnly, newVersion}, facts{ours}, "None"},
+		{"it moves there with changes", facts{becomesWriteOnly, edited}, facts{ours}, "Create"},
+		{"it moved there in a failed update", facts{leftAndCameBack, becomesWriteOnly}, facts{ours}, "None"},
 		{"it was seen to fail", facts{pending}, facts{ours}, "Create"},
 		{"the cluster has been emptied", nil, nil, "Create"},
 	} {
@@ -142,6 +150,20 @@ func TestJobThatHasDeletedItself(t *testing.T) {
 			object("Job.batch/prod/hook", declared, recorded, selfDeleting, both(c.job...)),
 			object(configMap, declared, recorded, both(c.other...)))
 		expect(t, "when "+c.when, verdict(set.Declared[0]), c.want)
+	}
+}
+
+func becomesWriteOnly(o *Object, _ *Policy) { o.Desired.WriteOnly, o.Desired.HasSecrets = true, true }
+
+func becomesPlain(o *Object, _ *Policy) { o.Desired.WriteOnly = false }
+
+func TestJobThatGoesWhileItMovesDoesNotRunAgain(t *testing.T) {
+	set := decide(object("Job.batch/prod/hook", installed, selfDeleting, writeOnly, becomesPlain))
+	c := set.Declared[0]
+	expect(t, "while it is there", verdict(c), "Update")
+	expect(t, "after a conflict", verdict(set.DecideAgain(c, c.Live.Ref.Observed(nil))), "None")
+	if NextState(set, nil, nil, false).Inventory.Entries[0].Pending {
+		t.Error("an apply that never reached it has left it pending")
 	}
 }
 

@@ -109,13 +109,27 @@ func (s Set) replay(c Change, outcomes []Outcome) record {
 		case Unfinished, Deleting, Changed:
 		}
 	}
+	if c.Desired != nil {
+		r.noteRestart(c)
+	}
 	return r
+}
+
+// noteRestart keeps a restart in the inventory until the object shows that it was made.
+func (r *record) noteRestart(c Change) {
+	r.entry.Restart, r.entry.Reads = c.Restart.ID, nil
+	if c.Restart.ID != "" && hasRestarted(r.live, c.Restart.ID) {
+		r.entry.Restart, r.written = "", true // also without its document, so that it is awaited
+	}
+	if c.Desired.WriteOnly {
+		r.entry.Reads = c.Reads
+	}
 }
 
 // start is how a declared object is recorded if the apply never reaches it.
 func (r *record) start(p Policy, c Change) {
 	mustCreate := c.Action == Create
-	r.entry.Pending = c.ContentChanged || mustCreate
+	r.entry.Pending = (c.ContentChanged && !p.onlyMovesJob(c)) || mustCreate
 	r.entry.Key = cmp.Or(r.entry.Key, c.Desired.Key)
 	r.entry.Version = cmp.Or(r.entry.Version, c.Desired.Version)
 	r.entry.Namespace = c.ID.Namespace

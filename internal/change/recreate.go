@@ -47,6 +47,8 @@ func (p Policy) guardRecreate(c Change, cost Cost, lost []Dependent) Change {
 
 	mustBeForced := loss != "" && !p.Config.ForceDestroy
 	switch kept, isKept := p.keptData(c, lost); {
+	case c.RunsAgain(): // its trigger asks for this, and a Job holds no data
+		return c
 	case isKept:
 		return c.refuse(KeepWins.Errorf("%s: %s cannot change in place, and keep names %s", c, fields, kept))
 	case !p.Config.Recreate.Matches(c.PatternKey) && loss != "":
@@ -94,7 +96,7 @@ func (p Policy) keptData(c Change, lost []Dependent) (name string, found bool) {
 func (s Set) Recreates() []ident.Key {
 	var keys []ident.Key
 	for _, c := range s.Declared {
-		if c.Action == Recreate || c.MayRecreate {
+		if c.Action == Recreate || c.MayRecreate || c.RunsAgain() {
 			keys = append(keys, c.Desired.Key)
 		}
 	}

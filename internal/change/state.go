@@ -55,9 +55,23 @@ func (s State) entriesFromObjects(documents storedDocuments) []inventory.Entry {
 		}
 		// Other objects are applied again for lack of a stamp. A Job that has gone is not, unless it is pending.
 		entry.Pending = key.GroupKind() == kinds.Job && !entry.WriteOnly && !s.shows(documents()[key])
+		if s.Inventory.Fresh != nil {
+			entry.Restart = s.Inventory.Fresh.Restarts[text]
+		}
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+// OwedRestarts returns the ids of the restarts that an apply may have left undone, by their key in Objects.
+func (s State) OwedRestarts() map[string]string {
+	ids := map[string]string{}
+	for _, entry := range s.Inventory.Entries {
+		if entry.Restart != "" {
+			ids[entry.Key.String()] = entry.Restart
+		}
+	}
+	return ids
 }
 
 func (s State) withDrift(entry inventory.Entry, documents storedDocuments) inventory.Entry {

@@ -62,6 +62,7 @@ func (e *Engine) apply(
 	var set change.Set
 	err := parallel.Recover(func() (err error) { // the retry of a create has a state to save even now
 		policy.Phase, policy.Previous = change.Applying, policy.Prior.Config.Objects()
+		policy.RestartID = newID()
 		if set, err = e.decideApply(ctx, policy, w); err != nil {
 			return err
 		}
@@ -74,6 +75,9 @@ func (e *Engine) apply(
 	journal := e.newJournal(policy, w)
 	err = parallel.Recover(func() error { // from here on, even a panic must not lose the inventory
 		if err := e.writeAll(ctx, set, journal); err != nil {
+			return err
+		}
+		if err := e.restartLate(ctx, set, journal); err != nil {
 			return err
 		}
 		if err := e.wait(ctx, set, set.Awaited(journal.outcomes), journal); err != nil {

@@ -64,6 +64,7 @@ func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref kube.Ref) 
 			TakeOver: c.Ownership == change.Imported || c.Ownership == change.Adoptable,
 		},
 	}
+	object.Marks.Owner.Restart = c.RestartID()
 	if c.Recorded != nil {
 		object.Managers.Installer = c.Recorded.FormerManager
 	}

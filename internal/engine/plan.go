@@ -14,7 +14,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// plannedID stands in dry runs for the id that a create has yet to draw.
+// plannedID stands in dry runs for an id that the apply has yet to draw.
 const plannedID = "planned"
 
 // Proposal is a configuration to be planned.
@@ -56,7 +56,12 @@ func (e *Engine) Plan(ctx context.Context, p Proposal, warnings *report.Warnings
 
 func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings) (Plan, change.Footprint, error) {
 	prior, plan := p.start()
-	policy := change.Policy{Config: p.Config, Prior: prior}
+	failed, hasFailed := e.resumes.failedCreate(p.Config.Name)
+	isRetry := hasFailed && p.Prior == nil && !p.Replacing
+	if isRetry {
+		plan.Inventory.Fresh.Restarts = failed.OwedRestarts()
+	}
+	policy := change.Policy{Config: p.Config, Prior: prior, RestartID: plannedID}
 	footprint := change.Footprint{Bundle: policy.Owner(), BodyUnknown: !p.SourceKnown}
 	isSettled := p.Unchanged && prior.Complete
 	if isSettled && !p.needsBody() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
@@ -98,6 +103,9 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if policy.Previous = previous(); p.Prior == nil {
 		policy.Verb, policy.FailedCreates = change.Creating, e.resumes.failedIDs()
 	}
+	if isRetry {
+		policy = policy.AsRetryOf(failed, b.Objects)
+	}
 	set, err := e.check(ctx, p, preview{b, policy, objects, plan.Objects}, warnings)
 	plan.Inventory.Recreate, footprint.Deleted = set.Recreates(), set.Deleted()
 	return plan, footprint, err
@@ -134,9 +142,10 @@ func (p Proposal) start() (State, Plan) {
 
 // needsBody reports whether a plan must parse the body even if no argument and no object has changed.
 func (p Proposal) needsBody() bool {
-	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, func(e inventory.Entry) bool {
+	needsDocument := func(e inventory.Entry) bool {
 		return e.WriteOnly || (len(e.Manual) > 0 && p.Config.ManualChanges != bundle.IgnoreManualChanges)
-	})
+	}
+	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, needsDocument)
 }
 
 // isRetrying reports whether a failed create has just left Terraform's state, for this plan's create to resume it.
@@ -166,8 +175,11 @@ func (e *Engine) warnOfUnknownBody(p Proposal, warnings *report.Warnings) {
 		warnings.Addf(mayTakeOver, cannotList+"adopt = %q takes.", p.Config.Adopt)
 	}
 	_, isRetry := e.resumes.failedCreate(p.Config.Name)
+	if len(p.Config.Triggers)+len(p.Config.RestartOnChange) > 0 && (isRetry || p.Prior != nil) {
+		warnings.Addf(mayRestart, cannotList+"triggers and restart_on_change restart.")
+	}
 	if isRetry && p.Prior == nil {
-		warnings.Addf(willResume(len(p.Config.Recreate) > 0), lastCreateFailed)
+		warnings.Addf(willResume(len(p.Config.Recreate)+len(p.Config.Triggers) > 0), lastCreateFailed)
 	}
 	if len(p.Config.Recreate) > 0 && (isRetry || p.Prior != nil) {
 		warnings.Addf(mayRecreate, cannotList+"recreate deletes.")

@@ -31,6 +31,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 	if e.Cluster == nil || !p.Known {
 		set = change.Refine(set, change.WithoutCluster(set))
 		e.reportChanges(set, warnings)
+		reportRestarts(set, p.Known, warnings)
 		e.explainChanges(ctx, set, warnings)
 		e.explainStatus(p, v, set, warnings)
 		if !p.Known { // an unknown argument may lift the refusals
@@ -44,6 +45,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 		return change.Set{}, err
 	}
 	e.reportChanges(set, warnings)
+	reportRestarts(set, p.Known, warnings)
 	e.explainChanges(ctx, set, warnings)
 	e.explainStatus(p, v, set, warnings)
 	e.reportSideEffects(ctx, set, warnings)
@@ -98,6 +100,7 @@ func (e *Engine) reportChanges(set change.Set, warnings *report.Warnings) {
 		switch {
 		case c.Intent() == change.Delete:
 			warnings.Addf(willDelete, "%s", c.Name())
+		case c.RunsAgain(): // reportRestarts names it
 		case c.Action == change.Recreate:
 			warnings.Addf(willRecreate, "%s: %s", c.Name(), c.Reason)
 		case c.MayRecreate:

@@ -51,6 +51,8 @@ type Fresh struct {
 	// Keys are the objects that the create will apply, with the bundle's namespace filled in.
 	Keys      []ident.Key `json:"keys,omitempty"`
 	KeysKnown bool        `json:"keys_known,omitempty"`
+	// Restarts holds each Entry.Restart of the failed create, whose own private state the retry does not get.
+	Restarts map[string]string `json:"restarts,omitempty"`
 }
 
 // Entry records one object.
@@ -83,6 +85,10 @@ type Entry struct {
 	// Masked holds the paths of the fields that that resource did not show.
 	Masked    []string    `json:"masked,omitempty"`
 	DependsOn []ident.Key `json:"depends_on,omitempty"`
+	// Restart is the id of a restart that an apply decided on, and may not have made.
+	Restart string `json:"restart,omitempty"`
+	// Reads holds the bundle's ConfigMaps and Secrets that a write-only workload reads, for a run without its body.
+	Reads []ident.Key `json:"reads,omitempty"`
 
 	Pending      bool `json:"pending,omitempty"`       // an apply should have written it and did not
 	Imported     bool `json:"imported,omitempty"`      // it has not been applied yet, so it is never deleted

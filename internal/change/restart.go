@@ -1,0 +1,288 @@
+package change
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// A restart is a new, random id in the Pod template, sent in the same write as any other change. A workload rolls for
+// it. A Job's template is immutable, so the Job is recreated. The inventory holds the id until the object does.
+
+// Restart is the decision that a workload rolls, or that a Job runs again. The zero Restart is none.
+type Restart struct {
+	ID string
+	// Causes say why, and quote no value.
+	Causes []string
+	// Late is true if it follows all the waves, since depends-on has the workload written before what it reads.
+	Late bool
+}
+
+// isDue reports whether the next write of an object is to carry the restart.
+func (r Restart) isDue(live kube.Observation) bool {
+	return r.ID != "" && !r.Late && !hasRestarted(live, r.ID)
+}
+
+func hasRestarted(live kube.Observation, id string) bool {
+	return live.Exists() && marks.LastRestart(live.Meta) == id
+}
+
+// RunsAgain reports whether the object is a Job that runs again for a trigger.
+func (c Change) RunsAgain() bool { return c.Restart.ID != "" && c.Kind() == kinds.Job }
+
+// RestartID returns the id to write with the object: a new one or, so that nothing rolls, the one that it has.
+func (c Change) RestartID() string {
+	getsOurIDFirst := c.Action == Recreate && c.Ownership == Resumed // by a patch, which must leave the template alone
+	switch {
+	case c.Restart.isDue(c.Live) && !getsOurIDFirst:
+		return c.Restart.ID
+	case c.Live.Exists() && kinds.CanRestart(c.Kind()):
+		return marks.LastRestart(c.Live.Meta)
+	default:
+		return ""
+	}
+}
+
+// decideRestarts decides again on the objects that restart, once it is known what happens to all the others.
+func (s Set) decideRestarts() {
+	declared := s.indexOf(s.Declared)
+	var waves map[ident.Key]int
+	for i, c := range s.Declared {
+		if !kinds.CanRestart(c.Kind()) {
+			continue
+		}
+		read := s.readBy(c, declared)
+		restart := s.Policy.restartOf(c, read)
+		if restart.ID != "" {
+			if waves == nil {
+				waves = s.waveNumbers()
+			}
+			restart.Late = slices.ContainsFunc(read, func(source Change) bool {
+				return source.Action.Applies() && waves[source.ID] >= waves[c.ID]
+			})
+			c = s.decideDeclared(c.Object, restart, false)
+		}
+		for _, source := range read {
+			c.Reads = append(c.Reads, source.ID)
+		}
+		s.Declared[i] = s.Policy.warnIfNewlyNamed(c, read)
+	}
+}
+
+func (s Set) waveNumbers() map[ident.Key]int {
+	numbers := map[ident.Key]int{}
+	order, _ := s.ApplyOrder() // a cycle is refused elsewhere
+	for number, wave := range order {
+		for _, c := range wave {
+			numbers[c.ID] = number
+		}
+	}
+	return numbers
+}
+
+// readBy returns the bundle's ConfigMaps and Secrets that a workload reads, as far as they are of interest.
+func (s Set) readBy(c Change, declared index) []Change {
+	isOfInterest := c.Desired.WriteOnly || s.Policy.Config.RestartOnChange.Matches(c.PatternKey)
+	if !isOfInterest || !kinds.Rolls(c.Kind()) {
+		return nil
+	}
+	keys := c.entry().Reads
+	if !c.Desired.Withheld() {
+		keys = kinds.ConfigurationOf(c.ID, c.Desired.Content)
+	}
+	positions := map[int]bool{}
+	for _, key := range keys {
+		if i, found := declared.find(key); found {
+			positions[i] = true
+		}
+	}
+	var read []Change
+	for _, i := range slices.Sorted(maps.Keys(positions)) {
+		read = append(read, s.Declared[i])
+	}
+	return read
+}
+
+func (p Policy) restartOf(c Change, read []Change) Restart {
+	if restart, found := p.RetryRestarts[c.Desired.Key]; found && !hasRestarted(c.Live, restart.ID) {
+		return restart
+	}
+	if !hasStarted(c) {
+		return Restart{}
+	}
+	causes := p.changedTriggers(c.Object)
+	isNamed := p.Config.RestartOnChange.Matches(c.PatternKey) && kinds.Rolls(c.Kind())
+	if isNamed && p.Prior.Config.RestartOnChange.Matches(c.PatternKey) {
+		causes = append(causes, p.changedAmong(read)...)
+	}
+	isStillAsked := isNamed || p.Config.Triggers.Patterns().Matches(c.PatternKey)
+	switch owed := c.entry().Restart; {
+	case len(causes) > 0:
+		return Restart{ID: p.RestartID, Causes: causes}
+	case owed != "" && isStillAsked && !hasRestarted(c.Live, owed):
+		return Restart{ID: owed, Causes: []string{"an earlier apply failed before it got to that"}}
+	default:
+		return Restart{}
+	}
+}
+
+// hasStarted reports whether the bundle has started the object before, and would not simply create it now.
+func hasStarted(c Change) bool {
+	switch entry := c.entry(); {
+	case c.Recorded == nil, entry.Imported:
+		return false
+	case c.Live.Presence == kube.Unknown:
+		return entry.Drift != inventory.Missing
+	case c.Live.Gone(), c.Live.Terminating():
+		return c.Kind() == kinds.Job
+	default:
+		return c.Ownership == Owned || c.Ownership == Resumed
+	}
+}
+
+// changedTriggers names the object's triggers that had another value. One that is new has not changed.
+func (p Policy) changedTriggers(o Object) []string {
+	var causes []string
+	for _, trigger := range p.Config.Triggers {
+		was, existed := p.Prior.Config.Triggers.Find(trigger.Target)
+		switch {
+		case !existed, !trigger.Target.Matches(o.PatternKey):
+		case trigger.Unknown:
+			causes = append(causes, trigger.Name()+" is not known until apply")
+		case trigger.Value != was.Value:
+			causes = append(causes, trigger.Name()+" has changed")
+		}
+	}
+	return causes
+}
+
+func (p Policy) changedAmong(read []Change) []string {
+	var causes []string
+	for _, source := range read {
+		if what := p.dataChange(source); what != "" {
+			causes = append(causes, source.Name()+" "+what)
+		}
+	}
+	return causes
+}
+
+// dataChange says what the apply does to the data of a ConfigMap or a Secret, or returns "" for nothing.
+// Data that cannot be compared counts as changed: a restart too many does less harm than Pods with an old password.
+func (p Policy) dataChange(c Change) string {
+	entry, desired := c.entry(), c.Desired
+	previous := p.Previous[entry.Key]
+	switch {
+	case !c.Action.Applies():
+		return ""
+	case c.Live.Gone(), c.Live.Terminating(), entry.Drift == inventory.Missing:
+		return "is created"
+	case c.Live.Presence == kube.Unknown && !c.ContentChanged && len(p.Reverted(c.Object)) == 0:
+		return ""
+	case previous == nil, entry.WriteOnly, entry.Imported:
+		return "is written, and its old data is not known"
+	}
+	before := dataOf(desired.Enforced(previous.Enforced(previous.Content)))
+	switch {
+	case !maps.Equal(before, dataOf(desired.Enforced(desired.Content))):
+		return "changes"
+	case p.dataWasEdited(c):
+		return "was edited in the cluster, and is put back"
+	default:
+		return ""
+	}
+}
+
+// dataKey is one key of a ConfigMap or a Secret.
+type dataKey struct{ field, name string }
+
+func dataOf(content map[string]any) map[dataKey]string {
+	data := map[dataKey]string{}
+	for _, field := range kinds.DataFields {
+		for name, value := range fieldpath.Map(content, field) {
+			data[dataKey{field, name}] = fieldpath.Text(value)
+		}
+	}
+	return data
+}
+
+// dataWasEdited tells drift in the data from drift in a label. Whoever edits or removes a key takes it from the bundle.
+func (p Policy) dataWasEdited(c Change) bool {
+	isData := func(field inventory.ManualField) bool { return !field.Place.IsWithin(metadata) }
+	if slices.ContainsFunc(p.Reverted(c.Object), isData) {
+		return true
+	}
+	if c.entry().Drift != inventory.Changed {
+		return false
+	}
+	if !c.Live.Exists() { // there was no cluster to ask
+		return true
+	}
+	isOthers := func(entry metav1.ManagedFieldsEntry) bool { return !p.isOurManager(entry) }
+	ours := fieldset.Of(slices.DeleteFunc(slices.Clone(c.Live.Meta.ManagedFields), isOthers)...)
+	for key := range dataOf(c.Desired.Enforced(c.Desired.Content)) {
+		if ours.Field(key.field).Field(key.name).Empty() {
+			return true
+		}
+	}
+	return false
+}
+
+// warnIfNewlyNamed tells of a change that comes in the same apply as the workload's entry in restart_on_change.
+func (p Policy) warnIfNewlyNamed(c Change, read []Change) Change {
+	isNamed := func(config bundle.Config) bool { return config.RestartOnChange.Matches(c.PatternKey) }
+	if !isNamed(p.Config) || isNamed(p.Prior.Config) || c.Restart.ID != "" || !hasStarted(c) {
+		return c
+	}
+	for _, cause := range p.changedAmong(read) {
+		c = c.warn(notYetNamed.Errorf("%s: %s", c.Name(), cause))
+	}
+	return c
+}
+
+// AsRetryOf returns the policy for planning the retry of a failed create. Terraform plans
+// that with no prior state, but its apply goes on from the failed one, and restarts what that calls for.
+func (p Policy) AsRetryOf(failed State, desired []*bundle.Object) Policy {
+	resumed := p
+	resumed.Prior, resumed.Previous = failed.WithEntries(), failed.Config.Objects()
+	objects := Pair(p.Config.Namespace, desired, resumed.Prior.Inventory.Entries)
+	p.RetryRestarts = map[ident.Key]Restart{}
+	for _, c := range Decide(resumed, objects).Declared {
+		if c.Restart.ID != "" {
+			p.RetryRestarts[c.Desired.Key] = c.Restart
+		}
+	}
+	return p
+}
+
+// LateRestarts returns the changes that make the restarts which had to wait for all the waves.
+func (s Set) LateRestarts(outcomes []Outcome) []Change {
+	var changes []Change
+	byID := byObject(outcomes)
+	for _, c := range s.Declared {
+		if !c.Restart.Late {
+			continue
+		}
+		r := s.replay(c, byID[c.ID])
+		c.Live, c.Recorded, c.Restart.Late = r.live, &r.entry, false
+		c.Action, c.Ownership = Relabel, s.Policy.Ownership(c.Object)
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+var notYetNamed = report.Topic{
+	Summary: "restart_on_change takes effect after this apply",
+	Advice: "Adding a workload to it restarts nothing. Unless its Pod template changes too, its Pods keep running. " +
+		"To have them restart, apply restart_on_change first and the change after that.",
+}
