@@ -111,16 +111,6 @@ func (d *draft) numbersOtherwise(name, number any) bool {
 // selects reports whether d is a Service of a workload's Pods.
 func (d *draft) selects(workload *draft, namespace string) bool {
 	sameNamespace := d.Key.In(namespace).Namespace == workload.Key.In(namespace).Namespace
-	if d.Key.GroupKind() != kinds.Service || !sameNamespace {
-		return false
-	}
-	template := strings.TrimSuffix(kinds.PodSpecs[workload.Key.GroupKind()], "spec")
-	labels := fieldpath.Map(workload.Content, strings.Split(template+"metadata.labels", ".")...)
-	selector := fieldpath.Map(d.Content, "spec", "selector")
-	for name, value := range selector {
-		if labels[name] != value {
-			return false
-		}
-	}
-	return len(selector) > 0
+	isNeighbour := d.Key.GroupKind() == kinds.Service && sameNamespace
+	return isNeighbour && kinds.Selects(d.Content, workload.Key.GroupKind(), workload.Content)
 }

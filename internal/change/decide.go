@@ -93,6 +93,8 @@ func (s Set) decideDeclared(o Object, restart Restart, mustApply bool) Change {
 func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 	p := s.Policy
 	switch {
+	case kube.IsConversionDown(c.Live.Err) && !mustApply: // or the apply that repairs the webhook could not finish
+		return None
 	case c.Live.Presence == kube.Unknown: // a create fails if there is an object, which is then observed again
 		return Create
 	case c.Live.Gone(), c.Live.Terminating():

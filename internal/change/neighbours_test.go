@@ -1,11 +1,15 @@
 package change
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 )
 
 func withStored(o *Object, p *Policy) {
@@ -72,4 +76,36 @@ func TestWhoGivesUpAPortFirst(t *testing.T) {
 		}
 		expect(t, name, fmt.Sprint(set.Declared[0].Action, " after ", first), c.want)
 	}
+}
+
+func TestWhatWaitsForAConfigMapThatAWebhookHoldsUp(t *testing.T) {
+	workload := func(label, configMap string) fact {
+		return nowDeclares(fmt.Sprintf(`spec: {template: {metadata: {labels: {app: %s}},
+  spec: {volumes: [{configMap: {name: %s}}]}}}`, label, configMap))
+	}
+	for name, c := range map[string]struct {
+		workload fact
+		waits    bool
+	}{
+		"a workload that reads it":       {workload("web", "app"), true},
+		"one that reads another":         {workload("web", "other"), false},
+		"the webhook's backend, to mend": {workload("operator", "app"), false},
+	} {
+		set := decide(object(deployment, installed, c.workload), object(configMap, installed, edited),
+			object("Service/prod/hook", installed, nowDeclares("spec: {selector: {app: operator}}")),
+			object("ValidatingWebhookConfiguration.admissionregistration.k8s.io/hook", installed,
+				nowDeclares("webhooks: [{clientConfig: {service: {name: hook}}}]")))
+		if waits := set.NeedsAny(set.Declared[0], set.Declared[1:2]); waits != c.waits {
+			t.Errorf("%s: waits is %t", name, waits)
+		}
+	}
+}
+
+func TestUnchangedObjectWhoseConversionIsDownIsLeftAlone(t *testing.T) {
+	unconvertible := func(o *Object, _ *Policy) {
+		o.Live = kube.Observation{Err: apierrors.NewInternalError(errors.New("conversion webhook for v2 failed"))}
+	}
+	set := decide(object("Widget.example.com/prod/same", installed, unconvertible),
+		object("Widget.example.com/prod/edited", installed, edited, unconvertible))
+	expect(t, "the changes", verdicts(set.Declared), "None | Create")
 }

@@ -49,10 +49,14 @@ func (s Set) references(c Change) []ident.Key {
 }
 
 // NeedsAny reports whether a change cannot be written before one of some others is.
-// A Namespace or a CRD that exists already will do as it is.
+// A Namespace or a CRD that exists already will do as it is. A workload must not start with its old
+// configuration, unless it is a webhook's backend, whose repair may be what the others are waiting for.
 func (s Set) NeedsAny(c Change, others []Change) bool {
-	x := s.indexOf(others)
-	return slices.ContainsFunc(s.references(c), func(key ident.Key) bool {
+	x, needed := s.indexOf(others), s.references(c)
+	if kinds.IsWorkload(c.Kind()) && !s.servesWebhook(c) {
+		needed = append(needed, kinds.ConfigurationOf(c.ID, c.Desired.Content)...)
+	}
+	return slices.ContainsFunc(needed, func(key ident.Key) bool {
 		i, found := x.find(key)
 		return found && (!kinds.ContainsObjects(others[i].Kind()) || !others[i].Live.Exists())
 	})

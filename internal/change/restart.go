@@ -14,7 +14,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // A restart is a new, random id in the Pod template, sent in the same write as any other change. A workload rolls for
@@ -76,7 +75,7 @@ func (s Set) decideRestarts() {
 		for _, source := range read {
 			c.Reads = append(c.Reads, source.ID)
 		}
-		s.Declared[i] = s.Policy.warnIfNewlyNamed(c, read)
+		s.Declared[i] = c
 	}
 }
 
@@ -123,7 +122,7 @@ func (p Policy) restartOf(c Change, read []Change) Restart {
 	}
 	causes := p.changedTriggers(c.Object)
 	isNamed := p.Config.RestartOnChange.Matches(c.PatternKey) && kinds.Rolls(c.Kind())
-	if isNamed && p.Prior.Config.RestartOnChange.Matches(c.PatternKey) {
+	if isNamed {
 		causes = append(causes, p.changedAmong(read)...)
 	}
 	isStillAsked := isNamed || p.Config.Triggers.Patterns().Matches(c.PatternKey)
@@ -238,18 +237,6 @@ func (p Policy) dataWasEdited(c Change) bool {
 	return false
 }
 
-// warnIfNewlyNamed tells of a change that comes in the same apply as the workload's entry in restart_on_change.
-func (p Policy) warnIfNewlyNamed(c Change, read []Change) Change {
-	isNamed := func(config bundle.Config) bool { return config.RestartOnChange.Matches(c.PatternKey) }
-	if !isNamed(p.Config) || isNamed(p.Prior.Config) || c.Restart.ID != "" || !hasStarted(c) {
-		return c
-	}
-	for _, cause := range p.changedAmong(read) {
-		c = c.warn(notYetNamed.Errorf("%s: %s", c.Name(), cause))
-	}
-	return c
-}
-
 // AsRetryOf returns the policy for planning the retry of a failed create. Terraform plans
 // that with no prior state, but its apply goes on from the failed one, and restarts what that calls for.
 func (p Policy) AsRetryOf(failed State, desired []*bundle.Object) Policy {
@@ -279,10 +266,4 @@ func (s Set) LateRestarts(outcomes []Outcome) []Change {
 		changes = append(changes, c)
 	}
 	return changes
-}
-
-var notYetNamed = report.Topic{
-	Summary: "restart_on_change takes effect after this apply",
-	Advice: "Adding a workload to it restarts nothing. Unless its Pod template changes too, its Pods keep running. " +
-		"To have them restart, apply restart_on_change first and the change after that.",
 }

@@ -141,7 +141,7 @@ func TestMetricLeavesAnAutoscalerThatWasWrittenInAnotherVersion(t *testing.T) {
 		s.expect("hpa/"+name, "spec.metrics[0].resource.name", want)
 		s.expect("hpa/"+name, "spec.metrics[1]", nil)
 	}
-	s.expect("hpa/upgraded", "spec.behavior.scaleDown.selectPolicy", "Disabled") // no document ever had it
+	s.expect("hpa/upgraded", "spec.behavior.scaleDown.selectPolicy", "Disabled")      // no document ever had it
 	s.expect("hpa/emptied", "spec.metrics[0].resource.target.averageUtilization", 80) // the default
 	s.settled()
 }

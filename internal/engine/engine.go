@@ -53,10 +53,11 @@ func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref kube.Ref) 
 		Ref:     ref,
 		Live:    c.Live.Meta,
 		Content: c.Desired.Content,
-		Marks:   ssa.Marks{Owner: policy.Owner(), Masked: c.Desired.Masked},
+		Marks:   ssa.Marks{Owner: policy.Owner(), Masked: c.Desired.Masked, Restart: c.RestartID()},
 		View:    c.Desired.View,
 		Ignored: c.Desired.Ignored,
 		Remove:  policy.FieldsToTake(c),
+		Leave:   c.FieldsToLeave(),
 		Force:   policy.Config.ForceConflicts,
 		Managers: ssa.Managers{
 			Name:     policy.Config.FieldManager,
@@ -64,7 +65,6 @@ func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref kube.Ref) 
 			TakeOver: c.Ownership == change.Imported || c.Ownership == change.Adoptable,
 		},
 	}
-	object.Marks.Owner.Restart = c.RestartID()
 	if c.Recorded != nil {
 		object.Managers.Installer = c.Recorded.FormerManager
 	}

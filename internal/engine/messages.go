@@ -177,7 +177,8 @@ func willResume(recreates bool) report.Topic {
 	if recreates {
 		return report.Topic{
 			Summary: "This resumes an earlier apply",
-			Advice:  `Even if Terraform says "must be replaced", only objects that recreate names can be deleted.`,
+			Advice: `Even if Terraform says "must be replaced", ` +
+				"only objects that recreate names, and Jobs that triggers runs again, can be deleted.",
 		}
 	}
 	return report.Topic{

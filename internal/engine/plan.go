@@ -92,8 +92,10 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	if p.Replacing { // the apply plans its create like a first one, and a refusal then would follow the destroy
 		return plan, footprint, e.checkMasking(p, b, stored(), warnings)
 	}
-	reportManualChanges(policy, objects, warnings)
-	if e.isRetrying(p) || (isSettled && maps.Equal(plan.Objects, prior.Objects)) {
+	if e.isRetrying(p) {
+		return plan, footprint, nil
+	} else if isSettled && maps.Equal(plan.Objects, prior.Objects) {
+		reportManualChanges(change.Decide(policy, objects), warnings)
 		return plan, footprint, nil
 	}
 

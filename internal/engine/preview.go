@@ -30,10 +30,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 	}
 	if e.Cluster == nil || !p.Known {
 		set = change.Refine(set, change.WithoutCluster(set))
-		e.reportChanges(set, warnings)
-		reportRestarts(set, p.Known, warnings)
-		e.explainChanges(ctx, set, warnings)
-		e.explainStatus(p, v, set, warnings)
+		e.reportSet(ctx, p, v, set, warnings)
 		if !p.Known { // an unknown argument may lift the refusals
 			return set, nil
 		}
@@ -44,10 +41,7 @@ func (e *Engine) check(ctx context.Context, p Proposal, v preview, warnings *rep
 	if err != nil {
 		return change.Set{}, err
 	}
-	e.reportChanges(set, warnings)
-	reportRestarts(set, p.Known, warnings)
-	e.explainChanges(ctx, set, warnings)
-	e.explainStatus(p, v, set, warnings)
+	e.reportSet(ctx, p, v, set, warnings)
 	e.reportSideEffects(ctx, set, warnings)
 	e.checkIgnoredPaths(ctx, set, warnings)
 	reportRemovals(set, warnings)
@@ -86,6 +80,15 @@ func (e *Engine) decideWithDryRuns(ctx context.Context, v preview, warnings *rep
 		return set, err
 	}
 	return e.guardSchemas(ctx, set, set.WrittenCRDs()...)
+}
+
+// reportSet gives the warnings that need no cluster.
+func (e *Engine) reportSet(ctx context.Context, p Proposal, v preview, set change.Set, warnings *report.Warnings) {
+	e.reportChanges(set, warnings)
+	reportRestarts(set, p.Known, warnings)
+	e.explainChanges(ctx, set, warnings)
+	reportManualChanges(set, warnings)
+	e.explainStatus(p, v, set, warnings)
 }
 
 // reportChanges warns of all that Terraform would show as a mere update.

@@ -54,7 +54,8 @@ func (e *Engine) wait(ctx context.Context, set change.Set, changes []change.Chan
 		if blocker.Failed && c.Desired.SelfDeleting() {
 			result = change.JobFailed
 		} else if blocker.Failed && c.Kind() == kinds.Job {
-			reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate."
+			reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate, " +
+				"or change its entry in triggers."
 		}
 		topic := waitTimedOut
 		if blocker.Failed {

@@ -77,7 +77,7 @@ func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change,
 	}
 	ref := resource.In(c.PatternKey.Namespace).Named(c.ID.Name)
 	object := e.ssaObject(set.Policy, c, ref)
-	object.Marks.Unfinished, object.Leave = options.unfinished, c.FieldsToLeave()
+	object.Marks.Unfinished = options.unfinished
 	result := object.Apply(ctx)
 	if result.Live != nil || c.Live.Gone() {
 		c.Live = ref.Observed(result.Live)

@@ -1,6 +1,12 @@
 package kinds
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+)
 
 // PodSpecs holds the field path at which each kind has a Pod's spec.
 var PodSpecs = map[schema.GroupKind]string{
@@ -29,3 +35,16 @@ func Containers(kind schema.GroupKind) []string {
 
 // DefaultProtocol is that of a port which names none.
 const DefaultProtocol = "TCP"
+
+// Selects reports whether a Service's selector picks the Pods of a workload in its namespace.
+func Selects(service map[string]any, kind schema.GroupKind, workload map[string]any) bool {
+	template := strings.TrimSuffix(PodSpecs[kind], "spec")
+	labels := fieldpath.Map(workload, strings.Split(template+"metadata.labels", ".")...)
+	selector := fieldpath.Map(service, "spec", "selector")
+	for name, value := range selector {
+		if labels[name] != value {
+			return false
+		}
+	}
+	return len(selector) > 0
+}

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"

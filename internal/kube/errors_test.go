@@ -50,11 +50,11 @@ func TestImmutableFields(t *testing.T) {
 		"another rule from 1.35":    {invalid("spec.a", `Invalid value: a must be positive`), ""},
 		"a value that has the word": {invalid("spec.a", `Invalid value: "immutable": must be a number`), ""},
 		"a webhook that names it":   {statusError(400, "", denied+"spec.disk.size is immutable."), "spec.disk.size"},
-		"one that does not": {statusError(403, "", denied+"the class is immutable"), "a field"},
-		"one in other words": {statusError(403, "", denied+"spec.class cannot be changed"), "spec.class"},
-		"a freeze": {statusError(403, "", denied+"production cannot be modified this week"), ""},
-		"another denial":           {statusError(403, "", denied+"spec.size is too large"), ""},
-		"a webhook with that name": {statusError(403, "", `admission webhook "immutable" denied the request: no`), ""},
+		"one that does not":         {statusError(403, "", denied+"the class is immutable"), "a field"},
+		"one in other words":        {statusError(403, "", denied+"spec.class cannot be changed"), "spec.class"},
+		"a freeze":                  {statusError(403, "", denied+"production cannot be modified this week"), ""},
+		"another denial":            {statusError(403, "", denied+"spec.size is too large"), ""},
+		"a webhook with that name":  {statusError(403, "", `admission webhook "immutable" denied the request: no`), ""},
 	} {
 		if got := strings.Join(ImmutableFields(asFinal(c.err)), ", "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

@@ -22,11 +22,7 @@ const (
 )
 
 // Owner is a bundle as an object's label and annotation describe it.
-type Owner struct {
-	ID, Name string
-	// Restart, if set, is the value of RestartAnnotation that Mark writes. Of leaves it out.
-	Restart string
-}
+type Owner struct{ ID, Name string }
 
 // Of reads the owner from an object's label and annotation.
 func Of(object metav1.Object) Owner {
@@ -36,9 +32,6 @@ func Of(object metav1.Object) Owner {
 // Mark returns the object with the owner's label and annotation on its own metadata.
 // Templates get neither: that would restart Pods on adoption.
 func (o Owner) Mark(object map[string]any) map[string]any {
-	if o.Restart != "" {
-		object = withRestart(object, o.Restart)
-	}
 	object = fieldpath.With(object, o.ID, "metadata", "labels", IDLabel)
 	return fieldpath.With(object, o.Name, "metadata", "annotations", NameAnnotation)
 }

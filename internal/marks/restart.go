@@ -13,7 +13,8 @@ const RestartAnnotation = "kubeyaml/restart"
 // LastRestart returns the id of an object's last restart, or "".
 func LastRestart(object metav1.Object) string { return object.GetAnnotations()[RestartAnnotation] }
 
-func withRestart(object map[string]any, id string) map[string]any {
+// WithRestart returns a workload or a Job with the id of a restart.
+func WithRestart(object map[string]any, id string) map[string]any {
 	object = fieldpath.With(object, id, "metadata", "annotations", RestartAnnotation)
 	return fieldpath.With(object, id, "spec", "template", "metadata", "annotations", RestartAnnotation)
 }

@@ -46,14 +46,19 @@ type Object struct {
 type Marks struct {
 	Owner  marks.Owner
 	Masked bool
+	// Restart is the id of the last restart, or "" if there has been none.
+	Restart string
 	// Unfinished holds the ids of the creates to label as unfinished.
 	Unfinished []string
 }
 
-// on returns an object with the owner's marks, and the labels of unfinished creates.
+// on returns an object with the marks, but for Masked, which goes only with the values that it is about.
 func (m Marks) on(object map[string]any) map[string]any {
 	for _, id := range m.Unfinished {
 		object = fieldpath.With(object, "true", "metadata", "labels", marks.UnfinishedPrefix+id)
+	}
+	if m.Restart != "" {
+		object = marks.WithRestart(object, m.Restart)
 	}
 	return m.Owner.Mark(object)
 }
