@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
 const (
@@ -43,19 +43,19 @@ var (
 
 // explain turns a parser's error into the mistake that probably caused it.
 func (r *reader) explain(err error) *Problem {
-	if webPage.MatchString(r.text) {
-		return problemf(r.firstLine, webPageHint)
+	if webPage.MatchString(r.Text) {
+		return problemf(r.FirstLine, webPageHint)
 	}
 	at, cause := 1, "the text cannot be parsed"
-	var syntax *yaml.LoadError
+	var syntax *yamltext.SyntaxError
 	if errors.As(err, &syntax) {
-		at, cause = max(syntax.Mark.Line, 1), syntax.Message
+		at, cause = syntax.Line, syntax.Cause
 	}
 
-	problem := problemf(r.firstLine+at-1,
+	problem := problemf(r.FirstLine+at-1,
 		"this is not valid YAML: %s; check the indentation and quoting here and just above", cause)
-	if errors.Is(err, errTooDeep) {
-		problem.Message = errTooDeep.Error()
+	if errors.Is(err, yamltext.ErrTooDeep) {
+		problem.Message = yamltext.ErrTooDeep.Error()
 	} else if anchorName.MatchString(cause) { // the name may be a password that starts with "*"
 		problem.Message = `a value that starts with "*", "&" or "!" is an alias, an anchor or a tag, ` +
 			"and this one is not defined in this document; quote the value if it is text"
@@ -67,11 +67,11 @@ func (r *reader) explain(err error) *Problem {
 }
 
 func (r *reader) mistakeNear(at int) (line int, hint string) {
-	lines := strings.SplitN(r.text, "\n", at+1)
+	lines := strings.SplitN(r.Text, "\n", at+1)
 	for _, mistake := range mistakes {
 		for i := min(at, len(lines)); i > max(at-3, 0); i-- {
 			if mistake.line.MatchString(lines[i-1]) {
-				return r.firstLine + i - 1, mistake.hint
+				return r.FirstLine + i - 1, mistake.hint
 			}
 		}
 	}
@@ -80,11 +80,11 @@ func (r *reader) mistakeNear(at int) (line int, hint string) {
 
 // guessObject names the object in a chunk that does not parse.
 func (r *reader) guessObject() string {
-	kind := kindLine.FindStringSubmatch(r.text)
+	kind := kindLine.FindStringSubmatch(r.Text)
 	if kind == nil {
 		return ""
 	}
-	if name := nameLine.FindStringSubmatch(r.text); name != nil {
+	if name := nameLine.FindStringSubmatch(r.Text); name != nil {
 		return kind[1] + "/" + name[1]
 	}
 	return kind[1]
@@ -95,11 +95,11 @@ var fileName = regexp.MustCompile(`^\s*(https?://\S+|\S+\.(ya?ml|json))\s*$`)
 // explainText guesses why a document is plain text.
 func (r *reader) explainText() string {
 	switch _, hint := r.mistakeNear(1); {
-	case webPage.MatchString(r.text):
+	case webPage.MatchString(r.Text):
 		return webPageHint
 	case hint != "":
 		return hint
-	case fileName.MatchString(r.text):
+	case fileName.MatchString(r.Text):
 		return "this is a path or a URL, not what it holds; read it with file() or the http data source"
 	default:
 		return `this is plain text, not a Kubernetes object; remove it, or make it a comment with "#"`

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 )
 
 // typeMeta is what the items of a typed List inherit.
@@ -56,7 +56,7 @@ func (r *reader) collect(value any, n *yaml.Node, inherited typeMeta) error {
 	case []any:
 		for i, item := range value {
 			at := n // items that came through "<<" have no node here
-			if n.Kind == yaml.SequenceNode {
+			if n.Kind == yaml.SequenceNode && len(n.Content) == len(value) {
 				at = n.Content[i]
 			}
 			if err := r.collect(item, at, inherited); err != nil {
@@ -159,9 +159,7 @@ func (r *reader) collectList(list map[string]any, n *yaml.Node) error {
 		inherited = typeMeta{text(list, "apiVersion"), strings.TrimSuffix(kind, "List")}
 	}
 	if sequence := child(n, "items"); sequence != nil {
-		if len(sequence.Content) == len(items) || sequence.Kind == yaml.AliasNode {
-			n = sequence
-		}
+		n = sequence
 	}
 	return r.collect(items, n, inherited)
 }

@@ -3,18 +3,15 @@ package yamlsplit
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
-var (
-	errTooDeep = errors.New("values are nested more than 256 deep, which is the limit")
-	errTooMany = errors.New("there are more than 20,000 objects, which is the limit; divide them among several bundles")
-)
+var errTooMany = errors.New("there are more than 20,000 objects, which is the limit; divide them among several bundles")
 
 // tooMany stops the other readers too.
 func (r *reader) tooMany() error {
@@ -24,11 +21,11 @@ func (r *reader) tooMany() error {
 
 // blockListItems counts the items of a List without parsing it, which would take 40 times its size in memory.
 func (r *reader) blockListItems() (count int) {
-	_, items, found := strings.Cut(r.text, "\nitems:\n")
+	_, items, found := strings.Cut(r.Text, "\nitems:\n")
 	if !found {
 		return 0
 	}
-	hasListKind := strings.HasPrefix(r.text, "kind: List\n") || strings.Contains(r.text, "\nkind: List\n")
+	hasListKind := strings.HasPrefix(r.Text, "kind: List\n") || strings.Contains(r.Text, "\nkind: List\n")
 	if !hasListKind {
 		return 0
 	}
@@ -36,7 +33,7 @@ func (r *reader) blockListItems() (count int) {
 	for line := range strings.Lines(items) {
 		if strings.HasPrefix(line, dash) {
 			count++
-		} else if isContent(line) && line[0] != ' ' {
+		} else if yamltext.IsContent(line) && line[0] != ' ' {
 			break
 		}
 	}
@@ -45,14 +42,13 @@ func (r *reader) blockListItems() (count int) {
 
 // parse returns the chunk's top-level values. Only JSON can have several.
 func (r *reader) parse() ([]*yaml.Node, error) {
-	r.chunk = r.content()
 	if r.blockListItems() > maxObjects {
 		return nil, r.tooMany()
 	}
 	var jsonErr error
-	if first := strings.TrimLeft(r.text, " \t"); first[0] == '{' || first[0] == '[' {
+	if first := strings.TrimLeft(r.Text, " \t"); first[0] == '{' || first[0] == '[' {
 		// JSON is not quite YAML: tabs, surrogate pairs and values in a row all fail there.
-		roots, err := parseJSON(r.text)
+		roots, err := parseJSON(r.Text)
 		if err == nil {
 			return roots, nil
 		}
@@ -63,7 +59,7 @@ func (r *reader) parse() ([]*yaml.Node, error) {
 			jsonErr = err
 		}
 	}
-	roots, err := parseYAML(r.text)
+	roots, err := yamltext.Parse(r.Text)
 	switch {
 	case err == nil:
 		return roots, nil
@@ -75,30 +71,7 @@ func (r *reader) parse() ([]*yaml.Node, error) {
 }
 
 // line returns a node's line in the whole text.
-func (r *reader) line(n *yaml.Node) int { return r.firstLine + n.Line - 1 }
-
-func parseYAML(text string) ([]*yaml.Node, error) {
-	limit := loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
-		if depth > maxDepth {
-			return errTooDeep
-		}
-		return nil
-	})
-	loader, err := yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(loaderlimits.New(limit)))
-	if err != nil {
-		return nil, err
-	}
-	var roots []*yaml.Node
-	for {
-		var document yaml.Node
-		if err := loader.Load(&document); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return nil, err
-		}
-		roots = append(roots, document.Content...)
-	}
-}
+func (r *reader) line(n *yaml.Node) int { return r.FirstLine + n.Line - 1 }
 
 // jsonParser builds YAML nodes from JSON, so that both are checked alike.
 type jsonParser struct {
@@ -119,7 +92,7 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 			return nil, errTooMany
 		} else if err != nil {
 			// The decoder's own message would quote the text.
-			return roots, &yaml.LoadError{Message: "the JSON is malformed or cut short", Mark: yaml.Mark{Line: p.line}}
+			return roots, &yamltext.SyntaxError{Line: p.line, Cause: "the JSON is malformed or cut short"}
 		}
 		roots = append(roots, root)
 	}
@@ -136,7 +109,7 @@ func (p *jsonParser) next() (json.Token, error) {
 
 func (p *jsonParser) node(depth int) (*yaml.Node, error) {
 	if depth > maxDepth {
-		return nil, errTooDeep
+		return nil, yamltext.ErrTooDeep
 	}
 	token, err := p.next()
 	if err != nil {

@@ -10,16 +10,19 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
 // The limits keep a mistaken or hostile input from exhausting the machine.
 const (
-	maxBytes      = 32 << 20
+	maxBytes      = yamltext.MaxBytes
 	maxObjects    = 20_000
-	maxDepth      = 256
+	maxDepth      = yamltext.MaxDepth
 	maxAliasBytes = 32 << 20
 	maxErrors     = 20
 )
@@ -73,8 +76,8 @@ func Split(text string) (docs []Document, warnings []Problem, err error) {
 		limits  budget
 		readers []*reader
 	)
-	for _, c := range chunks(text) {
-		readers = append(readers, &reader{chunk: c, budget: &limits})
+	for _, c := range yamltext.Chunks(text) {
+		readers = append(readers, &reader{Chunk: c, budget: &limits})
 	}
 	errs := parallel.Each(runtime.GOMAXPROCS(0), readers, func(r *reader) error {
 		if limits.spent() {
@@ -114,8 +117,8 @@ func Value(text string) (any, error) {
 		return nil, err
 	}
 	var found any
-	for _, c := range chunks(text) {
-		r := &reader{chunk: c, budget: &budget{}}
+	for _, c := range yamltext.Chunks(text) {
+		r := &reader{Chunk: c, budget: &budget{}}
 		roots, err := r.parse()
 		if err != nil {
 			return nil, err
@@ -132,6 +135,24 @@ func Value(text string) (any, error) {
 	return found, nil
 }
 
+// clean returns the text ready for parsing, unless it is too large or is not text.
+func clean(text string) (string, error) {
+	if len(text) > maxBytes {
+		return "", problemf(0, "the text is larger than 32 MiB, which is the limit; divide it among several bundles")
+	}
+	text = yamltext.Clean(text)
+	if !utf8.ValidString(text) {
+		number := 0
+		for line := range strings.Lines(text) {
+			if number++; !utf8.ValidString(line) {
+				break
+			}
+		}
+		return "", problemf(number, "the text is not UTF-8; save the file as UTF-8")
+	}
+	return text, nil
+}
+
 // budget counts what the documents of one text have used between them.
 type budget struct {
 	objects, aliasBytes, errors atomic.Int64
@@ -143,15 +164,15 @@ func (b *budget) spent() bool {
 
 // reader reads one chunk.
 type reader struct {
-	chunk
+	yamltext.Chunk
 	budget *budget
 
 	docs     []Document
 	warnings []Problem
 	sawList  bool
 
-	aliasDepth int            // how many aliases are being expanded
-	scalars    map[string]any // plain scalars already resolved
+	aliasDepth int                       // how many aliases are being expanded
+	resolved   map[string]map[string]any // what kubectl's library has answered
 }
 
 func (r *reader) warnf(line int, format string, args ...any) {

@@ -107,6 +107,15 @@ func TestSplitRefusesWithLineAndCauseAndNoValue(t *testing.T) {
 		{a + "data:\n  k: .inf", "cannot be written as JSON"},
 		{a + "data:\n  k: canary\xff", "line 6: the text is not UTF-8"},
 		{a + "data: &a\n  k: *a", "line "},
+		{a + "data: &a\n  <<: *a", "256 deep"},
+		{a + "data:\n  k: 'canary\n  l: m\n", "line 6): this is not valid YAML"},
+		{a + "args: [canary,\n  b", "line 5): this is not valid YAML"},
+		{a + "data: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "line 5): values are nested"},
+		{a + "data:\n  <<: canary", `line 6): "<<" merges a mapping`},
+		{a + "data:\n  a: b\n  c:\n    d: e\n   k: canary", "line 9): this is not valid YAML"},
+		{a + "args: [-]\ndata:\n  a: b\n  c:\n    d: e\n   k: canary", "line 10): this is not valid YAML"},
+		{a + "args: [-]\ndata:\n  k: *canary", "line 7): a value that starts with"},
+		{a + "args: [-]\ndata:\n  k: \x01canary", "line 7): this is not valid YAML"},
 		{jsonObject("a") + "\n" + `{"k": "canary`, "line 2: this is not valid YAML: the JSON is malformed"},
 		{"<!DOCTYPE html>\n<html><body style=\"a: b\">canary</body></html>", "this is a web page"},
 		{"apiVersion: v1\nkind:\u00a0X\nmetadata: {name: a}", "line 2: this line has a no-break space"},
@@ -142,12 +151,13 @@ func TestSplitWarnsOfWhatItDropsOrRespells(t *testing.T) {
 	docs, warnings, err := Split("kind: List\napiVersin: v1\nitems:\n" +
 		"- apiVersion: v1\n  kind: X\n  metadata: {name: a}\n" +
 		"  data:\n    k: 1\n    k: 2\n    on: 3\n    <<: {k: 4}\n")
-	if err != nil || !reflect.DeepEqual(docs[0].Object["data"], map[string]any{"k": int64(2), "true": int64(3)}) {
+	if err != nil || !reflect.DeepEqual(docs[0].Object["data"], map[string]any{"k": int64(4), "true": int64(3)}) {
 		t.Fatalf("got %v, %v", docs, err)
 	}
 	wants := []string{
 		`X/a (line 9): the key "k" is repeated`,
 		"X/a (line 10): YAML reads the key on as true",
+		`X/a (line 11): this "<<" replaces the value of a key`,
 		`line 1: "apiVersin" is not a field`,
 	}
 	startsWith := func(p Problem, want string) bool { return strings.HasPrefix(p.Error(), want) }
@@ -156,7 +166,14 @@ func TestSplitWarnsOfWhatItDropsOrRespells(t *testing.T) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the input is large")
+	}
+}
+
 func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
+	skipIfShort(t)
 	bomb := object("a") + "l0: &l0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*l%d,", i-1), 9))
@@ -190,6 +207,7 @@ func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
 }
 
 func TestInputAtTheLimitsIsRead(t *testing.T) {
+	skipIfShort(t)
 	if docs, _, err := Split(strings.Repeat(object("a")+"---\n", maxObjects)); len(docs) != maxObjects {
 		t.Errorf("got %d objects, %v", len(docs), err)
 	}

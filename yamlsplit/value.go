@@ -3,14 +3,17 @@ package yamlsplit
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/json"
 	kubectlyaml "sigs.k8s.io/yaml"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
 // nodeBytes is about what one value costs in memory, besides its text.
@@ -19,7 +22,7 @@ const nodeBytes = 32
 // value converts a node to JSON data. Aliases are copied, so no two places share a map.
 func (r *reader) value(n *yaml.Node, depth int) (any, error) {
 	if depth > maxDepth {
-		return nil, problemf(r.line(n), "%v", errTooDeep)
+		return nil, problemf(r.line(n), "%v", yamltext.ErrTooDeep)
 	}
 	if err := r.charge(n); err != nil {
 		return nil, err
@@ -54,51 +57,102 @@ func (r *reader) charge(n *yaml.Node) error {
 	return nil
 }
 
+// mapping takes its entries in order, as kubectl does: the last to give a key wins, even if that is a "<<".
 func (r *reader) mapping(n *yaml.Node, depth int) (map[string]any, error) {
 	fields := make(map[string]any, len(n.Content)/2)
-	var inherited []any
+	var merges merges
 	for i := 0; i+1 < len(n.Content); i += 2 {
+		keyNode := n.Content[i]
 		value, err := r.value(n.Content[i+1], depth)
 		if err != nil {
 			return nil, err
 		}
-		if key := n.Content[i]; key.Value == "<<" && (isPlain(key) || key.Tag == "!!merge") {
-			if several, ok := value.([]any); ok {
-				inherited = append(inherited, several...)
-			} else {
-				inherited = append(inherited, value)
+		if keyNode.Value == "<<" && (isPlain(keyNode) || keyNode.Tag == "!!merge") {
+			if !merges.apply(fields, value, r.line(keyNode)) {
+				return nil, problemf(r.line(n), `"<<" merges a mapping or a sequence of mappings, and this is neither`)
 			}
 			continue
 		}
 		firstWarning := len(r.warnings)
-		key, err := r.key(n.Content[i], depth)
+		key, err := r.key(keyNode, depth)
 		if err != nil {
 			return nil, err
 		}
-		if _, repeated := fields[key]; repeated {
-			r.warnf(r.line(n.Content[i]), "the key %q is repeated, and its last value is used; remove the others", key)
+		if _, repeated := fields[key]; repeated && !merges.inherited[key] {
+			r.warnf(r.line(keyNode), "the key %q is repeated, and its last value is used; remove the others", key)
 		}
 		// In {password: abc,0123} and {password:abc}, such a key is the rest of a value.
 		if value == nil && n.Style&yaml.FlowStyle != 0 && len(r.warnings) > firstWarning {
 			r.warnings = r.warnings[:firstWarning]
-			r.warnf(r.line(n.Content[i]), "a key with no value is repeated, or is read as a number or a boolean; "+
+			r.warnf(r.line(keyNode), "a key with no value is repeated, or is read as a number or a boolean; "+
 				"quote it, or the value that it is part of")
 		}
 		fields[key] = value
+		delete(merges.inherited, key)
+		delete(merges.overruledAt, key)
 	}
-
-	for _, source := range inherited {
-		defaults, ok := source.(map[string]any)
-		if !ok {
-			return nil, problemf(r.line(n), `"<<" merges a mapping or a sequence of mappings, and this is neither`)
-		}
-		maps.Copy(defaults, fields)
-		fields = defaults
+	if len(merges.overruledAt) > 0 {
+		r.warnf(slices.Min(slices.Collect(maps.Values(merges.overruledAt))),
+			`this "<<" replaces the value of a key that is written before it, as it does in kubectl; `+
+				`to keep that value, write the "<<" first`)
 	}
 	return fields, nil
 }
 
+// merges records what the "<<" entries of one mapping have done.
+type merges struct {
+	inherited   map[string]bool // the keys that only a "<<" has given
+	overruledAt map[string]int  // for a key of the mapping's own, the line of the "<<" that changed its value
+}
+
+// apply copies a mapping, or a sequence of them in which the first wins, over fields.
+// It reports whether the value is one of those.
+func (m *merges) apply(fields map[string]any, value any, line int) bool {
+	sources, isSequence := value.([]any)
+	if !isSequence {
+		sources = []any{value}
+	}
+	merged := map[string]any{}
+	for _, source := range slices.Backward(sources) {
+		entries, isMapping := source.(map[string]any)
+		if !isMapping {
+			return false
+		}
+		maps.Copy(merged, entries)
+	}
+	if m.inherited == nil {
+		m.inherited, m.overruledAt = map[string]bool{}, map[string]int{}
+	}
+	for key, value := range merged {
+		if earlier, given := fields[key]; !given {
+			m.inherited[key] = true
+		} else if !m.inherited[key] && !reflect.DeepEqual(earlier, value) {
+			m.overruledAt[key] = line
+		}
+		fields[key] = value
+	}
+	return true
+}
+
 func (r *reader) key(n *yaml.Node, depth int) (string, error) {
+	key, err := r.keyText(n, depth)
+	if err == nil && key != n.Value && isPlain(n) {
+		r.warnf(r.line(n), "YAML reads the key %s as %s, as kubectl does; quote it to keep its spelling", n.Value, key)
+	}
+	return key, err
+}
+
+func (r *reader) keyText(n *yaml.Node, depth int) (string, error) {
+	if n.Kind == yaml.AliasNode {
+		r.aliasDepth++
+		defer func() { r.aliasDepth-- }()
+		n = n.Alias
+	}
+	if source, isDoubtful := doubtful(n); isDoubtful {
+		for key := range r.resolve("? " + source) { // there is one, unless kubectl refuses it
+			return key, r.charge(n)
+		}
+	}
 	value, err := r.value(n, depth)
 	if err != nil {
 		return "", err
@@ -111,12 +165,7 @@ func (r *reader) key(n *yaml.Node, depth int) (string, error) {
 	case []any, nil:
 		return "", problemf(r.line(n), "a key must be text; quote it")
 	default:
-		key := fmt.Sprint(value)
-		if key != n.Value {
-			r.warnf(r.line(n),
-				"YAML reads the key %s as %s, as kubectl does; quote it to keep its spelling", n.Value, key)
-		}
-		return key, nil
+		return fmt.Sprint(value), nil
 	}
 }
 
@@ -130,25 +179,37 @@ var (
 
 // scalar leaves every doubtful spelling (no, 0644, 1e3) to kubectl's own library.
 func (r *reader) scalar(n *yaml.Node) (any, error) {
+	if isPlain(n) && n.Value == "" {
+		return nil, nil
+	}
+	source, isDoubtful := doubtful(n)
+	if !isDoubtful {
+		return n.Value, nil
+	}
+	if number, err := strconv.ParseInt(source, 10, 64); err == nil && strconv.FormatInt(number, 10) == source {
+		return number, nil
+	}
+	value, ok := r.resolve("v: " + source)["v"]
+	if !ok {
+		return nil, problemf(r.line(n),
+			"this value cannot be written as JSON, which Kubernetes needs; quote it if it is text")
+	}
+	return value, nil
+}
+
+// doubtful returns a scalar as YAML, if it may be something other than its text.
+func doubtful(n *yaml.Node) (source string, isDoubtful bool) {
 	text := n.Value
 	switch {
-	case n.Style&yaml.TaggedStyle != 0 && typedTags[n.Tag]:
-		return r.resolve(n, n.Tag+" "+strconv.Quote(text))
-	case !isPlain(n):
-		return text, nil
-	case text == "":
-		return nil, nil
+	case n.Kind == yaml.ScalarNode && n.Style&yaml.TaggedStyle != 0 && typedTags[n.Tag]:
+		return n.Tag + " " + strconv.Quote(text), true
+	case !isPlain(n), text == "", text == "-":
+		return "", false
 	case strings.IndexByte("-+.0123456789", text[0]) >= 0:
-		if number, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(number, 10) == text {
-			return number, nil
-		}
-		if text != "-" && numberLike.MatchString(text) {
-			return r.resolve(n, text)
-		}
-	case isKeyword(text):
-		return r.resolve(n, text)
+		return text, numberLike.MatchString(text)
+	default:
+		return text, isKeyword(text)
 	}
-	return text, nil
 }
 
 // isKeyword reports whether YAML 1.1 has a boolean or a null of this spelling, in some letter case.
@@ -159,22 +220,18 @@ func isKeyword(text string) bool {
 	return slices.ContainsFunc(keywords, func(k string) bool { return strings.EqualFold(k, text) })
 }
 
-func (r *reader) resolve(n *yaml.Node, source string) (any, error) {
-	if value, ok := r.scalars[source]; ok {
-		return value, nil
+// resolve returns a mapping of one entry as kubectl's library reads it, or nil if that refuses it.
+func (r *reader) resolve(entry string) map[string]any {
+	fields, known := r.resolved[entry]
+	if known {
+		return fields
 	}
-	var wrapper map[string]any
-	encoded, err := kubectlyaml.YAMLToJSON([]byte("v: " + source))
-	if err == nil {
-		err = json.Unmarshal(encoded, &wrapper)
+	if encoded, err := kubectlyaml.YAMLToJSON([]byte(entry)); err != nil || json.Unmarshal(encoded, &fields) != nil {
+		fields = nil
 	}
-	if err != nil {
-		return nil, problemf(r.line(n),
-			"this value cannot be written as JSON, which Kubernetes needs; quote it if it is text")
+	if r.resolved == nil {
+		r.resolved = map[string]map[string]any{}
 	}
-	if r.scalars == nil {
-		r.scalars = map[string]any{}
-	}
-	r.scalars[source] = wrapper["v"]
-	return wrapper["v"], nil
+	r.resolved[entry] = fields
+	return fields
 }

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -19,28 +20,29 @@ type syntax struct {
 	bareKeys []string // the keys that have no colon, as X in {password: abc,X}
 }
 
-var anchor = regexp.MustCompile(`[\s\[{,]&[^\s&]`)
+var anchor = regexp.MustCompile(`(^|[\s\[{,:?])&[^\s&]`)
 
 // readSyntax parses again the few documents of a body that may have such things.
 func readSyntax(body *string, drafts []*draft) []syntax {
-	if body == nil {
+	hasSecrets := func(d *draft) bool { return d.HasSecrets }
+	if !slices.ContainsFunc(drafts, hasSecrets) {
 		return nil
 	}
 	var all []syntax
-	nextLine := 1
-	for text := range strings.SplitAfterSeq(*body, "\n---") {
-		nextLine += strings.Count(text, "\n")
-		isLater := func(d *draft) bool { return d.Line >= nextLine && strings.HasSuffix(text, "\n---") }
-		count := slices.IndexFunc(drafts, isLater)
+	for _, chunk := range yamltext.Chunks(yamltext.Clean(*body)) {
+		nextLine := chunk.FirstLine + strings.Count(chunk.Text, "\n")
+		count := slices.IndexFunc(drafts, func(d *draft) bool { return d.Line >= nextLine })
 		if count < 0 {
 			count = len(drafts)
 		}
 		s := syntax{drafts: drafts[:count]}
 		drafts = drafts[count:]
 
-		hasSecrets := slices.ContainsFunc(s.drafts, func(d *draft) bool { return d.HasSecrets })
-		if hasSecrets && (anchor.MatchString(text) || slices.ContainsFunc(s.drafts, hasKeyWithoutValue)) {
-			s.read(strings.TrimSuffix(text, "---"))
+		if !slices.ContainsFunc(s.drafts, hasSecrets) {
+			continue
+		}
+		if anchor.MatchString(chunk.Text) || slices.ContainsFunc(s.drafts, hasKeyWithoutValue) {
+			s.read(chunk.Text)
 			all = append(all, s)
 		}
 	}
@@ -53,8 +55,8 @@ func hasKeyWithoutValue(d *draft) bool {
 }
 
 func (s *syntax) read(text string) {
-	var root yaml.Node
-	if yaml.Unmarshal([]byte(text), &root) != nil {
+	roots, err := yamltext.Parse(text)
+	if err != nil {
 		return // it is JSON, which has neither
 	}
 	lines := strings.Split(text, "\n")
@@ -84,7 +86,9 @@ func (s *syntax) read(text string) {
 			}
 		}
 	}
-	visit(&root, false)
+	for _, root := range roots {
+		visit(root, false)
+	}
 }
 
 // asRead returns a scalar's text and, since YAML reads 0123 as 83, that of its value.

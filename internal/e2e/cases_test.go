@@ -21,6 +21,10 @@ var acceptedCases = map[string]func(s *scene, applied output){
 		s.apply().lacks("Warning")
 		s.expect("clusterrole/cases-aggregate", "rules", version)
 	},
+	"lenient-syntax.yaml": func(s *scene, _ output) {
+		s.expect("cm/lenient", "data", map[string]string{
+			"mode": "merged", "dash": "-", "escaped": "isn't", "noted": "text", "script": "echo done\n"})
+	},
 	"export.yaml": func(s *scene, applied output) {
 		applied.lacks("slow", "48211", "managedFields")
 		s.expect("cm/default/exported", "data.mode", "fast")

@@ -1,0 +1,101 @@
+package yamltext
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// ErrTooDeep is the error for values that are nested past MaxDepth.
+var ErrTooDeep = errors.New("values are nested more than 256 deep, which is the limit")
+
+// Parse returns the top-level nodes of a chunk. The error is a *SyntaxError or ErrTooDeep. The parser stops only
+// at a depth of 10,000, so whoever walks the nodes holds them to MaxDepth.
+//
+// kubectl parses with version 2 of the library, which tells no lines. Version 3 has the same grammar, and does.
+func Parse(text string) ([]*yaml.Node, error) {
+	roots, err := parseAsKubectl(text)
+	if err == nil {
+		restoreBareTags(roots, text)
+		return roots, nil
+	}
+	refusal := syntaxError(err)
+	if strings.HasPrefix(refusal.Cause, "exceeded max depth") {
+		return nil, ErrTooDeep
+	}
+	if roots, ok := parseFallback(text); ok {
+		return roots, nil
+	}
+	refusal.locate(text)
+	return nil, refusal
+}
+
+func parseAsKubectl(text string) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var roots []*yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		roots = append(roots, document.Content...)
+	}
+}
+
+var (
+	bareTag = regexp.MustCompile(`(&[\w-]+\s+)?!\s`)
+	// The parser counts these as line breaks too.
+	unicodeBreaks = strings.NewReplacer("\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+)
+
+// mayHaveBareTag spares nearly all text the slower search, though "!=" and "Note!" are common.
+func mayHaveBareTag(text string) bool {
+	for {
+		before, after, _ := strings.Cut(text, "!")
+		if after == "" {
+			return false
+		}
+		startsWord := before == "" || strings.ContainsAny(before[len(before)-1:], " \t\n[{,:?")
+		if startsWord && strings.ContainsAny(after[:1], " \t\n") {
+			return true
+		}
+		text = after
+	}
+}
+
+// restoreBareTags marks the scalars that have the tag "!", which makes "! 12" text. Version 3 drops that tag.
+func restoreBareTags(roots []*yaml.Node, text string) {
+	if !mayHaveBareTag(text) {
+		return
+	}
+	type position struct{ line, column int }
+	tagged, number := map[position]bool{}, 0
+	for line := range strings.Lines(unicodeBreaks.Replace(text)) {
+		if number++; !mayHaveBareTag(line) {
+			continue
+		}
+		offset, column := 0, 1
+		for _, match := range bareTag.FindAllStringIndex(line, -1) {
+			offset, column = match[0], column+utf8.RuneCountInString(line[offset:match[0]])
+			tagged[position{number, column}] = true
+		}
+	}
+	var visit func(nodes []*yaml.Node)
+	visit = func(nodes []*yaml.Node) {
+		for _, n := range nodes {
+			if n.Kind == yaml.ScalarNode && tagged[position{n.Line, n.Column}] && n.Value != "<<" {
+				n.Tag, n.Style = "!!str", n.Style|yaml.TaggedStyle
+			}
+			visit(n.Content)
+		}
+	}
+	if len(tagged) > 0 {
+		visit(roots)
+	}
+}
