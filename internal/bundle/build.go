@@ -39,6 +39,9 @@ type draft struct {
 	written  map[string]any // the document before any change
 	patched  []ident.Key
 	warnings []string // about duplicate list entries
+
+	budget    *patchBudget // set if there are patches
+	peakBytes int64        // the largest that Content has been
 }
 
 // Build reads the bodies, then excludes, patches and normalises their objects.
@@ -51,6 +54,10 @@ func Build(source Source) (*Bundle, error) {
 		return nil, err
 	}
 
+	if len(patches) > 0 {
+		shareBudget(plain)
+		shareBudget(writeOnly)
+	}
 	drafts := slices.Concat(plain, writeOnly)
 	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, patches) })
 	if len(errs) > 0 {
@@ -119,7 +126,9 @@ func (b *Bundle) read(body *string, writeOnly bool) ([]*draft, error) {
 func (d *draft) finish(source Source, patches []parsedPatch) error {
 	for _, patch := range patches {
 		if key := d.Key.In(source.Namespace); patch.Target.Matches(key) {
-			if err := patch.applyTo(d); err != nil {
+			if err := patch.applyTo(d); errors.Is(err, errAlreadyRefused) {
+				return nil
+			} else if err != nil {
 				problem := badPatch.Errorf("%s: patch %d (target %q): %w", d, patch.index+1, patch.Target, err)
 				return problem.At(patch.argument())
 			}

@@ -30,6 +30,9 @@ func TestCacheDropsTheLeastRecentlyUsedText(t *testing.T) {
 }
 
 func TestCacheHoldsTwoBodiesAtTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the input is large")
+	}
 	parses := 0
 	cache := newBodyCache(bodies.maxBytes, func(string) parsedBody {
 		parses++

@@ -55,6 +55,9 @@ func parsePatches(patches []Patch) ([]parsedPatch, error) {
 }
 
 func (p parsedPatch) applyTo(d *draft) error {
+	if d.budget.exceeded.Load() {
+		return errAlreadyRefused
+	}
 	before := d.Content
 	switch err := p.change(d); {
 	case err != nil:
@@ -79,11 +82,17 @@ func (p parsedPatch) withDataInForce(before, after map[string]any) map[string]an
 	return after
 }
 
-func (p parsedPatch) change(d *draft) (err error) {
+func (p parsedPatch) change(d *draft) error {
 	if p.merge == nil {
-		d.Content, err = viaJSON(d.Content, p.applyOperations)
+		return p.applyOperations(d)
+	}
+	if err := p.applyMerge(d); err != nil {
 		return err
 	}
+	return d.checkLimits()
+}
+
+func (p parsedPatch) applyMerge(d *draft) (err error) {
 	if !kinds.BuiltIn(d.Key.Group) {
 		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
 			patch, err := json.Marshal(p.merge)
@@ -118,28 +127,40 @@ func explainMerge(err error) error {
 		"check its field names, nesting and $patch directives")
 }
 
-func (p parsedPatch) applyOperations(document []byte) ([]byte, error) {
+func (p parsedPatch) applyOperations(d *draft) error {
 	for i, operation := range p.operations {
 		encoded, err := json.Marshal([]any{operation})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		patch, err := jsonpatch.DecodePatch(encoded)
 		if err != nil { // the library's message holds the value
-			return nil, fmt.Errorf("operation %d is no JSON Patch operation; "+
+			return fmt.Errorf("operation %d is no JSON Patch operation; "+
 				"it needs an op, a path and, for add, replace and test, a value", i+1)
 		}
-		if document, err = patch.Apply(document); err != nil {
-			cause := "the object has no such place; a path reads /spec/containers/0/image, with ~1 for a / in a name"
-			if errors.Is(err, jsonpatch.ErrTestFailed) {
-				cause = "the object has another value there"
-			}
-			op, path := fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path")
-			return nil, fmt.Errorf("operation %d (%s %s) failed: %s", i+1, op, path, cause)
+		op, path := fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path")
+		if d.Content, err = viaJSON(d.Content, patch.Apply); err != nil {
+			return fmt.Errorf("operation %d (%s %s) failed: %s", i+1, op, path, explainOperation(err))
+		}
+		if err := d.checkLimits(); err != nil {
+			return fmt.Errorf("operation %d (%s %s): %w", i+1, op, path, err)
 		}
 	}
-	return document, nil
+	return nil
 }
+
+func explainOperation(err error) string {
+	switch {
+	case errors.Is(err, errNotAnObject):
+		return err.Error()
+	case errors.Is(err, jsonpatch.ErrTestFailed):
+		return "the object has another value there"
+	default:
+		return "the object has no such place; a path reads /spec/containers/0/image, with ~1 for a / in a name"
+	}
+}
+
+var errNotAnObject = errors.New("the result is not an object")
 
 func viaJSON(object map[string]any, change func([]byte) ([]byte, error)) (map[string]any, error) {
 	document, err := json.Marshal(object)
@@ -151,7 +172,7 @@ func viaJSON(object map[string]any, change func([]byte) ([]byte, error)) (map[st
 	}
 	var changed map[string]any
 	if json.Unmarshal(document, &changed) != nil {
-		return nil, errors.New("the result is not an object")
+		return nil, errNotAnObject
 	}
 	return changed, nil
 }
