@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -141,6 +142,9 @@ func TestExecTokenIsRefreshedMidRun(t *testing.T) {
 	valid.Store("Bearer canary-first")
 	p := s.proxy()
 	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		// A client that is refused stops sending its body, and the proxy would wait for the rest.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		if writeOf("web")(r) { // the token expires between two stages
 			s.write("token", "canary-second")
 			valid.Store("Bearer canary-second")
@@ -160,4 +164,20 @@ func TestExecTokenIsRefreshedMidRun(t *testing.T) {
 	s.leaks("the log", s.apply().text)
 	s.leaks("the state", s.stateText()+s.private())
 	s.exist("deploy/web")
+}
+
+func TestAKubeconfigsImpersonationHoldsWithOtherCredentials(t *testing.T) {
+	s := newScene(t)
+	s.write("restricted", `
+current-context: c
+contexts: [{name: c, context: {cluster: c, user: u}}]
+clusters:
+- {name: c, cluster: {server: "https://127.0.0.1:1", tls-server-name: another.test, certificate-authority: ca.pem}}
+users: [{name: u, user: {token: expired, as: SCENE-nobody}}]`)
+	s.write("ca.pem", string(shared.Certificate))
+	s.provider(`config_path = "restricted"`, fmt.Sprintf("host = %q", shared.Host),
+		fmt.Sprintf("token = %q", shared.Token))
+	s.bundle(configMap("conf", "1"))
+	s.fails("apply").says(`User "SCENE-nobody" cannot`)
+	s.absent("cm/conf")
 }

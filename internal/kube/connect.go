@@ -163,10 +163,21 @@ func lookup[T any](entries map[string]*T, what, chosen, fallback string) (*T, er
 	return new(T), nil
 }
 
+// withScheme completes an address as GKE gives it.
+func withScheme(server string) string {
+	if server != "" && !strings.Contains(server, "://") {
+		return "https://" + server
+	}
+	return server
+}
+
+// overlayCluster does as kubectl --server does: the file's certificate authority and proxy serve another host too,
+// and its tls-server-name does not.
 func (s Settings) overlayCluster(cluster *api.Cluster) {
-	cluster.Server = cmp.Or(s.Host, cluster.Server)
-	if cluster.Server != "" && !strings.Contains(cluster.Server, "://") { // as GKE gives it
-		cluster.Server = "https://" + cluster.Server
+	fileServer := withScheme(cluster.Server)
+	cluster.Server = cmp.Or(withScheme(s.Host), fileServer)
+	if strings.TrimSuffix(cluster.Server, "/") != strings.TrimSuffix(fileServer, "/") {
+		cluster.TLSServerName = ""
 	}
 	cluster.TLSServerName = cmp.Or(s.TLSServerName, cluster.TLSServerName)
 	cluster.ProxyURL = cmp.Or(s.ProxyURL, cluster.ProxyURL)
@@ -181,12 +192,15 @@ func (s Settings) overlayCluster(cluster *api.Cluster) {
 
 // overlayUser replaces the file's credentials instead of adding to them: the
 // server prefers a certificate to a token, so a mix could act as the wrong user.
+// Impersonation is no credential. It restricts whoever signs in, so it stays.
 func (s Settings) overlayUser(user *api.AuthInfo) {
 	given := api.AuthInfo{Token: s.Token, Username: s.Username, Password: s.Password, Exec: s.Exec}
 	if s.ClientCertificate != "" || s.ClientKey != "" {
 		given.ClientCertificateData, given.ClientKeyData = []byte(s.ClientCertificate), []byte(s.ClientKey)
 	}
 	if !reflect.ValueOf(given).IsZero() {
+		given.Impersonate, given.ImpersonateUID = user.Impersonate, user.ImpersonateUID
+		given.ImpersonateGroups, given.ImpersonateUserExtra = user.ImpersonateGroups, user.ImpersonateUserExtra
 		*user = given
 	}
 	if user.Exec != nil {
