@@ -69,10 +69,13 @@ func (s *server) GetProviderSchema(
 	return resp, nil
 }
 
-// StopProvider has nothing to do: tf6server cancels every request's context.
+// StopProvider has little to do: tf6server cancels every request's context.
 func (s *server) StopProvider(
 	context.Context, *tfprotov6.StopProviderRequest,
 ) (*tfprotov6.StopProviderResponse, error) {
+	if cluster := s.engine.Cluster; cluster != nil {
+		cluster.Interrupt()
+	}
 	return &tfprotov6.StopProviderResponse{}, nil
 }
 

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -20,6 +21,9 @@ import (
 type Client struct {
 	connect func() (*connection, error)
 	slots   chan struct{}
+
+	stop      context.Context // ends on Interrupt
+	interrupt context.CancelFunc
 
 	answered atomic.Bool            // whether the server has ever answered
 	outage   atomic.Pointer[outage] // the last time that it did not
@@ -46,13 +50,16 @@ type connection struct {
 
 // New returns a client that has at most parallelism requests in flight.
 func New(settings Settings, parallelism int, userAgent string) *Client {
-	return &Client{
-		slots:   make(chan struct{}, parallelism),
-		connect: sync.OnceValues(func() (*connection, error) { return connect(settings, userAgent) }),
-	}
+	c := &Client{slots: make(chan struct{}, parallelism)}
+	c.stop, c.interrupt = context.WithCancel(context.Background())
+	c.connect = sync.OnceValues(func() (*connection, error) { return connect(c.stop, settings, userAgent) })
+	return c
 }
 
-func connect(settings Settings, userAgent string) (*connection, error) {
+// Interrupt ends the wait for a slow login, which outlasts the contexts of the requests that wait.
+func (c *Client) Interrupt() { c.interrupt() }
+
+func connect(stop context.Context, settings Settings, userAgent string) (*connection, error) {
 	config, err := settings.restConfig()
 	if err != nil {
 		return nil, &ConnectionError{Err: err}
@@ -60,7 +67,7 @@ func connect(settings Settings, userAgent string) (*connection, error) {
 	config.UserAgent = userAgent
 	config.QPS = -1 // the server's flow control sets the pace
 	config.WarningHandlerWithContext = warningRecorder{}
-	conn, err := newConnection(config)
+	conn, err := newConnection(stop, config)
 	if err != nil {
 		if strings.Contains(err.Error(), "PEM") {
 			err = fmt.Errorf("%w (certificates and keys are PEM text, not base64)", err)
@@ -70,12 +77,12 @@ func connect(settings Settings, userAgent string) (*connection, error) {
 	return conn, nil
 }
 
-func newConnection(config *rest.Config) (*connection, error) {
+func newConnection(stop context.Context, config *rest.Config) (*connection, error) {
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
-	pool := &http.Client{Transport: recordingTransport{transport}}
+	pool := &http.Client{Transport: recordingTransport{withLoginTimeout(stop, config, transport)}}
 	documents, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), pool)
 	if err != nil {
 		return nil, err
