@@ -245,3 +245,32 @@ func TestFunctionsNeedNoClusterAndKeepStrings(t *testing.T) {
 			lacks("canary")
 	})
 }
+
+func TestEphemeralObjectOfAClusterThatIsNotKnownYet(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.needs("1.11")
+		s.create("secret", "metadata: {name: source}\nstringData: {k: canary}")
+		s.write("cluster.tf", hcl(`resource "terraform_data" "cluster"`, `input = file("kubeconfig")`))
+		s.provider("config_raw = terraform_data.cluster.output")
+		s.write("main.tf", hcl(`resource "kubeyaml_bundle" "b"`, `name = "SCENE"`, `namespace = "SCENE"`,
+			`yaml_body_wo_version = "1"`,
+			`yaml_body_wo = yamlencode({apiVersion = "v1", kind = "Secret", metadata = {name = "copy"},`,
+			`stringData = ephemeral.kubeyaml_object.source.secret_data})`))
+		read := func(dependsOn string) {
+			s.write("read.tf", hcl(`ephemeral "kubeyaml_object" "source"`, `api_version = "v1"`, `kind = "Secret"`,
+				`name = "source"`, `namespace = "SCENE"`, dependsOn))
+		}
+		read("")
+		if cli == "tofu" {
+			text, err := s.Run(t.Context(), "plan") // not s.fails: OpenTofu calls this a bug in the provider
+			s.equal("whether the plan failed", err != nil, true)
+			output{s, text}.says("Secret/source cannot be read yet", "add depends_on", "not wholly known")
+			read("depends_on = [terraform_data.cluster]")
+			s.apply().lacks("cannot be read yet", "canary")
+		} else {
+			s.apply().says("Secret/source cannot be read yet").lacks("canary")
+		}
+		s.expect("secret/copy", "data.k", encoded("canary"))
+	})
+}
