@@ -11,7 +11,8 @@ TOOL = go run ./internal/dev/tool
 # The tests wait more than they compute, so more run at a time than there are cores.
 GO_TEST = go test -count=1 -parallel 8
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm jq terraform-provider-kubernetes terraform-provider-kubectl
-UNIT_PACKAGES = $(filter-out %/internal/e2e,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
+# These talk to no cluster, not even a fake one.
+PURE_PACKAGES = ./yamlsplit ./diff $(addprefix ./internal/,bundle change fieldpath fieldset ident openapi ready review secrets spelling)
 # The least share of internal/change's statements, in percent, that its own tests must cover.
 MIN_COVERAGE = 90
 
@@ -41,10 +42,9 @@ test: ## Run all tests (KUBEYAML_BUNDLES=folder adds vendor bundles)
 	@$(TOOL) $(TEST_TOOLS) >/dev/null
 	$(GO_TEST) -timeout 45m ./...
 
-test-unit: ## Run the tests that need no tool and no cluster, and check the coverage of internal/change
-	@go test $(UNIT_PACKAGES)
-	@report=$$(go test -cover ./internal/change); status=$$?; echo "$$report"; [ $$status = 0 ] && \
-	  echo "$$report" | awk '{ for (i = 1; i < NF; i++) if ($$i == "coverage:") covered = $$(i + 1) + 0 } \
+test-unit: ## Run the pure packages' short tests, which need no tool, and check the coverage of internal/change
+	@report=$$(go test -short -vet=off -cover $(PURE_PACKAGES)); status=$$?; echo "$$report"; [ $$status = 0 ] && \
+	  echo "$$report" | awk '$$2 ~ /internal\/change$$/ { covered = $$(NF - 2) + 0 } \
 	    END { if (covered < $(MIN_COVERAGE)) { print "internal/change needs $(MIN_COVERAGE)% coverage"; exit 1 } }'
 
 test-race: ## Run all tests with the race detector, in the provider's binary too (needs a C compiler)

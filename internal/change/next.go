@@ -181,7 +181,9 @@ func NextState(set Set, outcomes []Outcome, planned map[string]string, finished 
 		if wasPruned := finished && c.Desired == nil; wasPruned || !r.inInventory {
 			continue
 		}
-		if r.entry.Pending {
+		// An older release may have read the same document in another way. The next refresh then finds the difference.
+		isShownAnew := r.asDeclared && !r.written && planned[r.entry.Key.String()] != p.Prior.Objects[r.entry.Key.String()]
+		if r.entry.Pending || isShownAnew {
 			r.entry.Stamp = ""
 		}
 		// The state is about to lose the previous document, and with it what the retry has to remove.

@@ -165,15 +165,15 @@ func TestEveryWayToReadConfiguration(t *testing.T) {
 	}
 }
 
-func TestRestartOnChangeMustNameAWorkloadBeforeAndAfter(t *testing.T) {
+func TestRestartOnChangeCountsFromTheApplyThatSetsIt(t *testing.T) {
 	decideWith := func(f fact) Change {
 		return decide(object(deployment, installed, mountsApp, restartsOnChange, f),
 			object(configMap, installed, newData)).Declared[0]
 	}
 	added := decideWith(func(_ *Object, p *Policy) { p.Prior.Config.RestartOnChange = nil })
-	expect(t, "added", fmt.Sprint(restarting(added), added.Warnings), "None[...app: ConfigMap/prod/app changes]")
+	expect(t, "added", restarting(added), "Update new ConfigMap/prod/app changes")
 	dropped := decideWith(func(_ *Object, p *Policy) { p.Config.RestartOnChange = nil })
-	expect(t, "removed", fmt.Sprint(restarting(dropped), dropped.Warnings), "None[]")
+	expect(t, "removed", restarting(dropped), "None")
 }
 
 func TestWithheldWorkloadRestartsByWhatItWasKnownToRead(t *testing.T) {

@@ -81,6 +81,26 @@ func Collect[T, R any](limit int, items []T, f func(T) (R, error)) ([]R, error) 
 	return values, first
 }
 
+// Start calls f on another goroutine, for a caller that may have to give up on it. The channel is closed when f
+// has ended. From then on, result returns its error or raises its panic.
+func Start(f func() error) (done <-chan struct{}, result func() error) {
+	ended := make(chan struct{})
+	var err, panicked error
+	go func() {
+		defer close(ended)
+		panicked = Recover(func() error {
+			err = f()
+			return nil
+		})
+	}()
+	return ended, func() error {
+		if panicked != nil {
+			panic(panicked)
+		}
+		return err
+	}
+}
+
 // GroupBy splits items into the groups that share a key, in the order in which the keys first appear.
 func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
 	var groups [][]T
