@@ -197,7 +197,7 @@ func TestPortWithoutAProtocolIsNotItsUDPTwin(t *testing.T) {
 func TestWithoutForceConflictsNoFieldIsTakenToRemoveIt(t *testing.T) {
 	polite := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
 	for manager, want := range map[string]string{
-		"kubectl-edit":            "Refuse: Fields belong to ...spec.size has left the body, and belongs to kubectl-edit",
+		"kubectl-edit":            "Refuse: Fields belong...spec.size has left the body, and belongs to kubectl-edit",
 		"kube-controller-manager": "Update",
 	} {
 		set := decide(object(deployment, installed, polite, nowDeclares("spec: {}"), owns(manager, "spec.size")))

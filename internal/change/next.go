@@ -182,7 +182,8 @@ func NextState(set Set, outcomes []Outcome, planned map[string]string, finished 
 			continue
 		}
 		// An older release may have read the same document in another way. The next refresh then finds the difference.
-		isShownAnew := r.asDeclared && !r.written && planned[r.entry.Key.String()] != p.Prior.Objects[r.entry.Key.String()]
+		key := r.entry.Key.String()
+		isShownAnew := r.asDeclared && !r.written && planned[key] != p.Prior.Objects[key]
 		if r.entry.Pending || isShownAnew {
 			r.entry.Stamp = ""
 		}
@@ -192,7 +193,7 @@ func NextState(set Set, outcomes []Outcome, planned map[string]string, finished 
 		}
 		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)
 		if shown := p.show(r, planned); shown != "" {
-			state.Objects[r.entry.Key.String()] = shown
+			state.Objects[key] = shown
 		}
 	}
 	if finished {

@@ -93,6 +93,14 @@ func (o Object) entry() inventory.Entry {
 	return *o.Recorded
 }
 
+// stored returns the object's document in the prior state, or nil.
+func (o Object) stored() *bundle.Object {
+	if o.Stored == nil || o.Recorded == nil {
+		return nil
+	}
+	return o.Stored()[o.Recorded.Key]
+}
+
 // containers returns the Namespace and the CRD whose deletion would take the object with it.
 func (o Object) containers() []ident.Key {
 	var keys []ident.Key

@@ -48,11 +48,13 @@ func (p Policy) Removals(c Change) []Removal {
 			removals[i].addOwner(entry, owned)
 		}
 	}
-	for i, r := range removals {
+	for i := range removals {
+		r := &removals[i]
 		if c.Autoscaler != "" && r.Place.Equal(replicas) && !r.StaysWhole { // or it would drop to 1 meanwhile
-			removals[i] = Removal{Place: replicas, Staying: []ControllersField{{replicas, c.Autoscaler}}, StaysWhole: true}
-		} else if r.StaysWhole {
-			removals[i].From = nil
+			r.Staying, r.StaysWhole = []ControllersField{{replicas, c.Autoscaler}}, true
+		}
+		if r.StaysWhole {
+			r.From = nil
 		}
 	}
 	return removals

@@ -150,7 +150,8 @@ func (o output) announcesDeletion(name string) bool {
 	sections := strings.Split(o.text, "\nWarning: ")
 	for _, text := range sections[1:] {
 		if (output{o.scene, text}).count("ConfigMap/SCENE/"+name) > 0 {
-			return strings.HasPrefix(text, "Objects will be deleted") || strings.HasPrefix(text, "The destroy will delete")
+			return strings.HasPrefix(text, "Objects will be deleted") ||
+				strings.HasPrefix(text, "The destroy will delete")
 		}
 	}
 	key := fmt.Sprintf(`"ConfigMap/%s"`, name)

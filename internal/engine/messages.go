@@ -240,7 +240,7 @@ var (
 	}
 	ignoresNothing = report.Topic{
 		Summary: "Field path ignores nothing",
-		Advice:  `It is neither in the documents nor in their kind's schema. A key with a dot in it is written ["a.b"].`,
+		Advice:  `It is neither in the documents nor in their schema. A key with a dot in it is written ["a.b"].`,
 	}
 	serverWarning = report.Topic{Summary: "The cluster warns"}
 )
@@ -264,7 +264,7 @@ var (
 	}
 	unconverted = report.Topic{
 		Summary: "Objects were not checked for drift, since their conversion webhook is down",
-		Advice:  "An apply leaves them alone unless their documents have changed, so it can bring the webhook's repair.",
+		Advice:  "An apply leaves them alone unless their documents have changed, so it can repair the webhook.",
 	}
 	takenByOther = report.Topic{
 		Summary: "Objects are no longer this bundle's",

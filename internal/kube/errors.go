@@ -23,7 +23,9 @@ var (
 		`resource quota evaluation timed out`,
 	)
 	webhookDownText = anyOf(`failed calling webhook "([^"]+)"`, `conversion webhook for .* failed`)
-	denialText      = anyOf(`^admission webhook "[^"]*" denied the request`, `ValidatingAdmissionPolicy .*? denied request`)
+	denialText      = anyOf(
+		`^admission webhook "[^"]*" denied the request`, `ValidatingAdmissionPolicy .*? denied request`,
+	)
 	// These pass moments after a Namespace or a quota is created, or when a CRD has been deleted and created again.
 	notYetText = anyOf(
 		`error looking up service account`, `status unknown for quota`, `custom resource definition is terminating`,
@@ -202,11 +204,12 @@ func ImmutableFields(err error) []string {
 	for _, cause := range causesOf(err) {
 		message := cause.Message
 		// From Kubernetes 1.35, a CEL rule on an object or a list has its message where the value would be.
-		if isMessageOnly := strings.HasPrefix(message, "Invalid value: ") && !literalText.MatchString(message); !isMessageOnly {
+		isMessageOnly := strings.HasPrefix(message, "Invalid value: ") && !literalText.MatchString(message)
+		if !isMessageOnly {
 			message = withoutValue(message)
 		}
 		if apierrors.IsInvalid(err) && cause.Field != "" && immutableText.MatchString(message) {
-			fields = append(fields, strings.Replace(cause.Field, "<nil>", "a field that a rule of its CRD guards", 1))
+			fields = append(fields, strings.Replace(cause.Field, "<nil>", "a field that its CRD guards", 1))
 		}
 	}
 	if len(fields) == 0 {

@@ -46,7 +46,7 @@ func TestImmutableFields(t *testing.T) {
 		"a rule up to 1.34":         {invalid("spec", `Invalid value: "object": failed rule: self == oldSelf`), "spec"},
 		"a rule from 1.35":          {invalid("spec.a", `Invalid value: a is immutable`), "spec.a"},
 		"one with a colon":          {invalid("spec.a", `Invalid value: immutable: make a new one`), "spec.a"},
-		"one on the whole object":   {invalid("<nil>", `Invalid value: immutable`), "a field that a rule of its CRD guards"},
+		"one on the whole object":   {invalid("<nil>", `Invalid value: immutable`), "a field that its CRD guards"},
 		"another rule from 1.35":    {invalid("spec.a", `Invalid value: a must be positive`), ""},
 		"a value that has the word": {invalid("spec.a", `Invalid value: "immutable": must be a number`), ""},
 		"a webhook that names it":   {statusError(400, "", denied+"spec.disk.size is immutable."), "spec.disk.size"},

@@ -109,7 +109,8 @@ func (r resolver) schema(raw map[string]any) *Schema {
 
 func (r resolver) fill(s *Schema, raw map[string]any) {
 	s.Nullable = raw["nullable"] == true
-	s.KeepsUnknown = raw["x-kubernetes-preserve-unknown-fields"] == true || raw["x-kubernetes-embedded-resource"] == true
+	s.KeepsUnknown = raw["x-kubernetes-preserve-unknown-fields"] == true ||
+		raw["x-kubernetes-embedded-resource"] == true
 	if raw["x-kubernetes-int-or-string"] != true && raw["format"] != "int-or-string" {
 		s.Type = fieldpath.Text(raw, "type")
 	}

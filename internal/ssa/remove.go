@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
@@ -107,24 +106,6 @@ func (o Object) removeByPatch(ctx context.Context, before, after map[string]any)
 		return o.Live, err
 	}
 	return o.handOverFields(ctx)
-}
-
-// dryRunRemoval corrects the verdict on an apply, which was tried while the fields to remove still had other owners.
-func (o Object) dryRunRemoval(ctx context.Context, content map[string]any, verdict error) error {
-	if apierrors.IsInvalid(verdict) && len(kube.ImmutableFields(verdict)) == 0 {
-		return o.couldCreate(ctx) // one of those fields may be all that was wrong
-	} else if verdict != nil {
-		return verdict
-	}
-	live, err := o.Cluster.Get(ctx, o.Ref)
-	if live == nil {
-		return err
-	}
-	predicted, err := o.Cluster.Predict(ctx, o.Ref, content, o.Managers.Name)
-	if err == nil {
-		_, err = o.Cluster.PredictUpdate(ctx, o.Ref, live, fieldset.RemoveFrom(predicted, o.Remove), o.Managers.Name)
-	}
-	return err
 }
 
 // Removable returns the places that would be gone, or have another value, after their removal. The others

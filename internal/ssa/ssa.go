@@ -8,7 +8,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
 )
@@ -129,67 +128,6 @@ func (o Object) send(ctx context.Context, content map[string]any) Result {
 		// A conflict can also be the answer to the retry of a write that did arrive.
 		MayHaveArrived: !kube.IsRefusal(err) || kube.IsStale(err),
 	}
-}
-
-// DryRun finds out what Apply would run into.
-func (o Object) DryRun(ctx context.Context) Result {
-	result := Result{Live: o.Live}
-	content, err := o.content(ctx)
-	if err != nil {
-		return Result{Live: o.Live, Err: err}
-	}
-	renamed, err := o.renamedRemovals(ctx)
-	if err != nil {
-		return Result{Live: o.Live, Err: err}
-	}
-	emptied, err := o.findEmptied(ctx)
-	if err != nil {
-		return Result{Live: o.Live, Err: err}
-	} else if emptied != nil {
-		content = emptied.withLiveValues(content)
-	}
-	content = o.withoutHeldValues(content, o.Displaced)
-	try := func(content map[string]any, force bool) {
-		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
-		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
-	}
-
-	try(content, false) // forcing would hide whose fields are taken
-	if conflicts := kube.Conflicts(result.Err); len(conflicts) > 0 {
-		result.Conflicts = o.lasting(conflicts)
-		try(content, true)
-	}
-	if collision := o.collisionBehind(ctx, content, result.Err); collision != nil {
-		result.Conflicts = append(result.Conflicts, o.lasting(collision.conflicts())...)
-		if try(collision.withLiveValues(content), true); result.Err == nil {
-			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
-		}
-	} else if kube.FailsInOtherVersion(result.Err) && o.Live != nil { // which Apply mends, and a dry run cannot
-		result.Err = o.couldCreate(ctx)
-	} else if emptied != nil && result.Err == nil {
-		_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, emptied.before, emptied.after, o.Managers.Name)
-	} else if o.soleOwner(o.Remove, kinds.IsController) != nil {
-		result.Err = o.dryRunRemoval(ctx, content, result.Err)
-	}
-	result.Conflicts = append(result.Conflicts, renamed.taken...)
-	if result.Err == nil {
-		result.Err = o.refuseIgnoredChange(ctx, content)
-	}
-	return o.explain(ctx, result)
-}
-
-// ValidateIn dry-runs the creation of the object in another namespace.
-// It returns only a verdict on a field, which holds for any namespace.
-func (o Object) ValidateIn(ctx context.Context, namespace string) error {
-	content, err := o.contentOver(ctx, nil)
-	if err != nil {
-		return err
-	}
-	apply := kube.Apply{Object: content, Manager: o.Managers.Name, DryRun: true} // never over an object that is there
-	if _, _, err = o.Cluster.Apply(ctx, o.Ref.In(namespace).Named(o.Ref.Name), apply); kube.IsInvalidField(err) {
-		return err
-	}
-	return nil
 }
 
 // Relabel updates the marks and the field manager, and sends nothing of the document.

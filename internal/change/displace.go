@@ -1,0 +1,87 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+)
+
+// Allocations returns the values in an object or a document that no other object of its kind can hold at once.
+func Allocations(key ident.Key, object map[string]any) []fieldpath.Found {
+	var all []fieldpath.Found
+	for _, path := range kinds.Allocations[key.GroupKind()] {
+		all = append(all, fieldpath.MustParse(path).Find(object)...)
+	}
+	return slices.DeleteFunc(all, func(found fieldpath.Found) bool { return !kinds.IsAllocated(found.Value) })
+}
+
+func sharedAllocation(key ident.Key, wanted, held map[string]any) (fieldpath.Path, bool) {
+	for _, want := range Allocations(key, wanted) {
+		if slices.ContainsFunc(Allocations(key, held), func(h fieldpath.Found) bool { return h.Value == want.Value }) {
+			return want.Path, true
+		}
+	}
+	return nil, false
+}
+
+// Displaced is an object of the bundle that holds a value which another one is to get, such as a node port.
+type Displaced struct {
+	Change
+	// Held is the object with that value, and Field is where the other one declares it.
+	Held  map[string]any
+	Field fieldpath.Path
+}
+
+// Displaced returns the objects that have to be pruned or updated before a change can be written.
+func (s Set) Displaced(c Change) []Displaced {
+	if !c.Intent().Applies() || len(Allocations(c.ID, c.Desired.Content)) == 0 {
+		return nil
+	}
+	var displaced []Displaced
+	for _, other := range s.All() {
+		var held map[string]any
+		switch {
+		case other.Kind() != c.Kind() || other.ID == c.ID:
+		case other.Intent() == Delete:
+			held = other.Whole
+		case other.Intent() == Update && other.stored() != nil:
+			_, keepsIt := sharedAllocation(c.ID, c.Desired.Content, other.Desired.Content)
+			if !keepsIt && !isSwap(c, other) {
+				held = other.stored().Content
+			}
+		}
+		if field, found := sharedAllocation(c.ID, c.Desired.Content, held); found {
+			displaced = append(displaced, Displaced{other, held, field})
+		}
+	}
+	return displaced
+}
+
+// isSwap reports whether the other object is to get a value of c too. No order can do that.
+func isSwap(c, other Change) bool {
+	if c.stored() == nil {
+		return false
+	}
+	_, found := sharedAllocation(c.ID, other.Desired.Content, c.stored().Content)
+	return found
+}
+
+// guardDisplacements refuses to prune an object before its replacement exists, unless recreate allows that gap.
+func (s *Set) guardDisplacements() {
+	recreate := s.Policy.Config.Recreate
+	for i, c := range s.Declared {
+		for _, old := range s.Displaced(c) {
+			switch {
+			case old.Desired != nil:
+			case recreate.Matches(c.PatternKey), recreate.Matches(old.PatternKey):
+				c = c.warn(PrunedFirst.Errorf("%s: its %s goes to %s", old.Name(), old.Field, c.Name()))
+			default:
+				c = c.refuse(StillHeld.Errorf("%s: its %s is held by %s; allow it with recreate = [%q]",
+					c, old.Field, old.Name(), c.Desired.Key))
+			}
+		}
+		s.Declared[i] = c
+	}
+}

@@ -1,0 +1,44 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+)
+
+// HasWebhook reports whether the object is an existing configuration of the named admission webhook.
+func (o Object) HasWebhook(name string) bool {
+	if !kinds.IsWebhookConfiguration(o.Kind()) || !o.Live.Exists() {
+		return false
+	}
+	hasName := func(webhook any) bool { return fieldpath.Text(webhook, "name") == name }
+	return slices.ContainsFunc([]*bundle.Object{o.Desired, o.stored()}, func(document *bundle.Object) bool {
+		return document != nil && slices.ContainsFunc(fieldpath.List(document.Content, "webhooks"), hasName)
+	})
+}
+
+// WithWebhook returns the changes to the existing configurations of an admission webhook.
+func WithWebhook(name string, changes []Change) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return !c.HasWebhook(name) })
+}
+
+var webhookServices = fieldpath.MustParse("webhooks[*].clientConfig.service")
+
+// servesWebhook reports whether a workload is behind the Service of one of the bundle's admission webhooks.
+func (s Set) servesWebhook(workload Change) bool {
+	declared := s.indexOf(s.Declared)
+	for _, c := range s.Declared {
+		for _, found := range webhookServices.Find(c.Desired.Content) {
+			key := ident.Key{Kind: kinds.Service.Kind, Namespace: workload.ID.Namespace}
+			key.Name = fieldpath.Text(found.Value, "name")
+			i, isDeclared := declared.find(key)
+			if isDeclared && kinds.Selects(s.Declared[i].Desired.Content, workload.Kind(), workload.Desired.Content) {
+				return true
+			}
+		}
+	}
+	return false
+}
