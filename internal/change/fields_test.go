@@ -118,7 +118,8 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 		},
 		"one that is now ignored": {facts{dropsReplicas, owns("kubectl", "spec.replicas"), ignores("spec.*")}, ""},
 		"one that was ignored": {
-			facts{wasDeclared("spec: {size: 1, a: 1}"), sizeWasIgnored, nowDeclares("spec: {}"), owns("k9s", "spec.size")},
+			facts{wasDeclared("spec: {size: 1, a: 1}"), sizeWasIgnored, nowDeclares("spec: {}"),
+				owns("k9s", "spec.size")},
 			"spec.a",
 		},
 		"a list entry, and not its neighbours": {
@@ -172,7 +173,8 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 			}, "",
 		},
 		"a shared key of a write-only object": {
-			facts{writeOnly, pending, nowDeclares("data: {a: a}"), owns(us, "data.a", "data.b"), owns("kubectl!", "data.b")},
+			facts{writeOnly, pending, nowDeclares("data: {a: a}"), owns(us, "data.a", "data.b"),
+				owns("kubectl!", "data.b")},
 			"data.b from kubectl",
 		},
 	} {
@@ -254,7 +256,8 @@ func TestWhatCountsAsAManualChange(t *testing.T) {
 			owns("kubectl-edit", "spec.strategy.surge"), "spec.strategy.surge by kubectl-edit",
 		},
 		"what is not ignored of a new mapping": {
-			both(owns("kubectl-set", "spec.limits.", "spec.limits.cpu", "spec.limits.memory"), ignores("spec.limits.cpu")),
+			both(owns("kubectl-set", "spec.limits.", "spec.limits.cpu", "spec.limits.memory"),
+				ignores("spec.limits.cpu")),
 			"spec.limits.memory by kubectl-set",
 		},
 		"an ignored list entry": {
@@ -275,7 +278,8 @@ func TestWhatCountsAsAManualChange(t *testing.T) {
 
 func TestRestartedRolloutCostsARefreshNothing(t *testing.T) {
 	policy, objects := scenario(object(deployment, installed, owns("kubectl-rollout",
-		"spec.template.metadata.annotations.", `spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`)))
+		"spec.template.metadata.annotations.",
+		`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`)))
 	expect(t, "the stamp", policy.ManualStamp(objects[0]), "")
 }
 

@@ -267,7 +267,8 @@ func TestAdviceOnARefusedDryRunWorks(t *testing.T) {
 	declareCRD := func(minimum string) {
 		const rule = `x-kubernetes-validations: [{rule: "!has(self.port) || !has(self.optional)"}]`
 		s.write("crd.yaml", strings.NewReplacer("minimum: 0", "minimum: "+minimum,
-			"properties:\n              size:", rule+"\n            properties:\n              size:").Replace(widgetCRD))
+			"properties:\n              size:", rule+"\n            properties:\n              size:").
+			Replace(widgetCRD))
 	}
 	declare := func(spec string, arguments ...string) {
 		s.bundle(widget("w", spec), append(arguments, "depends_on = [kubeyaml_bundle.crd]")...)

@@ -46,7 +46,8 @@ func TestManualChangesAreNamedIgnoredOrReverted(t *testing.T) {
 
 	t.Log("revert takes effect in the apply that sets it, and removes no more than its plan named")
 	s.bundle(body, `manual_changes = "revert"`, `ignore_fields = { "Deployment/web" = ["metadata.labels.team"] }`)
-	s.run("plan", "-out=reviewed").warning("Fields that were added by hand will be removed").says(named...).lacks("team")
+	s.run("plan", "-out=reviewed").warning("Fields that were added by hand will be removed").says(named...).
+		lacks("team")
 	s.kubectlHere("", "set", "env", "deploy/web", "LATER=1")
 	s.apply("reviewed")
 	s.expect(denyAllRef, "spec.ingress", nil)
@@ -103,7 +104,8 @@ func TestIgnoredPathThatCannotExistGetsTheNearestName(t *testing.T) {
 	}`)
 	warning := s.plan().warning("Field path ignores nothing").says(
 		`spec.replica, for "Deployment/web": spec of a Deployment has no field "replica"; the nearest is "replicas"`,
-		"containers of a Deployment is a list", `the nearest is "annotations"`, `the nearest is "spec"`, "quote the key")
+		"containers of a Deployment is a list", `the nearest is "annotations"`, `the nearest is "spec"`,
+		"quote the key")
 	s.equal("the paths that are named", warning.count(", for "), 5)
 }
 

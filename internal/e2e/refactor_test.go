@@ -232,7 +232,8 @@ func TestRenameWithAnUnknownBodyIsRefusedByItsName(t *testing.T) {
 
 	// The data source lets the test delay a plan that sends no request of its own.
 	s.write("more.tf", objectSource("gate", "v1", "ServiceAccount", "default")+
-		hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`, "depends_on = [data.kubeyaml_object.gate]"))
+		hcl(`resource "terraform_data" "body"`, `input = file("body.yaml")`,
+			"depends_on = [data.kubeyaml_object.gate]"))
 	s.await("sa/default")
 	s.bundle(wholeBody, "yaml_body = terraform_data.body.output")
 	for _, delayed := range []func(*http.Request) bool{pathHas("/serviceaccounts/default"), isSearchByID} {
@@ -336,7 +337,8 @@ func TestReplacementOverlapsWithABundleThatTakesItsObjects(t *testing.T) {
 	s.write("main.tf", bundleBlock("old", "SCENE", wholeBody))
 	s.apply()
 	unchanged := s.uids("cm/moves", "clusterrole/SCENE")
-	s.write("main.tf", bundleBlock("old", "SCENE", stayingBody)+bundleBlock("new", "SCENE-new", movingBody, adoptAlways))
+	s.write("main.tf", bundleBlock("old", "SCENE", stayingBody)+bundleBlock("new", "SCENE-new", movingBody,
+		adoptAlways))
 	s.fails("apply", "-replace=kubeyaml_bundle.old").says(overlapError).says(overlappingNames...)
 	unchanged()
 }

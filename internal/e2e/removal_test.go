@@ -62,7 +62,8 @@ func TestFieldThatLeavesTheBodyLeavesTheClusterWhoeverElseOwnsIt(t *testing.T) {
 	s.expect("cm/edited", "data", map[string]string{"k": "1", "theirs": "x"})
 	s.expect("cm/restored", "data", map[string]string{"k": "1"})
 	s.expect("cm/wiped", "data", map[string]string{"k": "1"})
-	s.expect("deploy/exported", "spec.template.spec.containers[0].env", []map[string]string{{"name": "A", "value": "a"}})
+	s.expect("deploy/exported", "spec.template.spec.containers[0].env",
+		[]map[string]string{{"name": "A", "value": "a"}})
 	s.expect("deploy/exported", "spec.template.spec.containers[0].livenessProbe", nil)
 	s.expect("deploy/exported", "metadata.generation", generation+1)
 	s.expect("deploy/scaled", "spec.replicas", 2)

@@ -42,7 +42,8 @@ func (s *scene) contents() map[string]any {
 	contents := map[string]any{}
 	for _, reference := range appObjects {
 		object := s.get(reference)
-		contents[reference] = []any{object["data"], object["spec"], at(object, `metadata.annotations["kubeyaml/bundle"]`)}
+		contents[reference] = []any{object["data"], object["spec"],
+			at(object, `metadata.annotations["kubeyaml/bundle"]`)}
 	}
 	return contents
 }
@@ -67,7 +68,8 @@ func TestChangedCopyOfARootModuleTakesNothing(t *testing.T) {
 		p := staging.proxy()
 		staging.app(docs(namespace("SCENE-staging"), appBody("2")))
 		staging.run("plan", "-out=reviewed").warning(sameNameWarning).says("ConfigMap/conf", "Deployment.apps/web")
-		staging.fails("apply", "reviewed").says(sameNameError, adoptAlways, `"name=SCENE"`).lacks("The create did not finish")
+		staging.fails("apply", "reviewed").says(sameNameError, adoptAlways, `"name=SCENE"`).
+			lacks("The create did not finish")
 
 		t.Log("a change to a Secret alone counts, and so does one without validate")
 		staging.app(docs(configMap("conf", "1"), secret("login", "staging")), "validate = false")
@@ -285,7 +287,8 @@ func TestNoPathDeletesAnObjectWithAnotherBundlesID(t *testing.T) {
 	all := []string{"cm/pruned", "cm/recreated", "cm/replaced", "cm/destroyed", "cm/raced"}
 	arguments := []string{`recreate = ["ConfigMap/recreated"]`, "force_destroy = true"}
 	last := docs(configMap("destroyed", "1"), configMap("raced", "1"))
-	s.bundle(docs(configMap("pruned", "1"), immutable("recreated", "1"), configMap("replaced", "1"), last), arguments...)
+	s.bundle(docs(configMap("pruned", "1"), immutable("recreated", "1"), configMap("replaced", "1"), last),
+		arguments...)
 	s.apply()
 	unchanged := s.uids(all...)
 	takeOver := func(name, bundle string) {

@@ -42,7 +42,8 @@ func TestCustomResourceMovesToAVersionWithADefaultedField(t *testing.T) {
 	s.patch("widget/w", `{"spec": {"port": "drifted"}}`)
 	s.apply().says(`"drifted" -> "web"`)
 	unchanged()
-	s.expect("/apis/SCENE.example.com/v2/namespaces/SCENE/widgets/w", "spec", map[string]string{"port": "web", "policy": "deny"})
+	s.expect("/apis/SCENE.example.com/v2/namespaces/SCENE/widgets/w", "spec",
+		map[string]string{"port": "web", "policy": "deny"})
 	s.settled()
 }
 
@@ -88,7 +89,8 @@ func TestEmptyValueThatTheClusterFillsInIsNoDrift(t *testing.T) {
 func TestPortGoesFromOneServiceToAnother(t *testing.T) {
 	s := newScene(t)
 	holding := func(name string, nodePort int) string {
-		return doc("v1", "Service", name, fmt.Sprintf("spec: {type: NodePort, ports: [{port: 80, nodePort: %d}]}", nodePort))
+		return doc("v1", "Service", name,
+			fmt.Sprintf("spec: {type: NodePort, ports: [{port: 80, nodePort: %d}]}", nodePort))
 	}
 	// The cluster does not allocate these lowest ports while it has others.
 	s.bundle(docs(holding("old", 30011), holding("taker", 30012), holding("giver", 30013)))
@@ -98,7 +100,8 @@ func TestPortGoesFromOneServiceToAnother(t *testing.T) {
 	s.bundle(renamed)
 	s.fails("plan").says("spec.ports[0].nodePort is held by Service/SCENE/old", `recreate = ["Service/new"]`).
 		lacks("already allocated")
-	s.bundle(strings.Replace(renamed, "type: NodePort", "type: NodePort, sessionAffinity: Wrong", 1), `recreate = ["*"]`)
+	s.bundle(strings.Replace(renamed, "type: NodePort", "type: NodePort, sessionAffinity: Wrong", 1),
+		`recreate = ["*"]`)
 	s.fails("plan").says("sessionAffinity")
 
 	s.bundle(renamed, `recreate = ["Service/*"]`)
@@ -117,7 +120,8 @@ func TestReplicasStayUntilTheAutoscalerChangesThem(t *testing.T) {
 	}
 	all := func(spec string) string {
 		spec += "\n  paused: true"
-		return docs(deployment("own", "web", spec), deployment("outside", "web", spec), deployment("plain", "web", spec))
+		return docs(deployment("own", "web", spec), deployment("outside", "web", spec),
+			deployment("plain", "web", spec))
 	}
 	s.bundle(all("replicas: 5"))
 	s.apply()
@@ -154,7 +158,8 @@ func TestObjectOfATerminatingCRDWaitsForTheNextOne(t *testing.T) {
 	s.create("widget", widget("holder, finalizers: [example.com/hold]", "{}"))
 	s.remove(crdRef)
 	eventually(t, "the CRD refuses new objects", func() bool {
-		_, err := s.cluster.Do(t.Context(), http.MethodPost, s.path("widget")+"?dryRun=All", s.expand(widget("w", "{}")))
+		_, err := s.cluster.Do(t.Context(), http.MethodPost, s.path("widget")+"?dryRun=All",
+			s.expand(widget("w", "{}")))
 		return err != nil
 	})
 	p := s.proxy()
