@@ -9,6 +9,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -60,12 +61,25 @@ func (e *Engine) observeDestroy(
 		return policy, recorded, nil
 	}
 
-	labelled, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
+	labelled, err := e.findByID(ctx, policy)
 	unrecorded, copied := policy.Unrecorded(recorded, labelled)
 	for _, o := range copied {
 		warnings.Addf(copies, "%s", o.Name())
 	}
 	return policy, slices.Concat(recorded, unrecorded), err
+}
+
+// findByID lists every kind for the objects that carry a bundle's id. Terraform plans a destroy again just before
+// it applies it, and that search serves both: each object is observed again before anything is done to it.
+func (e *Engine) findByID(ctx context.Context, policy change.Policy) ([]kube.Observation, error) {
+	if found, wasPlanned := e.searches.LoadAndDelete(policy.Prior.ID); wasPlanned {
+		return found.([]kube.Observation), nil
+	}
+	found, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
+	if err == nil && policy.Phase == change.Planning {
+		e.searches.Store(policy.Prior.ID, found)
+	}
+	return found, err
 }
 
 // handOver is the delete with which Terraform starts the retry of a failed

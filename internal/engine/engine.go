@@ -27,6 +27,8 @@ type Engine struct {
 	footprints footprints
 	// shown holds the warnings that a plan has given, which its apply need not repeat.
 	shown sync.Map // of shownWarning
+	// searches holds what the plan of a destroy has found by a bundle's id, for the destroy that follows it.
+	searches sync.Map // of []kube.Observation, by id
 }
 
 // State is a bundle as Terraform stores it.
