@@ -21,7 +21,7 @@ override KUBEYAML_BUNDLES := $(abspath $(KUBEYAML_BUNDLES))
 export KUBEYAML_BUNDLES
 endif
 
-.PHONY: help build install demo test test-unit test-race test-faults test-versions test-dist fuzz lint docs check-docs bench dist clean
+.PHONY: help build install demo test test-unit test-race test-faults test-operators test-versions test-dist fuzz lint docs check-docs bench dist clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -54,6 +54,10 @@ test-race: ## Run all tests with the race detector, in the provider's binary too
 test-faults: ## Fail every request in turn, and run more seeds of the random tests
 	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h ./internal/e2e \
 	  -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed'
+
+test-operators: ## Install kubegres and kube-prometheus on control planes with several API servers (KUBEYAML_BUNDLES=folder)
+	@test -n '$(KUBEYAML_BUNDLES)' || { echo 'Set KUBEYAML_BUNDLES to a folder of vendor bundles'; exit 1; }
+	OPERATORS=all $(GO_TEST) -timeout 45m -run TestOperatorsInstall ./internal/e2e
 
 test-versions: ## Run the end-to-end tests across the supported CLI and Kubernetes versions
 	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m ./internal/e2e

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -73,6 +74,9 @@ func TestOperatorsInstallInOneApplyOnProductionControlPlanes(t *testing.T) {
 			})
 
 			t.Run("kube-prometheus/"+cli, func(t *testing.T) {
+				if os.Getenv("OPERATORS") != "all" {
+					t.Skip("it takes over a minute of CPU; make test-operators runs it")
+				}
 				s := sceneOn(t, cli, cluster)
 				s.proxy()
 				s.vendor("kube-prometheus.yaml", `skip_wait = ["APIService/*"]`) // a simulated Pod serves no API
