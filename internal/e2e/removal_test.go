@@ -152,7 +152,7 @@ func TestIgnoredServiceAccountIsLeftUnderBothItsNames(t *testing.T) {
 	declare := func(image string) {
 		s.bundle(strings.Replace(deployment("web", image, "replicas: 0"),
 			"containers:", "serviceAccountName: first\n      containers:", 1),
-			"force_conflicts = false", `ignore_fields = { "Deployment/web" = ["spec.template.spec.serviceAccountName"] }`)
+			"force_conflicts = false", `ignore_fields = { "*" = ["spec.template.spec.serviceAccountName"] }`)
 	}
 	declare("web:1")
 	s.apply()
