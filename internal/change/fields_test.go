@@ -302,3 +302,18 @@ func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 		expect(t, name, fmt.Sprint(set.Declared[0].Action, set.Policy.FieldsToTake(set.Declared[0])), c.want)
 	}
 }
+
+func TestMaskedKeyOfAListEntryIsNeitherNamedNorRemembered(t *testing.T) {
+	masksNames := func(_ *Object, p *Policy) {
+		p.Prior.Config.Sensitive = bundle.Fields{{Target: patterns("*")[0], Paths: []string{"spec.users[*].name"}}}
+	}
+	set := decide(object(deployment, installed, masksNames, nowDeclares("spec: {}"),
+		wasDeclared("spec: {users: [{name: canary}], env: [{name: A}]}")))
+	var named []string
+	for _, removal := range set.Policy.Removals(set.Declared[0]) {
+		named = append(named, set.Policy.Describe(set.Declared[0].Object, removal.Place))
+	}
+	expect(t, "the names", strings.Join(named, ", "), "spec.env[name=A], spec.users[*]")
+	remembered := NextState(set, nil, nil, false).Inventory.Entries[0].Dropped
+	expect(t, "private state", fmt.Sprint(remembered), "[spec.env[name=A]]")
+}

@@ -189,7 +189,7 @@ func NextState(set Set, outcomes []Outcome, planned map[string]string, finished 
 		}
 		// The state is about to lose the previous document, and with it what the retry has to remove.
 		if c.Intent() == Update && !r.written && !c.Desired.WriteOnly {
-			r.entry.Dropped = p.droppedFields(c)
+			r.entry.Dropped = p.fieldsToRemember(c)
 		}
 		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)
 		if shown := p.show(r, planned); shown != "" {
