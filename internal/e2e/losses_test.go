@@ -54,7 +54,7 @@ func TestDestroyPlanNamesTheDataThatGoesAndWhatBlocksIt(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.skipBeforeKubernetes("1.27")
-		body := docs(widgetCRD, namespace("SCENE-own"), volume("SCENE", "SCENE"), pvc("data", "SCENE"),
+		body := docs(widgetCRD, namespace("SCENE-own"), volume, pvc("data", "SCENE"),
 			pvc("kept", "none"), configMap("conf", "1"),
 			statefulSetWithClaims("db", "whenDeleted: Delete"), statefulSetWithClaims("safe", "whenDeleted: Retain"))
 		arguments := []string{"wait = false", `keep = ["PersistentVolumeClaim/kept"]`}
@@ -100,7 +100,7 @@ func TestDestroyPlanIsSilentWhereNoDataGoes(t *testing.T) {
 	s.run("plan", "-destroy").lacks("Warning")
 
 	t.Log("a kept claim keeps its Namespace and its volume")
-	body := docs(namespace("SCENE-own"), volume("SCENE", "SCENE"), pvc("SCENE-own/data", "SCENE"))
+	body := docs(namespace("SCENE-own"), volume, pvc("SCENE-own/data", "SCENE"))
 	s.bundle(body)
 	s.apply()
 	unchanged := s.uids("ns/SCENE-own", "pv/SCENE", "pvc/SCENE-own/data")

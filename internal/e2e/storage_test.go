@@ -5,10 +5,9 @@ import (
 	"testing"
 )
 
-func volume(name, class string) string {
-	return doc("v1", "PersistentVolume", name, "spec: {storageClassName: "+class+
-		", capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
-}
+// volume has the scene's name as its class too.
+var volume = doc("v1", "PersistentVolume", "SCENE",
+	"spec: {storageClassName: SCENE, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}")
 
 func TestUpdateNeverDeletesAPVCThroughItsOwnerOrItsNamespace(t *testing.T) {
 	s := newScene(t)
@@ -37,7 +36,7 @@ func TestUpdateNeverDeletesAPVCThroughItsOwnerOrItsNamespace(t *testing.T) {
 func TestKeptPVCKeepsItsVolumeEvenWithForceDestroy(t *testing.T) {
 	s := newScene(t)
 	arguments := []string{`keep = ["PersistentVolumeClaim/*"]`, "force_destroy = true"}
-	s.bundle(docs(namespace("SCENE-own"), volume("SCENE", "SCENE"), pvc("SCENE-own/data", "SCENE")), arguments...)
+	s.bundle(docs(namespace("SCENE-own"), volume, pvc("SCENE-own/data", "SCENE")), arguments...)
 	s.apply()
 	unchanged := s.uids("ns/SCENE-own", "pv/SCENE", "pvc/SCENE-own/data")
 	s.bundle(namespace("SCENE-own"), arguments...)
@@ -57,7 +56,6 @@ func TestRecreateDoesNotCostACRDsResources(t *testing.T) {
 
 func TestUpdateNeverPrunesAPVCOrAVolume(t *testing.T) {
 	s := newScene(t)
-	volume := volume("SCENE", "SCENE")
 	s.bundle(docs(pvc("data", "SCENE"), volume, configMap("conf", "1")))
 	s.apply()
 	s.expect("pvc/data", "status.phase", "Bound")
@@ -81,7 +79,7 @@ func TestUpdateNeverPrunesAPVCOrAVolume(t *testing.T) {
 
 func TestPrunedVolumeOfAPVCThatStaysIsReleasedAsPlanned(t *testing.T) {
 	s := newScene(t)
-	s.bundle(docs(volume("SCENE", "SCENE"), pvc("data", "SCENE")))
+	s.bundle(docs(volume, pvc("data", "SCENE")))
 	s.apply()
 	s.expect("pvc/data", "status.phase", "Bound")
 	unchanged := s.uids("pv/SCENE", "pvc/data")
