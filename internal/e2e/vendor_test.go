@@ -104,7 +104,7 @@ func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
 			s.apply()
 			paths := s.paths(readFile(t, file))
 			s.exist(paths...)
-			s.settled()
+			s.settled().lacks(addedByHand)
 
 			// Forgetting the stamps has every object compared, as after a change by someone else.
 			s.editPrivate(func(private string) string {
@@ -257,7 +257,7 @@ func TestVendorInstallsAreTakenOver(t *testing.T) {
 					s.absent("/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/argocd-server-network-policy")
 					s.expect("deploy/argocd-server", "spec.template.spec.containers[0].livenessProbe", nil)
 				}
-				s.settled()
+				s.settled().lacks(addedByHand)
 				s.destroy()
 			})
 		}
