@@ -55,6 +55,15 @@ func withBothServiceAccountFields(kind schema.GroupKind, document map[string]any
 	return fieldpath.With(document, spec, at...)
 }
 
+// FollowServiceAccountName makes the field's old name say what its new one does, once that has been ignored.
+func FollowServiceAccountName(kind schema.GroupKind, applied map[string]any) map[string]any {
+	path, hasPodSpec := PodSpecs[kind]
+	if !hasPodSpec {
+		return applied
+	}
+	return withBothServiceAccountFields(kind, fieldpath.MustParse(path+".serviceAccount").Without(applied))
+}
+
 // withTemplateLabels gives a Job or a ReplicationController without labels those of its Pods.
 // The server does that only for an object that has none at all, and a bundle's objects have one.
 func withTemplateLabels(kind schema.GroupKind, document map[string]any) map[string]any {

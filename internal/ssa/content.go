@@ -23,7 +23,7 @@ func (o Object) content(ctx context.Context) (map[string]any, error) {
 
 // contentOver returns what to send to update live, or to create the object if that is nil.
 func (o Object) contentOver(ctx context.Context, live map[string]any) (map[string]any, error) {
-	content := o.Content
+	content := kinds.AsApplied(o.Ref.GroupKind(), o.Content)
 	if !kinds.BuiltIn(o.Ref.Group) && openapi.HasNull(content) {
 		kindSchema, err := o.schema(ctx)
 		if err != nil {
@@ -32,9 +32,8 @@ func (o Object) contentOver(ctx context.Context, live map[string]any) (map[strin
 		content = fieldpath.Map(kindSchema.WithoutForbiddenNulls(content))
 	}
 	if live != nil {
-		content = o.View.Spare(content, live, o.Managers.Name)
+		content = kinds.FollowServiceAccountName(o.Ref.GroupKind(), o.View.Spare(content, live, o.Managers.Name))
 	}
-	content = kinds.AsApplied(o.Ref.GroupKind(), content)
 	if o.Marks.Masked {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
