@@ -21,7 +21,7 @@ override KUBEYAML_BUNDLES := $(abspath $(KUBEYAML_BUNDLES))
 export KUBEYAML_BUNDLES
 endif
 
-.PHONY: help build install demo test test-unit test-race test-faults test-operators test-versions test-dist fuzz lint docs check-docs bench dist clean
+.PHONY: help build install demo test test-unit test-race test-faults test-thorough test-versions test-dist fuzz lint docs check-docs bench dist clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -55,9 +55,8 @@ test-faults: ## Fail every request in turn, and run more seeds of the random tes
 	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h ./internal/e2e \
 	  -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed'
 
-test-operators: ## Install kubegres and kube-prometheus on control planes with several API servers (KUBEYAML_BUNDLES=folder)
-	@test -n '$(KUBEYAML_BUNDLES)' || { echo 'Set KUBEYAML_BUNDLES to a folder of vendor bundles'; exit 1; }
-	OPERATORS=all $(GO_TEST) -timeout 45m -run TestOperatorsInstall ./internal/e2e
+test-thorough: ## Run all tests with their costliest variants, such as large operators on several API servers
+	THOROUGH=1 $(GO_TEST) -timeout 90m ./...
 
 test-versions: ## Run the end-to-end tests across the supported CLI and Kubernetes versions
 	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m ./internal/e2e

@@ -175,7 +175,7 @@ func TestFailedApplyReportsTheObjectsThatWentWithARecreatedCRD(t *testing.T) {
 }
 
 func TestUntaintResumesAFailedCreateUnderPreventDestroy(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		p := s.proxy()
 		s.bundle(docs(configMap("conf", "1"), service("web", "")), "lifecycle { prevent_destroy = true }")

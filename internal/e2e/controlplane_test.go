@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -63,6 +62,7 @@ spec: {replicas: 3, image: "postgres:17", database: {size: 1Gi}}`
 
 func TestOperatorsInstallInOneApplyOnProductionControlPlanes(t *testing.T) {
 	folder := vendorBundles(t)
+	needsThorough(t)
 	onProductionControlPlanes(t, testcluster.Nodes, func(t *testing.T, cluster *testcluster.Cluster) {
 		for _, cli := range bothCLIs { // one at a time, since they declare the same objects
 			t.Run("kubegres/"+cli, func(t *testing.T) {
@@ -74,9 +74,6 @@ func TestOperatorsInstallInOneApplyOnProductionControlPlanes(t *testing.T) {
 			})
 
 			t.Run("kube-prometheus/"+cli, func(t *testing.T) {
-				if os.Getenv("OPERATORS") != "all" {
-					t.Skip("it takes over a minute of CPU; make test-operators runs it")
-				}
 				s := sceneOn(t, cli, cluster)
 				s.proxy()
 				s.vendor("kube-prometheus.yaml", `skip_wait = ["APIService/*"]`) // a simulated Pod serves no API

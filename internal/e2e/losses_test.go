@@ -51,7 +51,7 @@ func (s *scene) awaitAbsence(references ...string) {
 }
 
 func TestDestroyPlanNamesTheDataThatGoesAndWhatBlocksIt(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.skipBeforeKubernetes("1.27")
 		body := docs(widgetCRD, namespace("SCENE-own"), volume, pvc("data", "SCENE"),

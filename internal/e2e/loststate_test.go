@@ -14,7 +14,7 @@ func (s *scene) loseState() {
 }
 
 func TestLostStateComesBackByAnImportOfItsName(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		body := func(value string) string {
 			return docs(appBody(value), namespace("SCENE-own"), configMap("SCENE-own/inside", "1"), widgetCRD,

@@ -17,8 +17,10 @@ import (
 )
 
 var (
-	defaultCLI  = cmp.Or(os.Getenv("CLI"), "terraform")
-	bothCLIs    = []string{"terraform", "tofu"}
+	defaultCLI = cmp.Or(os.Getenv("CLI"), "terraform")
+	bothCLIs   = []string{"terraform", "tofu"}
+	// thorough adds the costliest variants of some tests.
+	thorough    = os.Getenv("THOROUGH") != ""
 	providerDir string
 	shared      *testcluster.Cluster
 )
@@ -67,9 +69,26 @@ func ownControlPlane(t *testing.T, plane testcluster.ControlPlane, size testclus
 	return cluster
 }
 
-func onBothCLIs(t *testing.T, test func(t *testing.T, cli string)) {
+func needsThorough(t *testing.T) {
+	if !thorough {
+		t.Skip("make test-thorough runs this")
+	}
+}
+
+func onBothCLIs(t *testing.T, test func(t *testing.T, cli string)) { onCLIs(t, bothCLIs, test) }
+
+// onBothCLIsIfThorough is for long tests of what the two CLIs do alike.
+func onBothCLIsIfThorough(t *testing.T, test func(t *testing.T, cli string)) {
+	if thorough {
+		onBothCLIs(t, test)
+	} else {
+		onCLIs(t, []string{defaultCLI}, test)
+	}
+}
+
+func onCLIs(t *testing.T, clis []string, test func(t *testing.T, cli string)) {
 	t.Parallel()
-	for _, cli := range bothCLIs {
+	for _, cli := range clis {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			test(t, cli)

@@ -73,7 +73,7 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 
 func forEachSeed(t *testing.T, test func(*testing.T, *rand.Rand)) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("MODEL_SEEDS"), "2"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("MODEL_SEEDS"), "1"))
 	must(t, err)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(uint64(seed), 0))) })

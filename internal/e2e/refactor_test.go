@@ -166,7 +166,7 @@ func TestRefactoringIsRefusedInEitherOrderUntilItSaysWhatIsMeant(t *testing.T) {
 }
 
 func TestSplitIsRefusedInEitherOrderUntilTheOldBundleKeeps(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		for _, order := range []struct{ old, new string }{{old: after("new")}, {new: after("old")}} {
 			s := sceneOn(t, cli, shared)
 			body := docs(movingBody, configMap("SCENE-own/inside", "1"))
@@ -195,7 +195,7 @@ func TestSplitIsRefusedInEitherOrderUntilTheOldBundleKeeps(t *testing.T) {
 
 // With keep in its state, the old resource deletes nothing, and so the plan goes ahead.
 func TestDestroyThatKeepsAndCreateMayBeAppliedInEitherOrder(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		p := s.proxy()
 		s.write("main.tf", bundleBlock("first", "SCENE", movingBody, keepMoving))
@@ -303,7 +303,7 @@ func TestPruneOfANamespaceOverlapsWithWhatAnotherBundleDeclaresInIt(t *testing.T
 }
 
 func TestReplacementsAreNoOverlap(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		p := s.proxy()
 		s.bundle(wholeBody)
@@ -344,7 +344,7 @@ func TestReplacementOverlapsWithABundleThatTakesItsObjects(t *testing.T) {
 }
 
 func TestOneRunOfTerraformTestDoesNotAffectTheNext(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.needs("1.6")
 		s.write("main.tf", hcl(`variable "holder"`)+

@@ -61,7 +61,7 @@ func (o output) explainsTheUpgrade() {
 }
 
 func TestPlanExplainsAnUpgradeAndItsRetry(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		p := s.proxy()
 		s.bundle(operatorRelease(false), operatorMasks, "wait = false")

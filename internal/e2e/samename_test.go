@@ -58,7 +58,7 @@ func (s *scene) instances() []string {
 }
 
 func TestChangedCopyOfARootModuleTakesNothing(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.app(appBody("1"))
 		s.apply()
@@ -83,7 +83,7 @@ func TestChangedCopyOfARootModuleTakesNothing(t *testing.T) {
 }
 
 func TestIdenticalCopyOfARootModuleIsOnlyASuccessor(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		s.app(appBody("1"))
 		s.apply()
@@ -176,7 +176,7 @@ func TestCopyThatMovesOutLeavesTheOriginalAsItWas(t *testing.T) {
 }
 
 func TestReplacementUnderCreateBeforeDestroy(t *testing.T) {
-	onBothCLIs(t, func(t *testing.T, cli string) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
 		p := s.proxy()
 		s.app(appBody("1"), createBeforeDestroy)

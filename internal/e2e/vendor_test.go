@@ -106,13 +106,14 @@ func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
 			s.exist(paths...)
 			s.settled().lacks(addedByHand)
 
-			// Forgetting the stamps has every object compared, as after a change by someone else.
-			s.editPrivate(func(private string) string {
-				return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
-			})
-			s.settled()
-
-			s.neighbour().readEveryKind(read, paths)
+			if isSmall := len(readFile(t, file)) < 1<<20; isSmall || thorough {
+				// Forgetting the stamps has every object compared, as after a change by someone else.
+				s.editPrivate(func(private string) string {
+					return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
+				})
+				s.settled()
+				s.neighbour().readEveryKind(read, paths)
+			}
 			s.destroy()
 			s.absent(paths...)
 		})
@@ -217,6 +218,9 @@ func TestVendorInstallsAreTakenOver(t *testing.T) {
 	} {
 		for _, way := range []string{"import", "adopt"} {
 			t.Run(c.file+c.how+"/"+way, func(t *testing.T) {
+				if isLarge := c.upgrade == ""; isLarge || (way == "import") == (c.how == "--server-side") {
+					needsThorough(t)
+				}
 				s := sceneOn(t, defaultCLI, cluster)
 				s.needs("1.8")
 				body, place := readFile(t, folder, c.file), "--namespace=kubegres-system"

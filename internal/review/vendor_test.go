@@ -11,8 +11,8 @@ import (
 
 func TestVendorUpgradesAreExplained(t *testing.T) {
 	folder := os.Getenv("KUBEYAML_BUNDLES")
-	if folder == "" {
-		t.Skip("set KUBEYAML_BUNDLES to a folder of vendor bundles")
+	if folder == "" || testing.Short() {
+		t.Skip("needs KUBEYAML_BUNDLES, and is not short")
 	}
 	vendor := func(file string) bundle.Config {
 		body, err := os.ReadFile(filepath.Join(folder, file))
