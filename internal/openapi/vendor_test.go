@@ -13,8 +13,8 @@ import (
 
 func TestVendorsCustomResourcesFitTheirCRDs(t *testing.T) {
 	folder := os.Getenv("KUBEYAML_BUNDLES")
-	if folder == "" || testing.Short() {
-		t.Skip("needs KUBEYAML_BUNDLES, and is not short")
+	if folder == "" {
+		t.Skip("set KUBEYAML_BUNDLES to a folder of vendor bundles")
 	}
 	files, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
 	var objects []*bundle.Object

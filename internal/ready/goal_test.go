@@ -231,9 +231,6 @@ func TestExpressions(t *testing.T) {
 		{"self.spec.password", "failed: neither true nor false", "failed: neither true nor false"},
 		{costly, "failed: costs more than the limit", "failed: costs more than the limit"},
 	} {
-		if c.source == costly && testing.Short() {
-			continue
-		}
 		expression, err := Compile(c.source)
 		if err != nil {
 			t.Fatalf("%s: %v", c.source, err)
