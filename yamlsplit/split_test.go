@@ -172,6 +172,8 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
+var quickly = 20 * time.Second
+
 func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
 	skipIfShort(t)
 	bomb := object("a") + "l0: &l0 [x, x, x, x, x, x, x, x, x]\n"
@@ -200,7 +202,7 @@ func TestLimitsRefuseQuicklyAndInLittleMemory(t *testing.T) {
 		took := time.Since(start)
 		runtime.ReadMemStats(&after)
 		grown := (after.HeapSys - min(before.HeapSys, after.HeapSys)) >> 20
-		if err == nil || !strings.Contains(err.Error(), c.want) || took > 20*time.Second || grown > 250 {
+		if err == nil || !strings.Contains(err.Error(), c.want) || took > quickly || grown > 250 {
 			t.Errorf("%.40q: got %.200v after %s and %d MiB, want %q", c.text, err, took, grown, c.want)
 		}
 	}
