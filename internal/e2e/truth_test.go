@@ -178,7 +178,11 @@ func (m *truth) applyAndCompare() {
 			return m.values(object, i)
 		}
 		want, before, after := m.values(liveBefore[setting.reference], i), shown("before"), shown("after")
-		maps.DeleteFunc(want, func(key, _ string) bool { return before[key] != "" && after[key] == "" })
+		maps.DeleteFunc(want, func(key, _ string) bool {
+			// In a masked object, the name of an entry that goes may be concealed too. The warning then has it.
+			isNamed := plan.count(setting.path+"[name="+key+"], by ") > 0
+			return (before[key] != "" || isNamed) && after[key] == ""
+		})
 		for key, value := range after {
 			if setting.isSecret {
 				value = m.declared[i][key]
