@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // Changes lists how two renderings of an object differ, as "spec.replicas: 5 -> 2".

@@ -8,10 +8,10 @@ import (
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // Longer text is shown as a digest, because Terraform compares text line by line in quadratic time.
@@ -69,7 +69,7 @@ func marshal(value any) []byte {
 
 // toASCII escapes everything else. Terraform normalises strings to NFC, so
 // other text could come back from state changed, and the plan would never settle.
-func toASCII(encoded []byte) string { return secrets.EscapeUnicode(string(encoded)) }
+func toASCII(encoded []byte) string { return secret.EscapeUnicode(string(encoded)) }
 
 func unmarshal(shown string) any {
 	var value any

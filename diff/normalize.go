@@ -15,10 +15,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // Normalize returns what a document declares, in a form that server-side apply
@@ -78,7 +78,7 @@ func withTextValues(object map[string]any, kind schema.GroupKind) (map[string]an
 // placeOf names an entry of a map, unless it is a Secret's and its key may be part of a value.
 func placeOf(entry fieldpath.Path, kind schema.GroupKind) string {
 	isData := kind == kinds.Secret && len(entry) == 2
-	if isData && !secrets.IsDataKey(entry[1].Name) {
+	if isData && !secret.IsDataKey(entry[1].Name) {
 		return "a value of " + entry[0].Name
 	}
 	return entry.String()

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/jsongen"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // managed adds managedFields: pairs of a manager and its fieldsV1. "us" applies, and the others update.

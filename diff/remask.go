@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // Remask masks what an earlier rendering shows and this View would not. declared is the object's document, or nil.
@@ -19,7 +19,7 @@ func (v View) Remask(shown string, declared map[string]any) string {
 	object := v.withMaskedKeys(stored, stored)
 	mask := func(path fieldpath.Path, text any) {
 		object = path.Rewrite(object, func(f fieldpath.Found) any {
-			if secrets.IsMask(f.Value) {
+			if secret.IsMask(f.Value) {
 				return f.Value
 			}
 			return text
@@ -30,7 +30,7 @@ func (v View) Remask(shown string, declared map[string]any) string {
 	drifted := fmt.Sprintf(maskDrift, 1)
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: current}) {
 		switch {
-		case !secrets.IsMask(leaf.Value):
+		case !secret.IsMask(leaf.Value):
 		case reflect.DeepEqual(leaf.Path.Find(object), leaf.Path.Find(unmasked)):
 			mask(leaf.Path, leaf.Value)
 		default:

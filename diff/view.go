@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // View shows objects to a reviewer, as JSON. It masks a Secret's data, the
 // sensitive fields and the copies of both, leaves out the ignored fields, and shortens
 // CRD schemas and very long text to a digest. The zero View has no fields of either sort.
 type View struct {
-	rules   secrets.Rules
+	rules   secret.Rules
 	ignored []fieldpath.Path
 	full    bool
 }
@@ -29,7 +29,7 @@ func NewView(sensitive, ignored []string) (View, error) {
 		}
 		parsed = append(parsed, path)
 	}
-	rules := secrets.Rules{Paths: slices.Clip(parsed[:len(sensitive)])}
+	rules := secret.Rules{Paths: slices.Clip(parsed[:len(sensitive)])}
 	return View{rules: rules, ignored: parsed[len(sensitive):]}, nil
 }
 
@@ -48,7 +48,7 @@ func (v View) MaskingKeys(keys ...string) View {
 
 // A mask holds a revision and no digest, since the digest of a short password can be guessed.
 const (
-	maskPrefix = secrets.MaskPrefix
+	maskPrefix = secret.MaskPrefix
 	maskFormat = maskPrefix + " %d)"
 	maskDrift  = maskPrefix + " %d, changed in the cluster)"
 	maskKey    = "(sensitive key %d)"
@@ -58,7 +58,7 @@ const (
 // that was rendered; both are empty for a new object. A masked value's revision
 // goes up when it differs from before.
 func (v View) Show(object, before map[string]any, shown string) string {
-	masked := secrets.Find(object, v.rules.Paths)
+	masked := secret.Find(object, v.rules.Paths)
 	return v.render(object, masked, shown, func(secret fieldpath.Found, revision int) string {
 		changed := before != nil && !holds(before, secret)
 		if revision == 0 || changed {
@@ -88,7 +88,7 @@ func holds(object map[string]any, field fieldpath.Found) bool {
 
 // secretsOfLive returns the scalars to mask in an object that has been edited since it was declared.
 func (v View) secretsOfLive(live, declared map[string]any) []fieldpath.Found {
-	found, known := secrets.Find(live, v.rules.Paths, declared), secrets.Find(declared, v.rules.Paths)
+	found, known := secret.Find(live, v.rules.Paths, declared), secret.Find(declared, v.rules.Paths)
 	if len(known) == 0 {
 		return found
 	}
@@ -135,7 +135,7 @@ func (v View) render(original map[string]any, masked []fieldpath.Found, shown st
 
 // withMaskedKeys renames the keys that are masked in the original of an object.
 func (v View) withMaskedKeys(object, original map[string]any) map[string]any {
-	for i, path := range secrets.Keys(original, v.rules.Keys) {
+	for i, path := range secret.Keys(original, v.rules.Keys) {
 		for _, found := range path.Find(object) {
 			object = path[:len(path)-1].Rewrite(path.Without(object), func(data fieldpath.Found) any {
 				return fieldpath.With(fieldpath.Map(data.Value), found.Value, fmt.Sprintf(maskKey, i+1))

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/jsongen"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 func view(t interface{ Fatal(...any) }, sensitive, ignored []string) View {

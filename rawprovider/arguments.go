@@ -12,9 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -93,9 +93,9 @@ func (a *arguments) target(name string, i int, nested values) (ident.Pattern, bo
 	return a.pattern(report.Argument{Name: name, Block: i, Field: "target"}, nested.text("target"))
 }
 
-func (a *arguments) fields(name string) bundle.Fields {
+func (a *arguments) fields(name string) input.Fields {
 	at, rules := report.Argument{Name: name}, valuesOf(a.values[name])
-	var fields bundle.Fields
+	var fields input.Fields
 	for _, text := range slices.Sorted(maps.Keys(rules)) {
 		target, ok := a.pattern(at, text)
 		for _, path := range rules.texts(text) {
@@ -106,22 +106,22 @@ func (a *arguments) fields(name string) bundle.Fields {
 			ok = a.check(at, err) && ok
 		}
 		if ok {
-			fields = append(fields, bundle.FieldRule{Target: target, Paths: rules.texts(text)})
+			fields = append(fields, input.FieldRule{Target: target, Paths: rules.texts(text)})
 		}
 	}
 	return fields
 }
 
 // triggers takes a null value for no key. Its errors point nowhere, since Terraform would print a value's source.
-func (a *arguments) triggers() bundle.Triggers {
-	var triggers bundle.Triggers
+func (a *arguments) triggers() input.Triggers {
+	var triggers input.Triggers
 	texts := valuesOf(a.values["triggers"])
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
 		target, err := ident.ParsePattern(key)
 		if err != nil {
 			a.errs = append(a.errs, badArgument.Errorf("triggers: %w", err))
 		} else if !texts[key].IsNull() {
-			trigger := bundle.Trigger{Target: target, Value: texts.text(key), Unknown: !texts.known(key)}
+			trigger := input.Trigger{Target: target, Value: texts.text(key), Unknown: !texts.known(key)}
 			triggers = append(triggers, trigger)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 func applyBundle(c *call, e *engine.Engine, change plannedChange) (instance, error) {

@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/images"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform/images"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
 var fitAttributes = []attribute{
@@ -33,9 +33,9 @@ var fitAttributes = []attribute{
 			"and print in the plan unless `sensitive_fields` covers them."},
 }
 
-func (a *arguments) fit() bundle.Fit {
+func (a *arguments) fit() input.Fit {
 	anyText := func(_, _ string) error { return nil }
-	fit := bundle.Fit{
+	fit := input.Fit{
 		RenameNamespaces: a.checkedMap("rename_namespaces", checkOldNamespace, checkNewNamespace),
 		Images:           a.checkedMap("images", images.CheckKey, images.CheckValue),
 		Labels:           a.checkedMap("labels", checkLabelName, checkLabelValue),

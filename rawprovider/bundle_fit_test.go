@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
-func readFit(argument string, entries map[string]any) (bundle.Fit, error) {
+func readFit(argument string, entries map[string]any) (input.Fit, error) {
 	elements := map[string]tftypes.Value{}
 	for key, value := range entries {
 		elements[key] = tftypes.NewValue(tftypes.String, value)
@@ -65,7 +65,7 @@ func TestFitArgumentsAreChecked(t *testing.T) {
 func TestNullAndUnknownFitValuesAreNoEntries(t *testing.T) {
 	for _, argument := range fitAttributes {
 		fit, err := readFit(argument.name, map[string]any{"a": nil, "b": tftypes.UnknownValue})
-		if err != nil || !fit.Equal(bundle.Fit{}) {
+		if err != nil || !fit.Equal(input.Fit{}) {
 			t.Errorf("%s gives %v and %v", argument.name, fit, err)
 		}
 		if _, err := readFit(argument.name, map[string]any{"a b": tftypes.UnknownValue}); err == nil {

@@ -3,11 +3,11 @@ package rawprovider
 import (
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/foreign"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/foreign"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 var badImportID = report.Topic{
@@ -20,14 +20,14 @@ var badImportID = report.Topic{
 
 func importBundle(c *call, e *engine.Engine, id string) (instance, error) {
 	if namespace, name, found := foreign.ParseNameID(id); found {
-		return importWith(values{"name": textValue(name)}, namespace, func(config bundle.Config) (engine.State, error) {
+		return importWith(values{"name": textValue(name)}, namespace, func(config input.Config) (engine.State, error) {
 			return e.ImportByName(c.ctx, config)
 		})
 	}
 	if namespace, release, found, err := foreign.ParseHelmID(id); err != nil {
 		return instance{}, badImportID.Errorf("%w", err)
 	} else if found {
-		return importWith(values{}, namespace, func(config bundle.Config) (engine.State, error) {
+		return importWith(values{}, namespace, func(config input.Config) (engine.State, error) {
 			return e.ImportRelease(c.ctx, config, release, &c.warnings)
 		})
 	}
@@ -35,13 +35,13 @@ func importBundle(c *call, e *engine.Engine, id string) (instance, error) {
 	if err != nil {
 		return instance{}, badImportID.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
 	}
-	return importWith(values{}, namespace, func(config bundle.Config) (engine.State, error) {
+	return importWith(values{}, namespace, func(config input.Config) (engine.State, error) {
 		return e.Import(c.ctx, config, entries)
 	})
 }
 
 // importWith stores the arguments that an import ID gives, beside the state that find returns for them.
-func importWith(stored values, namespace string, find func(bundle.Config) (engine.State, error)) (instance, error) {
+func importWith(stored values, namespace string, find func(input.Config) (engine.State, error)) (instance, error) {
 	if namespace != "" {
 		stored["namespace"] = textValue(namespace)
 	}
@@ -61,5 +61,5 @@ func moveToBundle(sourceType string, sourceState []byte) (instance, error) {
 	if err != nil {
 		return instance{}, err
 	}
-	return writeState(values{}, engine.Inherit(bundle.Config{}, []inventory.Entry{entry}))
+	return writeState(values{}, engine.Inherit(input.Config{}, []inventory.Entry{entry}))
 }

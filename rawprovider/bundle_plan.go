@@ -6,9 +6,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // validateBundle leaves the bodies to the plan, which can skip them when they have not changed.
@@ -94,14 +94,14 @@ func propose(config, planned, prior values, private []byte) (p engine.Proposal, 
 	if p.Prior, err = readState(prior, private); err != nil {
 		return p, err
 	}
-	p.Config.Sets = bundle.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)
+	p.Config.Sets = input.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)
 	// Only the patterns that were there before can restart anything, so they stand in for those that are unknown.
 	if !config.known("restart_on_change") {
 		p.Config.RestartOnChange = slices.Concat(p.Config.RestartOnChange, p.Prior.Config.RestartOnChange)
 	}
 	if !config["triggers"].IsKnown() {
 		for _, target := range p.Prior.Config.Triggers.Patterns() {
-			p.Config.Triggers = append(p.Config.Triggers, bundle.Trigger{Target: target, Unknown: true})
+			p.Config.Triggers = append(p.Config.Triggers, input.Trigger{Target: target, Unknown: true})
 		}
 	}
 	return p, nil

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
 const (
@@ -52,7 +52,7 @@ var bundleBlock = block{
 			"The manager's name in server-side apply. Changing it leaves no field with the old one."},
 		{"force_conflicts", tftypes.Bool, optional, true,
 			"Take declared fields back from other managers, which the plan names. `false` makes that an error."},
-		{"adopt", tftypes.String, optional, string(bundle.AdoptNever),
+		{"adopt", tftypes.String, optional, string(input.AdoptNever),
 			"Which existing objects to take over: `never`, `unowned` (those in no other bundle) or `always`."},
 		{"validate", tftypes.Bool, optional, true,
 			"Have the cluster dry-run every change at plan, and check custom resources against the bundle's CRDs. " +
@@ -69,7 +69,7 @@ var bundleBlock = block{
 			"Field paths by pattern. These fields are masked like a Secret's values."},
 		{"show_full", stringList, optional, nil,
 			"Patterns of objects that `objects` shows with no digests. Masked values stay masked."},
-		{"manual_changes", tftypes.String, optional, string(bundle.WarnOfManualChanges),
+		{"manual_changes", tftypes.String, optional, string(input.WarnOfManualChanges),
 			"What to do about fields that the body lacks, and that someone has added with kubectl, k9s, Lens " +
 				"or a dashboard: `warn`, `revert` (plan their removal) or `ignore`."},
 		{"allow_field_loss", stringList, optional, nil,
@@ -116,11 +116,11 @@ var sourceArguments = []string{
 	"rename_namespaces", "images", "labels", "annotations",
 }
 
-func readBundle(v values) (bundle.Config, error) {
+func readBundle(v values) (input.Config, error) {
 	a := &arguments{values: bundleBlock.withDefaults(v)}
 	namespace, fit := cmp.Or(a.namespace(), metav1.NamespaceDefault), a.fit()
-	config := bundle.Config{
-		Source: bundle.Source{
+	config := input.Config{
+		Source: input.Source{
 			Body:             a.optionalText("yaml_body"),
 			WriteOnlyBody:    a.optionalText("yaml_body_wo"),
 			WriteOnlyVersion: a.optionalText("yaml_body_wo_version"),
@@ -139,8 +139,8 @@ func readBundle(v values) (bundle.Config, error) {
 		Name:           a.nonEmpty("name"),
 		FieldManager:   a.nonEmpty("field_manager"),
 		ForceConflicts: a.flag("force_conflicts"),
-		Adopt:          bundle.Adopt(a.text("adopt")),
-		ManualChanges:  bundle.ManualChanges(a.text("manual_changes")),
+		Adopt:          input.Adopt(a.text("adopt")),
+		ManualChanges:  input.ManualChanges(a.text("manual_changes")),
 		AllowFieldLoss: a.patterns("allow_field_loss"),
 		Validate:       a.flag("validate"),
 		Wait:           a.flag("wait"),
@@ -148,7 +148,7 @@ func readBundle(v values) (bundle.Config, error) {
 		Recreate:       a.patterns("recreate"),
 		Keep:           a.patterns("keep"),
 		ForceDestroy:   a.flag("force_destroy"),
-		Timeouts: bundle.Timeouts{
+		Timeouts: input.Timeouts{
 			Create: a.timeout("create"),
 			Update: a.timeout("update"),
 			Delete: a.timeout("delete"),
@@ -156,12 +156,12 @@ func readBundle(v values) (bundle.Config, error) {
 		Triggers:        a.triggers(),
 		RestartOnChange: a.patterns("restart_on_change"),
 	}
-	adoptModes := []bundle.Adopt{bundle.AdoptNever, bundle.AdoptUnowned, bundle.AdoptAlways}
+	adoptModes := []input.Adopt{input.AdoptNever, input.AdoptUnowned, input.AdoptAlways}
 	if a.isSet("adopt") && !slices.Contains(adoptModes, config.Adopt) {
 		a.failf("adopt", `%q is none of "never", "unowned" and "always"`, config.Adopt)
 	}
-	manualModes := []bundle.ManualChanges{
-		bundle.WarnOfManualChanges, bundle.RevertManualChanges, bundle.IgnoreManualChanges,
+	manualModes := []input.ManualChanges{
+		input.WarnOfManualChanges, input.RevertManualChanges, input.IgnoreManualChanges,
 	}
 	if a.isSet("manual_changes") && !slices.Contains(manualModes, config.ManualChanges) {
 		a.failf("manual_changes", `%q is none of "warn", "revert" and "ignore"`, config.ManualChanges)

@@ -3,7 +3,7 @@ package rawprovider
 import (
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -22,7 +22,7 @@ func remaskBundle(stored values) values {
 
 // bundleRedactor builds the bundles only if there is a message.
 func bundleRedactor(versions ...values) func(string) string {
-	bundles := sync.OnceValue(func() (built []*bundle.Bundle) {
+	bundles := sync.OnceValue(func() (built []*input.Bundle) {
 		_ = parallel.Recover(func() error { // the message may be the report of this very panic
 			for _, version := range versions {
 				config, _ := readBundle(version) // with the arguments that can be read
@@ -32,5 +32,5 @@ func bundleRedactor(versions ...values) func(string) string {
 		})
 		return built
 	})
-	return func(message string) string { return bundle.Redact(message, bundles) }
+	return func(message string) string { return input.Redact(message, bundles) }
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/archive"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/source"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/source"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
 )
 
 var sourceBlock = block{
@@ -111,7 +111,7 @@ func planSources(ctx context.Context, config, prior values) (current, planned tf
 	for n, i := range positions {
 		now[i] = textValue(loaded[n].Encode())
 		toPlan[i] = now[i]
-		if i < len(stored) && sources[n] == sourceOf(priorBlocks[i]) && bundle.EquivalentFiles(stored[i], loaded[n]) {
+		if i < len(stored) && sources[n] == sourceOf(priorBlocks[i]) && input.EquivalentFiles(stored[i], loaded[n]) {
 			toPlan[i] = priorBlocks[i]["archive"]
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // readState returns nil for a null state.

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/export"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query/export"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 

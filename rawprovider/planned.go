@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
 // plannedArguments takes defaults from the schema, never from the proposed state, which would make a removed
@@ -18,7 +18,7 @@ func (b block) plannedArguments(config, prior values) values {
 }
 
 func haveSameBody(a, b values) bool {
-	return a.isSet("yaml_body") && b.isSet("yaml_body") && bundle.Equivalent(a.text("yaml_body"), b.text("yaml_body"))
+	return a.isSet("yaml_body") && b.isSet("yaml_body") && input.Equivalent(a.text("yaml_body"), b.text("yaml_body"))
 }
 
 // changesArguments reports whether a plan differs from the prior state in anything that state stores of the user's.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -35,15 +36,20 @@ func TestPanicInAnyGoroutineBecomesADiagnostic(t *testing.T) {
 // Only package parallel may start goroutines, since it recovers their panics.
 func TestProviderStartsNoBareGoroutine(t *testing.T) {
 	bare := regexp.MustCompile(`(?m)^\s*go \w|\.Go\(`)
-	for _, pattern := range []string{"../*.go", "../*/*.go", "../internal/*/*.go"} {
-		files, _ := filepath.Glob(pattern)
-		for _, file := range files {
-			source, err := os.ReadFile(file)
-			exempt := strings.HasSuffix(file, "_test.go") || filepath.Base(file) == "parallel.go"
-			if err != nil || (bare.Match(source) && !exempt) {
-				t.Errorf("%s starts a goroutine (%v)", file, err)
-			}
+	err := filepath.WalkDir("..", func(file string, _ fs.DirEntry, err error) error {
+		isProduct := strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") &&
+			!strings.Contains(filepath.ToSlash(file), "internal/dev/")
+		if err != nil || !isProduct || filepath.Base(file) == "parallel.go" {
+			return err
 		}
+		source, err := os.ReadFile(file)
+		if bare.Match(source) {
+			t.Errorf("%s starts a goroutine", file)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

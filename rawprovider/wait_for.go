@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -43,14 +43,14 @@ var conditionAndField = []attribute{
 		"The value that `field` must have. Without it, any value that is not empty will do."},
 }
 
-func (a *arguments) waitFor() []bundle.WaitFor {
-	var blocks []bundle.WaitFor
+func (a *arguments) waitFor() []input.WaitFor {
+	var blocks []input.WaitFor
 	for i, nested := range a.blocks("wait_for") {
 		target, hasTarget := a.target("wait_for", i, nested)
 		goal, hasGoal := a.anyGoal(i, nested)
 		failedIf, compiles := a.expression(i, nested, "failed_if")
 		if goal.FailedIf = failedIf; hasTarget && hasGoal && compiles {
-			blocks = append(blocks, bundle.WaitFor{Target: target, Goal: goal})
+			blocks = append(blocks, input.WaitFor{Target: target, Goal: goal})
 		}
 	}
 	return blocks

@@ -7,19 +7,19 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // Policy is all that a decision depends on besides the objects.
 type Policy struct {
-	Config bundle.Config
+	Config input.Config
 	Prior  State
 	// Previous is what Prior.Config declares, by the key that each document writes.
-	Previous map[ident.Key]*bundle.Object
+	Previous map[ident.Key]*input.Object
 	Verb     Verb
 	Phase    Phase
 	// ReleaseAll, if set, is why every object that has left the bundle is released and none deleted.

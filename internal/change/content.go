@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"reflect"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // contentChanged reports whether what is declared for an object has yet to be applied.
@@ -61,7 +61,7 @@ func (p Policy) onlyMovesJob(c Change) bool {
 }
 
 // digestOfJob returns an Entry's Document.
-func digestOfJob(desired *bundle.Object) string {
+func digestOfJob(desired *input.Object) string {
 	runsOnce := desired.SelfDeleting() || hooks.Runs(desired.Content)
 	if !runsOnce || desired.HasSecrets {
 		return ""

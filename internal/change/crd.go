@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"reflect"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // WrittenCRDs returns the changes that send a CRD's document.
@@ -61,7 +61,7 @@ func (p Policy) CRDAfter(crd Change, live, predicted map[string]any) map[string]
 		}
 	}
 	// A dry run shows a setting unchanged where the apply must first take it, or its neighbours, from another manager.
-	previous := cmp.Or(p.Previous[crd.entry().Key], &bundle.Object{})
+	previous := cmp.Or(p.Previous[crd.entry().Key], &input.Object{})
 	ours, _ := fieldset.Split(live, p.Config.FieldManager)
 	for _, names := range crdSettings {
 		owned := ours

@@ -6,8 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
 func TestOwnership(t *testing.T) {
@@ -34,10 +34,10 @@ func TestOwnership(t *testing.T) {
 		{"names us as its successor", facts{sameName, successor("ours")}, Predecessor},
 		{"named us as its successor, and now another", facts{succeeded, successor("third")}, Predecessor},
 		{"named us as its successor, and its owner has kept it", facts{succeeded, released}, Released},
-		{"names us as its successor, under adopt = always", facts{succeeded, adopt(bundle.AdoptAlways)}, Adoptable},
+		{"names us as its successor, under adopt = always", facts{succeeded, adopt(input.AdoptAlways)}, Adoptable},
 
 		{"carries our name and another id", facts{sameName}, SameName},
-		{"carries our name, under adopt = unowned", facts{sameName, adopt(bundle.AdoptUnowned)}, SameName},
+		{"carries our name, under adopt = unowned", facts{sameName, adopt(input.AdoptUnowned)}, SameName},
 		{"has the recorded UID, our name and another id", facts{recorded, sameName}, SameName},
 		{"has our name and another id where another UID was recorded", facts{recorded, sameName, replaced}, Foreign},
 
@@ -48,9 +48,9 @@ func TestOwnership(t *testing.T) {
 		{"is in no bundle", facts{exists}, Foreign},
 		{"has replaced ours", facts{recorded, exists, replaced}, Foreign},
 		{"was taken by another bundle", facts{recorded, others}, Foreign},
-		{"is in no bundle, under adopt = unowned", facts{exists, adopt(bundle.AdoptUnowned)}, Adoptable},
-		{"is another bundle's, under adopt = unowned", facts{others, adopt(bundle.AdoptUnowned)}, Foreign},
-		{"is another bundle's, under adopt = always", facts{others, adopt(bundle.AdoptAlways)}, Adoptable},
+		{"is in no bundle, under adopt = unowned", facts{exists, adopt(input.AdoptUnowned)}, Adoptable},
+		{"is another bundle's, under adopt = unowned", facts{others, adopt(input.AdoptUnowned)}, Foreign},
+		{"is another bundle's, under adopt = always", facts{others, adopt(input.AdoptAlways)}, Adoptable},
 	} {
 		policy, objects := scenario(object(configMap, c.facts...))
 		expect(t, "an object that "+c.object, policy.Ownership(objects[0]).String(), c.want.String())
@@ -97,7 +97,7 @@ func TestDeclaredObjects(t *testing.T) {
 		{"awaits its handover", facts{declared, succeeded, renamed}, "None"},
 		{"awaits its handover, and was edited", facts{declared, succeeded, edited}, "Succeed"},
 		{"awaits its handover to another", facts{declared, succeeded, successor("third")}, "Succeed"},
-		{"may be adopted", facts{declared, exists, adopt(bundle.AdoptUnowned)}, "Adopt"},
+		{"may be adopted", facts{declared, exists, adopt(input.AdoptUnowned)}, "Adopt"},
 		{"is in no bundle", facts{declared, exists}, foreign + "is in no bundle"},
 		{"is another's", facts{declared, others}, foreign + `belongs to bundle "billing" (id theirs)`},
 		{"was another's", facts{declared, markedBy("", "billing")}, foreign + `was released by bundle "billing"`},
@@ -188,7 +188,7 @@ func TestRemovedObjects(t *testing.T) {
 		{"has gone", facts{recorded}, "Forget"},
 		{"is of a kind that has gone", facts{recorded, notServed}, "Forget"},
 		{"was replaced", facts{recorded, exists, replaced}, "Forget: is in no bundle"},
-		{"was replaced, under adopt", facts{recorded, exists, replaced, adopt(bundle.AdoptAlways)}, "Forget: ..."},
+		{"was replaced, under adopt", facts{recorded, exists, replaced, adopt(input.AdoptAlways)}, "Forget: ..."},
 		{"was taken by another bundle", facts{recorded, others}, `Forget: belongs to bundle "billing" (id theirs)`},
 		{"has gone to a successor", facts{recorded, sameName, destroying}, "Forget"},
 		{"still carries an earlier try's id", facts{recorded, unfinished}, "Forget: belongs to..."},

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 const deployment = "Deployment.apps/prod/app"
@@ -285,8 +285,8 @@ func TestRestartedRolloutCostsARefreshNothing(t *testing.T) {
 
 func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 	refreshed := func(o *Object, p *Policy) { o.Recorded.Manual = p.ManualCandidates(*o) }
-	mode := func(m bundle.ManualChanges) fact { return func(_ *Object, p *Policy) { p.Config.ManualChanges = m } }
-	found := both(installed, owns("kubectl-patch", "spec.ingress"), refreshed, mode(bundle.RevertManualChanges))
+	mode := func(m input.ManualChanges) fact { return func(_ *Object, p *Policy) { p.Config.ManualChanges = m } }
+	found := both(installed, owns("kubectl-patch", "spec.ingress"), refreshed, mode(input.RevertManualChanges))
 	for name, c := range map[string]struct {
 		since fact
 		want  string
@@ -296,7 +296,7 @@ func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 		"a controller shares it":       {owns("manager!", "spec.ingress"), "None []"},
 		"it is named in ignore_fields": {ignores("spec.ingress"), "None []"},
 		"it is declared":               {nowDeclares("spec: {size: 1, ingress: []}"), "Update []"},
-		"the argument is warn":         {mode(bundle.WarnOfManualChanges), "None []"},
+		"the argument is warn":         {mode(input.WarnOfManualChanges), "None []"},
 	} {
 		set := decide(object(deployment, found, c.since))
 		expect(t, name, fmt.Sprint(set.Declared[0].Action, set.Policy.FieldsToTake(set.Declared[0])), c.want)
@@ -305,7 +305,7 @@ func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 
 func TestMaskedKeyOfAListEntryIsNeitherNamedNorRemembered(t *testing.T) {
 	masksNames := func(_ *Object, p *Policy) {
-		p.Prior.Config.Sensitive = bundle.Fields{{Target: patterns("*")[0], Paths: []string{"spec.users[*].name"}}}
+		p.Prior.Config.Sensitive = input.Fields{{Target: patterns("*")[0], Paths: []string{"spec.users[*].name"}}}
 	}
 	set := decide(object(deployment, installed, masksNames, nowDeclares("spec: {}"),
 		wasDeclared("spec: {users: [{name: canary}], env: [{name: A}]}")))

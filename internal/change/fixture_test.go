@@ -9,12 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // The tables describe an object as a key and a list of facts. The bundle is "shop", with the id "ours", and its last
@@ -34,12 +34,12 @@ func object(key string, all ...fact) described { return described{key, all} }
 const configMap = "ConfigMap/prod/app"
 
 func scenario(descriptions ...described) (Policy, []Object) {
-	config := bundle.Config{Name: "shop", FieldManager: "kubeyaml", ForceConflicts: true, Validate: true, Wait: true}
+	config := input.Config{Name: "shop", FieldManager: "kubeyaml", ForceConflicts: true, Validate: true, Wait: true}
 	config.Namespace = "prod"
 	policy := Policy{
 		Config:   config,
 		Prior:    State{ID: "ours", Config: config, Complete: true, Objects: map[string]string{}},
-		Previous: map[ident.Key]*bundle.Object{},
+		Previous: map[ident.Key]*input.Object{},
 	}
 	var objects []Object
 	for _, d := range descriptions {
@@ -78,8 +78,8 @@ func refOf(id ident.Key) kube.Ref {
 	return resource.In(id.Namespace).Named(id.Name)
 }
 
-func document(id ident.Key) *bundle.Object {
-	return &bundle.Object{Key: id, Version: "v1", Content: map[string]any{
+func document(id ident.Key) *input.Object {
+	return &input.Object{Key: id, Version: "v1", Content: map[string]any{
 		"apiVersion": strings.TrimPrefix(id.Group+"/v1", "/"), "kind": id.Kind, "spec": map[string]any{"size": 1},
 	}}
 }
@@ -211,7 +211,7 @@ func unreadable(o *Object, _ *Policy) { o.Live = kube.Observation{Err: errors.Ne
 
 // What the arguments say.
 
-func adopt(a bundle.Adopt) fact     { return func(_ *Object, p *Policy) { p.Config.Adopt = a } }
+func adopt(a input.Adopt) fact      { return func(_ *Object, p *Policy) { p.Config.Adopt = a } }
 func keep(_ *Object, p *Policy)     { p.Config.Keep = patterns("*/app") }
 func recreate(_ *Object, p *Policy) { p.Config.Recreate = patterns("*") }
 func renamed(_ *Object, p *Policy)  { p.Config.Name = "store" }

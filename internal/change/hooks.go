@@ -3,12 +3,12 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
 // A hook that is a Job or a Pod runs once for each version of its document. It runs again through a Restart, and once
@@ -99,7 +99,7 @@ func (p Policy) AllowsRecreate(o Object) bool {
 }
 
 // MarkLeftOut tells the recorded objects that the body has as hooks which are never applied. namespace is the bundle's.
-func MarkLeftOut(namespace string, objects []Object, leftOut []*bundle.Object) {
+func MarkLeftOut(namespace string, objects []Object, leftOut []*input.Object) {
 	keys := map[ident.Key]bool{}
 	for _, hook := range leftOut {
 		keys[hook.Key.In(namespace)] = true

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 const (
@@ -93,7 +93,7 @@ func TestWhatCountsAsAnInstall(t *testing.T) {
 	}{
 		{"a create", facts{declared, creating}, "Create"},
 		{"the retry of a create", facts{declared, unfinished, creating}, "Create"},
-		{"a takeover", facts{declared, exists, adopt(bundle.AdoptUnowned), creating}, "None"},
+		{"a takeover", facts{declared, exists, adopt(input.AdoptUnowned), creating}, "None"},
 		{"an update", facts{installed}, "None"},
 		{"an update of an emptied cluster", facts{declared, recorded}, "Create"},
 	} {
@@ -143,7 +143,7 @@ func TestLeftOutHookThatWasApplied(t *testing.T) {
 	const release = "Release: it is a hook that is left out..."
 	inBody := func(o *Object, _ *Policy) {
 		objects := []Object{*o}
-		MarkLeftOut("prod", objects, []*bundle.Object{{Key: o.ID.Unplaced()}})
+		MarkLeftOut("prod", objects, []*input.Object{{Key: o.ID.Unplaced()}})
 		*o = objects[0]
 	}
 	for _, c := range []struct {

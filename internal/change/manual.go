@@ -6,12 +6,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // A manual change is a field that the document lacks, and that only people's tools own. A refresh
@@ -89,7 +89,7 @@ func (p Policy) ManualCandidates(o Object) []inventory.ManualField {
 	return fields
 }
 
-func countsAsManual(desired *bundle.Object, place fieldset.Place) bool {
+func countsAsManual(desired *input.Object, place fieldset.Place) bool {
 	isPartlyIgnored := place.Name() != "" && holdsIgnored(desired, place)
 	return !isDeclared(desired, place) && !isIgnored(desired, place) && !isPartlyIgnored
 }
@@ -115,7 +115,7 @@ func ManualChanges(o Object) []inventory.ManualField {
 
 // Reverted returns the manual changes that an apply removes: those that are still as the refresh found them.
 func (p Policy) Reverted(o Object) []inventory.ManualField {
-	if p.Config.ManualChanges != bundle.RevertManualChanges || len(o.entry().Manual) == 0 {
+	if p.Config.ManualChanges != input.RevertManualChanges || len(o.entry().Manual) == 0 {
 		return nil
 	}
 	found := ManualChanges(o)

@@ -7,13 +7,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 func withStored(o *Object, p *Policy) {
-	o.Stored = func() map[ident.Key]*bundle.Object { return p.Previous }
+	o.Stored = func() map[ident.Key]*input.Object { return p.Previous }
 }
 
 func TestWhoSetsTheReplicas(t *testing.T) {

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // Result is what became of a change.
@@ -155,7 +155,7 @@ func (r *record) start(p Policy, c Change) {
 	}
 }
 
-func (r *record) finish(p Policy, desired *bundle.Object) {
+func (r *record) finish(p Policy, desired *input.Object) {
 	r.asDeclared = true
 	r.entry.Key, r.entry.Version = desired.Key, desired.Version
 	if desired.Withheld() {
@@ -232,7 +232,7 @@ func (p Policy) show(r record, planned map[string]string) string {
 	case r.live.Gone() && !r.entry.SelfDeleting:
 		return ""
 	case p.Prior.Objects[key] == "" && (ownership == Owned || ownership == Resumed):
-		return bundle.Stub(r.entry.Key, r.entry.Version)
+		return input.Stub(r.entry.Key, r.entry.Version)
 	default:
 		return p.Prior.Objects[key]
 	}

@@ -5,13 +5,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // Object is all that is known of one object: what the body declares, what the inventory recorded and what the cluster
@@ -22,12 +22,12 @@ type Object struct {
 	// PatternKey is what the patterns of keep, recreate and other arguments are matched against.
 	PatternKey ident.Key
 
-	Desired  *bundle.Object   // nil if it has left the body
+	Desired  *input.Object    // nil if it has left the body
 	Recorded *inventory.Entry // nil if the inventory lacks it
 	Live     kube.Observation
 
 	// Stored returns the documents of the prior state, whose secrets the live object may hold. It may be nil.
-	Stored func() map[ident.Key]*bundle.Object
+	Stored func() map[ident.Key]*input.Object
 
 	// Autoscaler names what is to set the replicas, if those have left the document.
 	Autoscaler string
@@ -41,7 +41,7 @@ type Object struct {
 	Unrecorded bool
 
 	// DefinedBy is the declared CRD or APIService that makes the cluster serve a declared object's kind, or nil.
-	DefinedBy *bundle.Object
+	DefinedBy *input.Object
 	// InDeclaredNamespace is true if the bundle declares both the object and its Namespace.
 	InDeclaredNamespace bool
 }
@@ -97,7 +97,7 @@ func (o Object) entry() inventory.Entry {
 }
 
 // stored returns the object's document in the prior state, or nil.
-func (o Object) stored() *bundle.Object {
+func (o Object) stored() *input.Object {
 	if o.Stored == nil || o.Recorded == nil {
 		return nil
 	}
@@ -121,7 +121,7 @@ func namespaceKey(name string) ident.Key { return ident.Key{Kind: kinds.Namespac
 
 // Redact takes the object's secrets out of something that the cluster said about it.
 func (o Object) Redact(message string) string {
-	return bundle.WithoutSecrets(message, o.Desired, o.stored())
+	return input.WithoutSecrets(message, o.Desired, o.stored())
 }
 
 func (o Object) isOrWasWriteOnly() bool {

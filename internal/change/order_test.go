@@ -7,8 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 )
 
 func names(order [][]Change) string {
@@ -68,7 +68,7 @@ func TestWhatAnApplyWaitsFor(t *testing.T) {
 	waitFor := func(condition, status string) fact {
 		return func(_ *Object, p *Policy) {
 			goal := ready.Goal{Condition: condition, Status: status}
-			p.Config.WaitFor = []bundle.WaitFor{{Target: patterns("*")[0], Goal: goal}}
+			p.Config.WaitFor = []input.WaitFor{{Target: patterns("*")[0], Goal: goal}}
 		}
 	}
 	skipped := func(_ *Object, p *Policy) { p.Config.SkipWait = patterns("*") }

@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // Ownership is a live object's relation to the bundle.
@@ -59,9 +59,9 @@ func (p Policy) Ownership(o Object) Ownership {
 		return Released
 	case hasSameName && (owner.ID == entry.TakenFrom || slices.Contains(p.Unfinished, owner.ID)):
 		return Resumed
-	case p.Config.Adopt == bundle.AdoptAlways:
+	case p.Config.Adopt == input.AdoptAlways:
 		return Adoptable
-	case inNoBundle && (p.Config.Adopt == bundle.AdoptUnowned || o.ComesWithNamespace()):
+	case inNoBundle && (p.Config.Adopt == input.AdoptUnowned || o.ComesWithNamespace()):
 		return Adoptable
 	case !inNoBundle && (p.succeeds(o) || (isRecorded && owner.ID == entry.Predecessor)):
 		return Predecessor

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // Pair gives each declared object its entry, as far as that needs no cluster. The declared objects come first.
 // namespace is the bundle's.
-func Pair(namespace string, desired []*bundle.Object, entries []inventory.Entry) []Object {
+func Pair(namespace string, desired []*input.Object, entries []inventory.Entry) []Object {
 	objects := make([]Object, 0, len(desired)+len(entries))
 	for _, object := range desired {
 		key := object.Key.In(namespace)
@@ -23,7 +23,7 @@ func Pair(namespace string, desired []*bundle.Object, entries []inventory.Entry)
 	for _, entry := range entries {
 		objects = append(objects, recordedObject(namespace, entry))
 	}
-	objects, _ = merge(objects) // bundle.Build has refused the repeats that can be seen without a cluster
+	objects, _ = merge(objects) // input.Build has refused the repeats that can be seen without a cluster
 	link(objects)
 	return objects
 }
@@ -39,7 +39,7 @@ func KeepWriteOnly(namespace string, objects []Object) []Object {
 	for i, o := range objects {
 		entry := o.entry()
 		if _, hasDocument := declared.find(entry.Key); o.Desired == nil && entry.WriteOnly && !hasDocument {
-			objects[i].Desired = &bundle.Object{
+			objects[i].Desired = &input.Object{
 				Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn,
 			}
 		}
@@ -82,7 +82,7 @@ func merge(objects []Object) ([]Object, error) {
 		} else if merged[first].Desired.Equal(o.Desired) {
 			merged[first].Recorded = cmp.Or(merged[first].Recorded, o.Recorded)
 		} else {
-			errs = append(errs, bundle.Twice(merged[first].Desired, o.Desired))
+			errs = append(errs, input.Twice(merged[first].Desired, o.Desired))
 		}
 	}
 	for _, o := range objects {
@@ -104,7 +104,7 @@ func merge(objects []Object) ([]Object, error) {
 
 // link tells each declared object of the declared Namespace, CRD or APIService that it needs.
 func link(objects []Object) {
-	var apis []*bundle.Object
+	var apis []*input.Object
 	namespaces := map[string]bool{}
 	for _, o := range objects {
 		switch {
@@ -120,7 +120,7 @@ func link(objects []Object) {
 			continue
 		}
 		objects[i].InDeclaredNamespace = namespaces[o.ID.Namespace]
-		defines := func(api *bundle.Object) bool { return api.Defines(o.ID) }
+		defines := func(api *input.Object) bool { return api.Defines(o.ID) }
 		if at := slices.IndexFunc(apis, defines); at >= 0 && !kinds.BuiltIn(o.ID.Group) {
 			objects[i].DefinedBy = apis[at]
 		}

@@ -3,7 +3,7 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
 
 // passage is a new version that an object may pass through, and be pruned by, when it is read or written.

@@ -3,7 +3,7 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 )
 
 // Refine corrects a set by evidence: first by Writes, and then once by the Costs of the deletions that are left.

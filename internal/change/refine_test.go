@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 const (
@@ -26,7 +26,7 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 	immutable, invalid := WriteResult{Immutable: "spec"}, errors.New("bad size")
 	noForce := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
 	noValidate := func(_ *Object, p *Policy) { p.Config.Validate = false }
-	adoptable := both(others, adopt(bundle.AdoptAlways))
+	adoptable := both(others, adopt(input.AdoptAlways))
 	planned := func(o *Object, p *Policy) { p.PlannedRecreates = []ident.Key{o.ID} }
 	for _, c := range []struct {
 		what   string

@@ -5,11 +5,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
 // Removal is a field that has left an object's document. Server-side apply alone would
@@ -124,19 +124,19 @@ func isShared(mapping fieldset.Place) bool {
 	return len(mapping) <= 1 || mapping.Name() == "metadata" || mapping.Parent().Name() == "metadata"
 }
 
-func isDeclared(desired *bundle.Object, place fieldset.Place) bool {
+func isDeclared(desired *input.Object, place fieldset.Place) bool {
 	return place.In(desired.Content) || place.In(asApplied(desired, desired.Content))
 }
 
-func asApplied(o *bundle.Object, content map[string]any) map[string]any {
+func asApplied(o *input.Object, content map[string]any) map[string]any {
 	return kinds.AsApplied(o.Key.GroupKind(), content)
 }
 
-func isIgnored(desired *bundle.Object, place fieldset.Place) bool {
+func isIgnored(desired *input.Object, place fieldset.Place) bool {
 	return slices.ContainsFunc(desired.Ignored, place.IsWithin)
 }
 
-func holdsIgnored(desired *bundle.Object, place fieldset.Place) bool {
+func holdsIgnored(desired *input.Object, place fieldset.Place) bool {
 	return slices.ContainsFunc(desired.Ignored, place.Holds)
 }
 

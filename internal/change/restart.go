@@ -6,14 +6,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // A restart is a new, random id in the Pod template, sent in the same write as any other change. A workload rolls for
@@ -254,7 +254,7 @@ func (p Policy) dataWasEdited(c Change) bool {
 
 // AsRetryOf returns the policy for planning the retry of a failed create. Terraform plans
 // that with no prior state, but its apply goes on from the failed one, and restarts what that calls for.
-func (p Policy) AsRetryOf(failed State, desired []*bundle.Object) Policy {
+func (p Policy) AsRetryOf(failed State, desired []*input.Object) Policy {
 	resumed := p
 	resumed.Prior, resumed.Previous = failed.WithEntries(), failed.Config.Objects()
 	objects := Pair(p.Config.Namespace, desired, resumed.Prior.Inventory.Entries)

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 const migration = "Job.batch/prod/migrate"
@@ -16,11 +16,11 @@ const migration = "Job.batch/prod/migrate"
 // trigger gives the object a trigger's old and new value. "" stands for no key, and "?" for unknown.
 func trigger(was, is string) fact {
 	return func(o *Object, p *Policy) {
-		of := func(value string) bundle.Triggers {
+		of := func(value string) input.Triggers {
 			if value == "" {
 				return nil
 			}
-			return bundle.Triggers{{Target: patterns(o.ID.Kind + "/*")[0], Value: value, Unknown: value == "?"}}
+			return input.Triggers{{Target: patterns(o.ID.Kind + "/*")[0], Value: value, Unknown: value == "?"}}
 		}
 		p.Prior.Config.Triggers, p.Config.Triggers, p.RestartID = of(was), of(is), "new"
 	}
@@ -107,7 +107,7 @@ func TestWhatChangesAWorkloadsConfiguration(t *testing.T) {
 	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
 	keyAddedByHand := func(o *Object, p *Policy) {
 		owns("kubectl-edit", "data.extra")(o, p)
-		p.Config.ManualChanges, o.Recorded.Manual = bundle.RevertManualChanges, p.ManualCandidates(*o)
+		p.Config.ManualChanges, o.Recorded.Manual = input.RevertManualChanges, p.ManualCandidates(*o)
 	}
 	const rolls = "Update new ConfigMap/prod/app "
 	for _, c := range []struct {
@@ -129,7 +129,7 @@ func TestWhatChangesAWorkloadsConfiguration(t *testing.T) {
 		{"has edited data", facts{installed, sameData, drifted, owns("kubectl", "data.k")}, rolls + "was edited..."},
 		{"loses a key that was added by hand", facts{installed, sameData, keyAddedByHand}, rolls + "was edited..."},
 		{"is missing", facts{declared, recorded, sameData}, rolls + "is created"},
-		{"is taken over", facts{declared, exists, adopt(bundle.AdoptUnowned)}, rolls + "...is not known"},
+		{"is taken over", facts{declared, exists, adopt(input.AdoptUnowned)}, rolls + "...is not known"},
 		{"leaves the bundle", facts{removed}, "None"},
 		{"is write-only", facts{installed, newData, writeOnly}, "None"},
 		{"is write-only, with no cluster", facts{installed, writeOnly, unobserved}, "None"},
@@ -218,8 +218,8 @@ func TestPlanOfARetryHasTheRestartsOfItsApply(t *testing.T) {
 	policy, objects := scenario(object(migration, declared, ours, creating, trigger("1", "2")))
 	failed := policy.Prior
 	failed.Objects = map[string]string{migration: "{}"}
-	policy.Prior.Config = bundle.Config{}
-	set := Decide(policy.AsRetryOf(failed, []*bundle.Object{objects[0].Desired}), objects)
+	policy.Prior.Config = input.Config{}
+	set := Decide(policy.AsRetryOf(failed, []*input.Object{objects[0].Desired}), objects)
 	expect(t, "the Job", restarting(set.Declared[0]), `Update new triggers["Job/*"] has changed`)
 	expect(t, "what is recreated", fmt.Sprint(set.Recreates()), "["+migration+"]")
 }

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // State is a bundle as Terraform stores it.
 type State struct {
 	ID       string
-	Config   bundle.Config
+	Config   input.Config
 	Complete bool
 	// Objects is the objects attribute. It is for people, and only WithEntries reads facts from it.
 	Objects   map[string]string
@@ -40,7 +40,7 @@ func (s State) WithEntries() State {
 }
 
 // storedDocuments parses a state's body, when that turns out to be needed.
-type storedDocuments func() map[ident.Key]*bundle.Object
+type storedDocuments func() map[ident.Key]*input.Object
 
 func (s State) entriesFromObjects(documents storedDocuments) []inventory.Entry {
 	var entries []inventory.Entry
@@ -49,7 +49,7 @@ func (s State) entriesFromObjects(documents storedDocuments) []inventory.Entry {
 		if err != nil {
 			continue
 		}
-		recalled := bundle.Recall(s.Objects[text])
+		recalled := input.Recall(s.Objects[text])
 		entry := inventory.Entry{
 			Key: key, Namespace: key.In(s.Config.Namespace).Namespace,
 			Version: recalled.Version, WriteOnly: recalled.WriteOnly, BodyVersion: recalled.BodyVersion,
@@ -86,7 +86,7 @@ func (s State) withDrift(entry inventory.Entry, documents storedDocuments) inven
 	case shown == "":
 		entry.Drift, entry.BodyVersion = inventory.Missing, s.Config.WriteOnlyVersion
 	case entry.WriteOnly:
-		entry.BodyVersion = bundle.Recall(shown).BodyVersion
+		entry.BodyVersion = input.Recall(shown).BodyVersion
 	case entry.Stamp == "" && !s.shows(documents()[entry.Key]):
 		entry.Drift = inventory.Changed
 	}
@@ -94,7 +94,7 @@ func (s State) withDrift(entry inventory.Entry, documents storedDocuments) inven
 }
 
 // shows reports whether the objects attribute has a document as it is.
-func (s State) shows(document *bundle.Object) bool {
+func (s State) shows(document *input.Object) bool {
 	if document == nil {
 		return false
 	}
@@ -103,7 +103,7 @@ func (s State) shows(document *bundle.Object) bool {
 }
 
 // Unapplied returns the state of a failed create under a new configuration, of which nothing has been applied.
-func (s State) Unapplied(config bundle.Config) State {
+func (s State) Unapplied(config input.Config) State {
 	entries := slices.Clone(s.Inventory.Entries)
 	for i, entry := range entries {
 		entries[i].Pending = !entry.WriteOnly // whose BodyVersion tells

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // summary writes a state of one object as what its objects attribute shows and what its entry says.
@@ -90,7 +90,7 @@ func TestFinishedApplyLeavesNothingToDo(t *testing.T) {
 }
 
 func TestEntriesAreCompletedFromTheObjectsAttribute(t *testing.T) {
-	writeOnlyStub := bundle.WriteOnlyStub(key("Secret/login"), "v1", new("3"))
+	writeOnlyStub := input.WriteOnlyStub(key("Secret/login"), "v1", new("3"))
 	state := State{Objects: map[string]string{"ConfigMap/app": `{"apiVersion": "v1"}`, "Secret/login": writeOnlyStub}}
 	state.Config.Namespace = "prod"
 	for _, c := range []struct {
@@ -139,7 +139,7 @@ func TestPairing(t *testing.T) {
 		return strings.Join(all, ", ")
 	}
 	objects := KeepWriteOnly("prod", Pair("prod",
-		[]*bundle.Object{
+		[]*input.Object{
 			document(key("ConfigMap/app")), document(key(role + "view")), document(key(role + "other/view")),
 		},
 		[]inventory.Entry{

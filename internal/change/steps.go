@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 // Steps groups the declared objects by hook phase, weight and sync wave. Each step is written and ready before the

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
 // chart decides on documents that are each written as "key | annotations | more fields".
@@ -21,8 +21,8 @@ func chart(t *testing.T, verb Verb, documents ...string) Set {
 		body += fmt.Sprintf("- {apiVersion: %s, kind: %s, metadata: {name: %s, annotations: {%s}}, %s}\n",
 			strings.TrimPrefix(id.Group+"/v1", "/"), id.Kind, id.Name, expand(parts[1]), parts[2])
 	}
-	policy := Policy{Verb: verb, Config: bundle.Config{Source: bundle.Source{Body: &body, Namespace: "prod"}}}
-	b, err := bundle.Build(policy.Config.Source)
+	policy := Policy{Verb: verb, Config: input.Config{Source: input.Source{Body: &body, Namespace: "prod"}}}
+	b, err := input.Build(policy.Config.Source)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,11 +7,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -91,11 +91,11 @@ func TestCreateLabelsItselfAsSuccessorFirstAndAsUnfinishedNext(t *testing.T) {
 
 func TestRefusalsOfACreateOverItsOwnNameDoNotStopThePlan(t *testing.T) {
 	for what, c := range map[string]struct {
-		adopt  bundle.Adopt
+		adopt  input.Adopt
 		result WriteResult
 	}{
-		"a difference":       {bundle.AdoptNever, WriteResult{Differs: true}},
-		"an immutable field": {bundle.AdoptAlways, WriteResult{Immutable: "spec"}},
+		"a difference":       {input.AdoptNever, WriteResult{Differs: true}},
+		"an immutable field": {input.AdoptAlways, WriteResult{Immutable: "spec"}},
 	} {
 		set := decide(object(configMap, declared, sameName, creating, adopt(c.adopt)))
 		refusals := Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}}).Refusals()

@@ -13,9 +13,9 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 // In these tables a CRD is written as its versions, and a version as the schema of its spec.
@@ -95,7 +95,7 @@ func ignoring(path string) fact {
 
 func masking(path string) fact {
 	return func(_ *Object, p *Policy) {
-		p.Config.Sensitive = bundle.Fields{{Target: patterns("Store/*")[0], Paths: []string{path}}}
+		p.Config.Sensitive = input.Fields{{Target: patterns("Store/*")[0], Paths: []string{path}}}
 	}
 }
 
@@ -316,7 +316,7 @@ func TestWhatIsNoLoss(t *testing.T) {
 			own:    facts{removes, declaredBefore(store("spec: {f: {size: s}}"))},
 			object: "spec: {f: {size: s, backup: b}}"},
 		{name: "an adopted object keeps what its installer wrote", want: refused,
-			own:    facts{declared, exists, adopt(bundle.AdoptUnowned), declares(store("spec: {size: s}"))},
+			own:    facts{declared, exists, adopt(input.AdoptUnowned), declares(store("spec: {size: s}"))},
 			object: withBackup + writtenBy("helm", "Update", twoFields)},
 		{name: "the object is pruned", object: oursAlone, own: facts{removed}},
 		{name: "the object is kept", object: oursAlone, own: facts{removed, keptBefore}, want: refused},
@@ -388,7 +388,7 @@ func TestWhenASchemaMayChange(t *testing.T) {
 		{"the live CRD was edited", facts{reworded, touched}, true},
 		{"it has drifted", facts{reworded, drifted}, true},
 		{"the last apply failed", facts{reworded, pending}, true},
-		{"it is adopted", facts{reworded, others, adopt(bundle.AdoptAlways)}, true},
+		{"it is adopted", facts{reworded, others, adopt(input.AdoptAlways)}, true},
 		{"other fields are ignored", facts{reworded, ignoring("spec.versions")}, true},
 	} {
 		set := decide(object(storeCRD, installed, was, both(tc.facts...)))

@@ -3,12 +3,12 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 )
 
 // Goals returns what the wait_for blocks ask of an object.
-func (p Policy) Goals(o Object) []ready.Goal { return bundle.GoalsOf(o.PatternKey, p.Config.WaitFor) }
+func (p Policy) Goals(o Object) []ready.Goal { return input.GoalsOf(o.PatternKey, p.Config.WaitFor) }
 
 // MustBeReady reports whether waiting for an object includes its kind's own readiness.
 func (p Policy) MustBeReady(o Object) bool {

@@ -3,9 +3,9 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 // HasWebhook reports whether the object is an existing configuration of the named admission webhook.
@@ -14,7 +14,7 @@ func (o Object) HasWebhook(name string) bool {
 		return false
 	}
 	hasName := func(webhook any) bool { return fieldpath.Text(webhook, "name") == name }
-	return slices.ContainsFunc([]*bundle.Object{o.Desired, o.stored()}, func(document *bundle.Object) bool {
+	return slices.ContainsFunc([]*input.Object{o.Desired, o.stored()}, func(document *input.Object) bool {
 		return document != nil && slices.ContainsFunc(fieldpath.List(document.Content, "webhooks"), hasName)
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 func TestExistingObjectsAreRefusedWithTheirOwners(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 const (

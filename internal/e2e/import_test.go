@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 func importBlock(id string) string { return hcl("import", "to = kubeyaml_bundle.b", "id = "+id) }

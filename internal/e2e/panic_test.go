@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/client-go/tools/metrics"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -41,10 +41,10 @@ func (s *scene) applyInProcess(prior *engine.State, body, panicAt string) (state
 	everything, err := ident.ParsePattern("*")
 	must(s.t, err)
 	// validate = false and force_destroy are the settings that ignore the most errors.
-	config := bundle.Config{
-		Source: bundle.Source{Body: new(s.expand(body)), Namespace: s.name},
+	config := input.Config{
+		Source: input.Source{Body: new(s.expand(body)), Namespace: s.name},
 		Name:   s.name, FieldManager: "kubeyaml", Wait: true, ForceDestroy: true, Recreate: ident.Patterns{everything},
-		Timeouts: bundle.Timeouts{Create: time.Minute, Update: time.Minute},
+		Timeouts: input.Timeouts{Create: time.Minute, Update: time.Minute},
 	}
 	ctx := context.WithValue(s.t.Context(), panicKey{}, regexp.MustCompile(panicAt))
 	err = parallel.Recover(func() error { // as every RPC handler does

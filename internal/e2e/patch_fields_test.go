@@ -10,13 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/patch"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -71,16 +71,16 @@ type edit struct {
 }
 
 func (p *patcher) config(e edit) patch.Config {
-	var remove bundle.Fields
+	var remove input.Fields
 	if len(e.remove) > 0 {
 		everything, err := ident.ParsePattern("*")
 		must(p.t, err)
-		remove = bundle.Fields{{Target: everything, Paths: e.remove}}
+		remove = input.Fields{{Target: everything, Paths: e.remove}}
 	}
 	return patch.Config{
-		Source: bundle.Source{Body: new(p.expand(e.body)), Namespace: p.scene.name},
+		Source: input.Source{Body: new(p.expand(e.body)), Namespace: p.scene.name},
 		Name:   p.name, ForceConflicts: true, Remove: remove,
-		Timeouts: bundle.Timeouts{Create: time.Minute, Update: time.Minute, Delete: time.Minute},
+		Timeouts: input.Timeouts{Create: time.Minute, Update: time.Minute, Delete: time.Minute},
 	}
 }
 

@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // Create applies a new bundle, or resumes a failed one. With an error, the state is nil if there is nothing to record.
-func (e *Engine) Create(ctx context.Context, config bundle.Config, plan Plan, w *report.Warnings) (*State, error) {
+func (e *Engine) Create(ctx context.Context, config input.Config, plan Plan, w *report.Warnings) (*State, error) {
 	ctx, cancel := within(ctx, "create", config.Timeouts.Create)
 	defer cancel()
 	policy := change.Policy{Config: config, Prior: State{ID: newID()}, Verb: change.Creating}
@@ -45,7 +45,7 @@ func (e *Engine) Create(ctx context.Context, config bundle.Config, plan Plan, w 
 
 // Update brings a bundle to its configuration. With an error, the state is nil if nothing has changed.
 func (e *Engine) Update(
-	ctx context.Context, config bundle.Config, prior State, plan Plan, w *report.Warnings,
+	ctx context.Context, config input.Config, prior State, plan Plan, w *report.Warnings,
 ) (*State, error) {
 	ctx, cancel := within(ctx, "update", config.Timeouts.Update)
 	defer cancel()
@@ -96,7 +96,7 @@ func (e *Engine) apply(
 // decideApply makes the change set as the plan did, and fails if any of it is refused.
 func (e *Engine) decideApply(ctx context.Context, policy change.Policy, w *report.Warnings) (change.Set, error) {
 	previous := policy.Previous
-	_, objects, err := declare(policy.Config, policy.Prior, func() map[ident.Key]*bundle.Object { return previous })
+	_, objects, err := declare(policy.Config, policy.Prior, func() map[ident.Key]*input.Object { return previous })
 	if err == nil {
 		objects, err = e.observe(kube.ForBundle(ctx, policy.Prior.ID), objects)
 	}

@@ -8,13 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
 // showLive renders the live object as the declared one, which was rendered as shown. An object that has gone is "".
@@ -69,6 +69,6 @@ func warnIfEstimated(c change.Change, comparison ssa.Comparison) []*report.Probl
 }
 
 // differs reports whether applying the document would change the live object.
-func differs(desired *bundle.Object, comparison ssa.Comparison) bool {
+func differs(desired *input.Object, comparison ssa.Comparison) bool {
 	return !equality.Semantic.DeepEqual(desired.Enforced(comparison.Projected), desired.Enforced(desired.Content))
 }

@@ -5,19 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // storedObjects returns what the prior state's body declares. Building that is costly, so it is done at most once.
-type storedObjects func() map[ident.Key]*bundle.Object
+type storedObjects func() map[ident.Key]*input.Object
 
 // declare pairs what a configuration declares with what its prior state recorded.
-func declare(config bundle.Config, prior State, stored storedObjects) (*bundle.Bundle, []change.Object, error) {
-	b, err := bundle.Build(config.Source)
+func declare(config input.Config, prior State, stored storedObjects) (*input.Bundle, []change.Object, error) {
+	b, err := input.Build(config.Source)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,7 +48,7 @@ func isDeclared(o change.Object) bool { return o.Desired != nil }
 func isRemoved(o change.Object) bool { return o.Desired == nil }
 
 // checkArguments needs no cluster.
-func checkArguments(b *bundle.Bundle, set change.Set, warnings *report.Warnings) error {
+func checkArguments(b *input.Bundle, set change.Set, warnings *report.Warnings) error {
 	config := set.Policy.Config
 	warnings.Add(b.Warnings...)
 	var declared, leaving []ident.Key
@@ -83,7 +83,7 @@ func checkArguments(b *bundle.Bundle, set change.Set, warnings *report.Warnings)
 }
 
 // checkMoved compares the arguments with those of another provider's resource that the object was moved from.
-func checkMoved(config bundle.Config, o change.Object, warnings *report.Warnings) error {
+func checkMoved(config input.Config, o change.Object, warnings *report.Warnings) error {
 	if o.Recorded.ApplyOnly && !config.Keep.Matches(o.PatternKey) {
 		warnings.Addf(wouldDelete, "%s", o)
 	}

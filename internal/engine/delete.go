@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -77,7 +77,7 @@ func (e *Engine) findByID(ctx context.Context, policy change.Policy) ([]kube.Obs
 	if found, wasPlanned := e.searches.LoadAndDelete(policy.Prior.ID); wasPlanned {
 		return found.([]kube.Observation), nil
 	}
-	found, err := guard.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
+	found, err := dependents.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
 	if err == nil && policy.Phase == change.Planning {
 		e.searches.Store(policy.Prior.ID, found)
 	}
@@ -89,9 +89,9 @@ func (e *Engine) findByID(ctx context.Context, policy change.Policy) ([]kube.Obs
 func (e *Engine) handOver(ctx context.Context, policy change.Policy, journal *journal) error {
 	failed, fresh := policy.Prior, policy.Prior.Inventory.Fresh
 	if fresh.KeysKnown { // what has left the body is released now rather than in the create, which may never come
-		var staying []*bundle.Object
+		var staying []*input.Object
 		for _, key := range fresh.Keys {
-			staying = append(staying, &bundle.Object{Key: key})
+			staying = append(staying, &input.Object{Key: key})
 		}
 		objects := change.Pair(failed.Config.Namespace, staying, failed.Inventory.Entries)
 		policy.ReleaseAll = leftAfterFailure

@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ssa"
 )
 
 // journal collects the outcomes of one apply or destroy. Only the goroutine that starts the workers writes to it.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // reportRemovals names the managers that lose a field which has left the body, and those that keep one.
@@ -31,9 +31,9 @@ func reportRemovals(set change.Set, warnings *report.Warnings) {
 func reportManualChanges(set change.Set, warnings *report.Warnings) {
 	policy, topic := set.Policy, manualChanges
 	switch policy.Config.ManualChanges {
-	case bundle.IgnoreManualChanges:
+	case input.IgnoreManualChanges:
 		return
-	case bundle.RevertManualChanges:
+	case input.RevertManualChanges:
 		topic = willRevert
 	}
 	for _, c := range set.Declared {

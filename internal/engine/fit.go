@@ -3,11 +3,11 @@ package engine
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 var (
@@ -26,12 +26,12 @@ var (
 )
 
 // checkFit says what a change to the transforms does to objects that exist, where the plan's diff does not.
-func checkFit(b *bundle.Bundle, set change.Set, warnings *report.Warnings) error {
+func checkFit(b *input.Bundle, set change.Set, warnings *report.Warnings) error {
 	prior := set.Policy.Prior
 	if failed := set.Policy.FailedCreate; failed != nil {
 		prior = *failed
 	}
-	var unwritten, volumes []*bundle.Object
+	var unwritten, volumes []*input.Object
 	for _, c := range set.Declared {
 		isRecorded := func(e inventory.Entry) bool { return e.Key.Unplaced() == c.ID.Unplaced() }
 		switch {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -52,7 +52,7 @@ func reportPassedOver(set change.Set, warnings *report.Warnings) {
 
 // unlessOnlyLeftOut returns the planned objects attribute, or the prior one if that differs only by hooks which an
 // earlier release applied. Those wait for the bundle's next change, so that upgrading the provider plans nothing.
-func unlessOnlyLeftOut(b *bundle.Bundle, planned, prior map[string]string) map[string]string {
+func unlessOnlyLeftOut(b *input.Bundle, planned, prior map[string]string) map[string]string {
 	if len(b.LeftOut) == 0 {
 		return planned
 	}
@@ -70,9 +70,9 @@ func unlessOnlyLeftOut(b *bundle.Bundle, planned, prior map[string]string) map[s
 
 // withoutPodTriggers drops the triggers of hook Pods, which unlike other Pods can run again, from the arguments that
 // are checked for having no effect.
-func withoutPodTriggers(set change.Set) bundle.Config {
+func withoutPodTriggers(set change.Set) input.Config {
 	config := set.Policy.Config
-	config.Triggers = slices.DeleteFunc(slices.Clone(config.Triggers), func(trigger bundle.Trigger) bool {
+	config.Triggers = slices.DeleteFunc(slices.Clone(config.Triggers), func(trigger input.Trigger) bool {
 		return slices.ContainsFunc(set.Declared, func(c change.Change) bool {
 			return c.Kind() == kinds.Pod && c.RunsAsHook() && trigger.Target.Matches(c.PatternKey)
 		})

@@ -6,27 +6,27 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/helm"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/helm"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 var errNothingToImportFrom = change.Unreachable.Errorf("The provider's configuration is not known yet, " +
 	"so there is no cluster to import from. Apply what it depends on first.")
 
 // ImportByName is Import for the objects of the bundle that config names, whose state has been lost.
-func (e *Engine) ImportByName(ctx context.Context, config bundle.Config) (State, error) {
+func (e *Engine) ImportByName(ctx context.Context, config input.Config) (State, error) {
 	if e.Cluster == nil {
 		return State{}, errNothingToImportFrom
 	}
-	labelled, err := guard.FindLabelled(ctx, e.Cluster, marks.IDLabel, config.Namespace)
+	labelled, err := dependents.FindLabelled(ctx, e.Cluster, marks.IDLabel, config.Namespace)
 	if err != nil {
 		return State{}, err
 	}
@@ -63,7 +63,7 @@ var (
 // ImportRelease is Import for the objects of a Helm release in config's namespace. It passes over those that have
 // gone, as a Job may, which the bundle then creates if its body has them.
 func (e *Engine) ImportRelease(
-	ctx context.Context, config bundle.Config, name string, warnings *report.Warnings,
+	ctx context.Context, config input.Config, name string, warnings *report.Warnings,
 ) (State, error) {
 	if e.Cluster == nil {
 		return State{}, errNothingToImportFrom
@@ -105,7 +105,7 @@ func warnOfPartsOutsideManifest(release helm.Release, warnings *report.Warnings)
 
 // Import records existing objects as a new bundle's. It writes nothing to the
 // cluster, and puts none of their values into state.
-func (e *Engine) Import(ctx context.Context, config bundle.Config, entries []inventory.Entry) (State, error) {
+func (e *Engine) Import(ctx context.Context, config input.Config, entries []inventory.Entry) (State, error) {
 	if e.Cluster == nil {
 		return State{}, errNothingToImportFrom
 	}
@@ -140,12 +140,12 @@ func (e *Engine) whyNotImportable(ctx context.Context, o change.Object) string {
 }
 
 // Inherit returns the state of a bundle that is authorised to take the objects over, and has not yet applied them.
-func Inherit(config bundle.Config, entries []inventory.Entry) State {
+func Inherit(config input.Config, entries []inventory.Entry) State {
 	state := State{ID: newID(), Config: config, Objects: map[string]string{}}
 	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
 	for _, entry := range entries {
 		entry.Imported = true
-		state.Objects[entry.Key.String()] = bundle.Stub(entry.Key, entry.Version)
+		state.Objects[entry.Key.String()] = input.Stub(entry.Key, entry.Version)
 		state.Inventory.Entries = append(state.Inventory.Entries, entry)
 	}
 	return state

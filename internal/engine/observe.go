@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -58,7 +58,7 @@ func inventoryOf(state State) []change.Object {
 
 // guarded refines a set by what its deletions would cost now.
 func (e *Engine) guarded(ctx context.Context, set change.Set) (change.Set, error) {
-	evidence, err := guard.Inspect(ctx, e.Cluster, set)
+	evidence, err := dependents.Inspect(ctx, e.Cluster, set)
 	return change.Refine(set, evidence), err
 }
 

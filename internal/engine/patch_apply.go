@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/await"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/patch"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 

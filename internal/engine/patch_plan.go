@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/patch"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -90,7 +90,7 @@ func (e *Engine) addFootprint(p PatchProposal, footprint patch.Footprint) error 
 }
 
 // checkPatch needs no cluster.
-func checkPatch(p PatchProposal, b, stored *bundle.Bundle, w *report.Warnings) error {
+func checkPatch(p PatchProposal, b, stored *input.Bundle, w *report.Warnings) error {
 	warnings, err := p.Config.Check(b)
 	known, fresh := b.CheckMasking(stored)
 	w.Add(slices.Concat(warnings, known)...)

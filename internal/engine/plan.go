@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // plannedID stands in dry runs for an id that the apply has yet to draw.
@@ -20,7 +20,7 @@ const plannedID = "planned"
 // Proposal is a configuration to be planned.
 type Proposal struct {
 	// Config has zero values for what is unknown.
-	Config bundle.Config
+	Config input.Config
 	// Prior is nil for a create.
 	Prior *State
 	// Replacing is true for the create that follows the destroy of a healthy bundle.
@@ -78,7 +78,7 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 	}
 
 	stored := sync.OnceValue(prior.Config.Stored)
-	previous := sync.OnceValue(func() map[ident.Key]*bundle.Object { return stored().ByKey() })
+	previous := sync.OnceValue(func() map[ident.Key]*input.Object { return stored().ByKey() })
 	b, objects, err := declare(p.Config, prior, previous)
 	if err != nil {
 		return Plan{}, footprint, err
@@ -122,7 +122,7 @@ func (e *Engine) plan(ctx context.Context, p Proposal, warnings *report.Warnings
 }
 
 // checkMasking refuses only what an edit has brought, since an error here would also stop a destroy.
-func (e *Engine) checkMasking(p Proposal, b, stored *bundle.Bundle, warnings *report.Warnings) error {
+func (e *Engine) checkMasking(p Proposal, b, stored *input.Bundle, warnings *report.Warnings) error {
 	isEdited := !p.Unchanged
 	if failed, isTainted := e.resumes.failedCreate(p.Config.Name); isTainted && p.Prior == nil {
 		stored, isEdited = failed.Config.Stored(), !failed.Config.Declares(p.Config.Source)
@@ -153,7 +153,7 @@ func (p Proposal) start() (State, Plan) {
 // needsBody reports whether a plan must parse the body even if no argument and no object has changed.
 func (p Proposal) needsBody() bool {
 	needsDocument := func(e inventory.Entry) bool {
-		return e.WriteOnly || (len(e.Manual) > 0 && p.Config.ManualChanges != bundle.IgnoreManualChanges)
+		return e.WriteOnly || (len(e.Manual) > 0 && p.Config.ManualChanges != input.IgnoreManualChanges)
 	}
 	return p.Config.WriteOnlyBody != nil || slices.ContainsFunc(p.Prior.Inventory.Entries, needsDocument)
 }

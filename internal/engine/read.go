@@ -7,15 +7,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/await"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // refreshed is one object after a refresh.
@@ -91,7 +91,7 @@ func (e *Engine) refreshObject(
 		r.entry.Manual, r.entry.ManualStamp = nil, ""
 	}
 	wasEditedByHand := manualStamp != r.entry.ManualStamp
-	mayRevert := policy.Config.ManualChanges == bundle.RevertManualChanges && manualStamp != ""
+	mayRevert := policy.Config.ManualChanges == input.RevertManualChanges && manualStamp != ""
 	if finding != change.MayDiffer && !wasEditedByHand && !mayRevert {
 		return r, nil
 	}
@@ -147,9 +147,9 @@ func refresh(prior State, o change.Object, finding change.Finding) refreshed {
 	}
 	if r.entry.WriteOnly && !r.entry.Pending {
 		r.entry.Drift = inventory.NoDrift
-		r.shown = cmp.Or(r.shown, bundle.WriteOnlyStub(r.entry.Key, r.entry.Version, r.entry.BodyVersion))
+		r.shown = cmp.Or(r.shown, input.WriteOnlyStub(r.entry.Key, r.entry.Version, r.entry.BodyVersion))
 	} else if r.shown == "" { // it is back, and counts as changed until it has been compared
-		r.entry.Drift, r.shown = inventory.Changed, bundle.Stub(r.entry.Key, r.entry.Version)
+		r.entry.Drift, r.shown = inventory.Changed, input.Stub(r.entry.Key, r.entry.Version)
 	}
 	return r
 }
@@ -161,7 +161,7 @@ func (r refreshed) missing(warnings ...*report.Problem) refreshed {
 
 // storedDocuments returns the declared objects of a state, by the identity of their entries.
 func storedDocuments(state State) (map[ident.Key]change.Object, error) {
-	b, err := bundle.Build(state.Config.Source)
+	b, err := input.Build(state.Config.Source)
 	if err != nil {
 		return nil, err
 	}

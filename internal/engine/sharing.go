@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // withUnfinished tells the policy which other creates of its name have not finished.
@@ -27,7 +27,7 @@ func (e *Engine) withUnfinished(ctx context.Context, p change.Policy, objects []
 			return live.Exists() && marks.SaysUnfinished(live.Meta, id)
 		}
 		if !slices.ContainsFunc(observed, saysUnfinished) {
-			found, err := guard.FindLabelled(ctx, e.Cluster, marks.UnfinishedPrefix+id, p.Config.Namespace)
+			found, err := dependents.FindLabelled(ctx, e.Cluster, marks.UnfinishedPrefix+id, p.Config.Namespace)
 			if err != nil {
 				return p, fmt.Errorf("finding out whether the create with the id %s has finished: %w", id, err)
 			}

@@ -3,11 +3,11 @@ package engine
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/bundle"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/hooks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/inventory"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 var partlyUnknown = report.Topic{
@@ -17,7 +17,7 @@ var partlyUnknown = report.Topic{
 }
 
 // reportUnknownValues returns the keys of the objects that cannot be shown yet.
-func reportUnknownValues(b *bundle.Bundle, warnings *report.Warnings) (keys []string) {
+func reportUnknownValues(b *input.Bundle, warnings *report.Warnings) (keys []string) {
 	for _, o := range b.Objects {
 		for _, field := range o.UnknownFields {
 			warnings.Addf(partlyUnknown, "%s: %s", o, field)
@@ -57,7 +57,7 @@ func hasHooksToRun(state State) bool {
 	if !slices.ContainsFunc(state.Inventory.Entries, mayRun) { // which spares parsing the body
 		return false
 	}
-	runs := func(o *bundle.Object) bool { return hooks.Runs(o.Content) }
+	runs := func(o *input.Object) bool { return hooks.Runs(o.Content) }
 	return slices.ContainsFunc(state.Config.Stored().Objects, runs)
 }
 

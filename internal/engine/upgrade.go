@@ -5,17 +5,17 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/guard"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // guardSchemas refines a set by what the new schemas of some of its CRDs would do to their objects now.
 func (e *Engine) guardSchemas(ctx context.Context, set change.Set, crds ...change.Change) (change.Set, error) {
-	predict := func(ctx context.Context, c change.Change) (guard.Prediction, error) {
+	predict := func(ctx context.Context, c change.Change) (dependents.Prediction, error) {
 		comparison, err := e.ssaObject(set.Policy, c, c.Live.Ref).Compare(ctx)
-		return guard.Prediction{Object: comparison.Predicted, Refusal: comparison.Refusal}, err
+		return dependents.Prediction{Object: comparison.Predicted, Refusal: comparison.Refusal}, err
 	}
-	evidence, err := guard.InspectSchemas(ctx, e.Cluster, predict, set, crds)
+	evidence, err := dependents.InspectSchemas(ctx, e.Cluster, predict, set, crds)
 	return change.Refine(set, evidence), err
 }
 

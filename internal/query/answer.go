@@ -11,13 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secrets"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -51,11 +51,11 @@ func (r Reader) answer(
 }
 
 // removeValues also removes the annotations in which kubectl and other tools keep a copy of the Secret.
-func removeValues(secret map[string]any) {
-	maps.DeleteFunc(fieldpath.Map(secret, "metadata", "annotations"), func(name string, value any) bool {
-		return name == corev1.LastAppliedConfigAnnotation || secrets.HoldsValues(value)
+func removeValues(object map[string]any) {
+	maps.DeleteFunc(fieldpath.Map(object, "metadata", "annotations"), func(name string, value any) bool {
+		return name == corev1.LastAppliedConfigAnnotation || secret.HoldsValues(value)
 	})
-	delete(secret, "data")
+	delete(object, "data")
 }
 
 func decodeSecret(secret map[string]any, warnings *report.Warnings) map[string]string {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/export"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/query/export"
 )
 
 func TestObjectThatTwoGroupsServeIsExportedOnce(t *testing.T) {

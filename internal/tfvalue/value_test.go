@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/jsongen"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
 
 func TestMain(m *testing.M) { jsongen.Seeded(m) }

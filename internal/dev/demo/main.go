@@ -21,7 +21,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tfrun"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 )
 
 func main() {

@@ -1,0 +1,114 @@
+package await
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+)
+
+// afterwards gives a moment to find out why a wait has timed out. After an interruption it gives none.
+func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(kube.Briefly(context.WithoutCancel(ctx)), 5*time.Second)
+}
+
+// explain says why each object is not ready.
+func explain(ctx context.Context, cluster *kube.Client, unready []observed) []Blocker {
+	cause := context.Cause(ctx)
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	return parallel.Map(cluster.Parallelism(), unready, func(s observed) Blocker {
+		lines := []string{fmt.Sprintf("%v: %s", cause, s.status.Reason)}
+		if s.status.Failed {
+			lines[0] = "failed: " + s.status.Reason
+		}
+		if event := lastWarning(ctx, cluster, s.object); event != "" {
+			lines = append(lines, "last warning: "+event)
+		}
+		workload := s.object
+		if child := s.status.Stuck; child != nil {
+			workload = child
+			if event := lastWarning(ctx, cluster, child); event != "" {
+				lines = append(lines, fmt.Sprintf("last warning of %s: %s", ready.Name(child), event))
+			}
+		}
+		if kind := ident.Of(workload).GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
+			lines = append(lines, explainPods(ctx, cluster, workload)...)
+		}
+		return Blocker{Target: s.Target, Failed: s.status.Failed, Reason: strings.Join(lines, "\n    ")}
+	})
+}
+
+// explainPods looks at a workload's newest Pod that is not ready, as far as that is allowed.
+func explainPods(ctx context.Context, cluster *kube.Client, workload map[string]any) []string {
+	var lines []string
+	for _, condition := range fieldpath.List(workload, "status", "conditions") {
+		if fieldpath.Text(condition, "type") == "ReplicaFailure" { // no Pod could be created
+			lines = append(lines, fieldpath.Text(condition, "message"))
+		}
+	}
+	isReady := func(pod map[string]any) bool { return ready.Check(pod).Ready() }
+	unready := slices.DeleteFunc(podsOf(ctx, cluster, workload), isReady)
+	if len(unready) == 0 {
+		return lines
+	}
+	pod := latest(unready, func(pod map[string]any) string {
+		return fieldpath.Text(pod, "metadata", "creationTimestamp")
+	})
+	lines = append(lines, fmt.Sprintf("Pod %s: %s", ident.Of(pod).Name, ready.Check(pod).Reason))
+	if event := lastWarning(ctx, cluster, pod); event != "" {
+		lines = append(lines, "its last warning: "+event)
+	}
+	return lines
+}
+
+func podsOf(ctx context.Context, cluster *kube.Client, workload map[string]any) []map[string]any {
+	var selector metav1.LabelSelector
+	declared := fieldpath.Map(workload, "spec", "selector")
+	if kruntime.DefaultUnstructuredConverter.FromUnstructured(declared, &selector) != nil {
+		return nil
+	}
+	labels, err := metav1.LabelSelectorAsSelector(&selector)
+	if err != nil || labels.Empty() {
+		return nil
+	}
+	pods, _ := cluster.List(ctx, kube.Pods.In(ident.Of(workload).Namespace), kube.Filter{Labels: labels.String()})
+	return pods
+}
+
+func lastWarning(ctx context.Context, cluster *kube.Client, object map[string]any) string {
+	if object == nil {
+		return ""
+	}
+	scope := kube.Events.In(cmp.Or(ident.Of(object).Namespace, metav1.NamespaceDefault))
+	filter := kube.Filter{Fields: "type=Warning,involvedObject.uid=" + fieldpath.Text(object, "metadata", "uid")}
+	events, _ := cluster.List(ctx, scope, filter)
+	if len(events) == 0 {
+		return ""
+	}
+	last := latest(events, func(event map[string]any) string {
+		return cmp.Or(fieldpath.Text(event, "series", "lastObservedTime"),
+			fieldpath.Text(event, "lastTimestamp"), fieldpath.Text(event, "eventTime"))
+	})
+	return fieldpath.Text(last, "reason") + ": " + fieldpath.Text(last, "message")
+}
+
+func latest(objects []map[string]any, timeOf func(map[string]any) string) map[string]any {
+	return slices.MaxFunc(objects, func(a, b map[string]any) int { return strings.Compare(timeOf(a), timeOf(b)) })
+}

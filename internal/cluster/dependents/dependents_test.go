@@ -1,0 +1,134 @@
+package dependents
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+)
+
+// fakeCluster serves namespaced kinds of the core group, but for Unserved. An object's UID is its name.
+type fakeCluster struct {
+	objects map[string][]*kube.Meta // by kind
+	onList  func() error
+}
+
+func resourceOf(kind string) kube.Resource {
+	gvk := schema.GroupVersionKind{Version: "v1", Kind: kind}
+	return kube.Resource{GroupVersionKind: gvk, Plural: kind, Namespaced: true, Listable: true, Deletable: true}
+}
+
+func (fakeCluster) Get(context.Context, kube.Ref) (map[string]any, error) { return nil, nil }
+func (fakeCluster) Parallelism() int                                      { return 2 }
+
+func (f fakeCluster) GetMeta(_ context.Context, ref kube.Ref) (*kube.Meta, error) {
+	if ref.Name == "unreadable" {
+		return nil, io.EOF
+	}
+	for _, meta := range f.objects[ref.Kind] {
+		if meta.Name == ref.Name {
+			return meta, nil
+		}
+	}
+	return nil, nil
+}
+
+func (f fakeCluster) ListMeta(_ context.Context, scope kube.Scope, _ kube.Filter) ([]*kube.Meta, error) {
+	return f.objects[scope.Kind], f.onList()
+}
+
+func (fakeCluster) InAnyVersion(
+	ctx context.Context, resource kube.Resource, read func(context.Context, kube.Resource) error,
+) (unconverted, err error) {
+	return nil, read(ctx, resource)
+}
+
+func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
+	if gvk.Kind == "Unserved" {
+		return kube.Resource{}, kube.ErrNotServed
+	}
+	return resourceOf(gvk.Kind), nil
+}
+
+func (fakeCluster) EveryKind(context.Context) ([]kube.Resource, error) {
+	return []kube.Resource{resourceOf("Pod"), resourceOf("Pod"), resourceOf("Event")}, nil
+}
+
+// meta takes owners as Kind/name.
+func meta(name string, owners ...string) *kube.Meta {
+	m := &kube.Meta{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: name, UID: types.UID(name)}}
+	for _, text := range owners {
+		kind, name, _ := strings.Cut(text, "/")
+		reference := metav1.OwnerReference{APIVersion: "v1", Kind: kind, Name: name, UID: types.UID(name)}
+		m.OwnerReferences = append(m.OwnerReferences, reference)
+	}
+	return m
+}
+
+func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
+	successor := meta("replaced")
+	successor.UID = "another"
+	cluster := fakeCluster{objects: map[string][]*kube.Meta{"Owner": {
+		meta("root"), meta("child", "Owner/root"), meta("orphan", "Owner/gone"), successor,
+		meta("hen", "Owner/egg"), meta("egg", "Owner/hen"),
+	}}}
+	for _, c := range []struct {
+		owners []string
+		want   change.Owners
+	}{
+		{nil, change.Owners{}},
+		{[]string{"Owner/child"}, change.Owners{UIDs: []types.UID{"child", "root"}}},
+		{[]string{"Owner/gone"}, change.Owners{UIDs: []types.UID{"gone"}, Orphaned: true}},
+		{[]string{"Owner/replaced"}, change.Owners{UIDs: []types.UID{"replaced"}, Orphaned: true}},
+		{[]string{"Owner/orphan"}, change.Owners{UIDs: []types.UID{"orphan", "gone"}, Orphaned: true}},
+		{[]string{"Owner/gone", "Owner/root"}, change.Owners{UIDs: []types.UID{"gone", "root"}}},
+		{[]string{"Unserved/any"}, change.Owners{UIDs: []types.UID{"any"}}},
+		{[]string{"Owner/hen"}, change.Owners{UIDs: []types.UID{"hen", "egg"}}},
+		{[]string{"Owner/unreadable"}, change.Owners{UIDs: []types.UID{"unreadable"}, Err: io.EOF}},
+	} {
+		if got := newOwnerGraph(cluster).of(t.Context(), meta("it", c.owners...)); !reflect.DeepEqual(got, c.want) {
+			t.Errorf("owned by %s: got %+v, want %+v", c.owners, got, c.want)
+		}
+	}
+}
+
+func TestInspectingANamespace(t *testing.T) {
+	ref := kube.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}.In("").Named("prod")
+	policy := change.Policy{Verb: change.Destroying, Phase: change.Applying}
+	set := change.Set{Policy: policy, Removed: []change.Change{
+		{Object: change.Object{ID: ref.Identity(), Live: ref.Observed(meta("prod"))}, Action: change.Delete},
+	}}
+	for _, c := range []struct {
+		what   string
+		onList func() error
+		want   string
+	}{
+		{"each kind is listed once, but Events", func() error { return nil }, "found 1, <nil>; failed: <nil>"},
+		{"a refusal is evidence", func() error { return io.EOF }, "found 0, EOF; failed: <nil>"},
+		{"losing the cluster fails", func() error { return &kube.ConnectionError{Err: io.EOF} }, "failed: EOF"},
+		{"a panic is no evidence", func() error { panic("boom") }, "failed: internal error, please report it: boom"},
+	} {
+		cluster := fakeCluster{map[string][]*kube.Meta{"Pod": {meta("p")}, "Event": {meta("e")}}, c.onList}
+		var cost change.Cost
+		err := parallel.Recover(func() error {
+			evidence, err := Inspect(t.Context(), cluster, set)
+			cost = evidence.Costs[ref.Identity()]
+			return err
+		})
+		got := fmt.Sprintf("found %d, %v; failed: %v", len(cost.Contents), cost.ContentsErr, err)
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s", c.what, got)
+		}
+	}
+}

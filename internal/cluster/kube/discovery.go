@@ -1,0 +1,218 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+)
+
+// Discovery asks for one group and version at a time. client-go's RESTMapper
+// fetches them all and hides those that fail, so that an API which is down
+// looks like a kind that is gone.
+
+// Resource is a kind as the cluster serves it.
+type Resource struct {
+	schema.GroupVersionKind
+	Plural     string
+	Namespaced bool
+	Listable   bool
+	Deletable  bool
+}
+
+func (r Resource) hasURLsOf(other Resource) bool {
+	return r.GroupVersion() == other.GroupVersion() && r.Plural == other.Plural && r.Namespaced == other.Namespaced
+}
+
+// These are in every cluster, and need no discovery.
+var (
+	Pods                   = builtIn(kinds.Pod, "pods", true)
+	PersistentVolumeClaims = builtIn(kinds.PersistentVolumeClaim, "persistentvolumeclaims", true)
+	Events                 = builtIn(kinds.Event, "events", true)
+	StorageClasses         = builtIn(kinds.StorageClass, "storageclasses", false)
+
+	HorizontalPodAutoscalers = builtIn(kinds.HorizontalPodAutoscaler, "horizontalpodautoscalers", true)
+
+	crds        = builtIn(kinds.CRD, "customresourcedefinitions", false)
+	apiServices = builtIn(kinds.APIService, "apiservices", false)
+)
+
+func builtIn(kind schema.GroupKind, plural string, namespaced bool) Resource {
+	return Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
+}
+
+// ErrNotServed means that the cluster answered, and has no such kind.
+var ErrNotServed = errors.New("the cluster does not serve this kind")
+
+// errListedOnly is an API version that is in the list of groups and answers 404. The two differ while a CRD comes
+// or goes (with several API servers, for five seconds), and for good when a proxy is at fault.
+var errListedOnly = errors.New("the cluster lists it and does not serve it")
+
+func apiPath(gv schema.GroupVersion) string {
+	if gv.Group == "" {
+		return "api/" + gv.Version
+	}
+	return "apis/" + gv.String()
+}
+
+func (c *Client) getDocument(ctx context.Context, path string) (document []byte, err error) {
+	err = c.do(ctx, func(ctx context.Context, conn *connection) error {
+		result := conn.documents.Get().AbsPath(path).Do(ctx)
+		document, _ = result.Raw()
+		return result.Error()
+	})
+	return document, err
+}
+
+func (c *Client) getJSON(ctx context.Context, path string, into any) error {
+	document, err := c.getDocument(ctx, path)
+	if err == nil && json.Unmarshal(document, into) != nil {
+		return c.notKubernetes()
+	}
+	return err
+}
+
+// GroupVersions returns all that the cluster lists, each group's preferred version first.
+func (c *Client) GroupVersions(ctx context.Context) ([]schema.GroupVersion, error) {
+	var list metav1.APIGroupList
+	err := c.getJSON(ctx, "apis", &list)
+	if apierrors.IsNotFound(err) || (err == nil && len(list.Groups) == 0) {
+		return nil, c.notKubernetes()
+	}
+	all := []schema.GroupVersion{{Version: "v1"}}
+	for _, group := range list.Groups {
+		for _, v := range group.Versions {
+			all = append(all, schema.GroupVersion{Group: group.Name, Version: v.Version})
+		}
+	}
+	return all, err
+}
+
+// Version returns the API server's version.
+func (c *Client) Version(ctx context.Context) (version.Info, error) {
+	var info version.Info
+	err := c.getJSON(ctx, "version", &info)
+	return info, err
+}
+
+func (c *Client) resourcesOf(
+	ctx context.Context, gv schema.GroupVersion, willDo func([]Resource) bool,
+) ([]Resource, error) {
+	return c.resources.get(ctx, gv, willDo, func() ([]Resource, error) {
+		list, err := c.discover(ctx, gv)
+		if err != nil && !IsConnection(err) {
+			err = fmt.Errorf("asking the cluster about %s: %w", gv, err)
+		}
+		var resources []Resource
+		for _, r := range list.APIResources {
+			if isSubresource := strings.Contains(r.Name, "/"); !isSubresource {
+				resources = append(resources, Resource{
+					GroupVersionKind: gv.WithKind(r.Kind), Plural: r.Name, Namespaced: r.Namespaced,
+					Listable: slices.Contains(r.Verbs, "list"), Deletable: slices.Contains(r.Verbs, "delete"),
+				})
+			}
+		}
+		return resources, err
+	})
+}
+
+// discover believes a 404 only if the list of groups agrees.
+func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list metav1.APIResourceList, err error) {
+	if err = c.getJSON(ctx, apiPath(gv), &list); err == nil && list.GroupVersion == "" {
+		return list, c.notKubernetes()
+	} else if !apierrors.IsNotFound(err) {
+		return list, err
+	}
+	listed, err := c.GroupVersions(ctx)
+	if err == nil && slices.Contains(listed, gv) {
+		return list, errListedOnly
+	}
+	return list, err
+}
+
+// ForgetKinds drops what discovery has said about an API version, as after a change to one of its CRDs.
+func (c *Client) ForgetKinds(gv schema.GroupVersion) { c.resources.forget(gv) }
+
+// kindFinder asks discovery, and so just one API server, about a kind.
+type kindFinder func(context.Context, schema.GroupVersionKind) (Resource, error)
+
+func findKind(resources []Resource, kind string) (Resource, error) {
+	for _, resource := range resources {
+		if resource.Kind == kind {
+			return resource, nil
+		}
+	}
+	return Resource{}, ErrNotServed
+}
+
+func (c *Client) discoverKind(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), func(cached []Resource) bool {
+		_, err := findKind(cached, gvk.Kind)
+		return err == nil
+	})
+	if err != nil {
+		return Resource{}, err
+	}
+	return findKind(resources, gvk.Kind)
+}
+
+func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	if gvk.Version != "" {
+		if resource, err := c.discoverKind(ctx, gvk); !errors.Is(err, ErrNotServed) {
+			return resource, err
+		}
+	}
+	listed, err := c.GroupVersions(ctx)
+	if err != nil {
+		return Resource{}, err
+	}
+	for _, gv := range listed {
+		if gv.Group == gvk.Group && gv.Version != gvk.Version {
+			if resource, err := c.discoverKind(ctx, gv.WithKind(gvk.Kind)); !errors.Is(err, ErrNotServed) {
+				return resource, err
+			}
+		}
+	}
+	return Resource{}, ErrNotServed
+}
+
+// Resource looks a kind up in exactly the given version.
+func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	resource, err := c.lookUp(ctx, gvk, c.discoverKind)
+	if err == nil && resource.Version != gvk.Version {
+		return Resource{}, ErrNotServed
+	}
+	return resource, err
+}
+
+// AnyVersion looks a kind up in the given version or, failing that, in any other: they all serve the same objects.
+func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	return c.lookUp(ctx, gvk, c.discoverAnyVersion)
+}
+
+// AwaitResource waits until a kind is served in exactly the given version, which for a CRD means established.
+// If the context ends first, the error is ErrNotServed.
+func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+	if kinds.BuiltIn(gvk.Group) { // no CRD can supply it
+		return c.Resource(ctx, gvk)
+	}
+	for backoff := (Backoff{}); ; {
+		resource, err := c.discoverKind(ctx, gvk)
+		notYet := errors.Is(err, ErrNotServed) || errors.Is(err, errListedOnly)
+		if err == nil || (!notYet && ctx.Err() == nil) {
+			return resource, err
+		}
+		if backoff.Sleep(ctx) != nil {
+			return Resource{}, ErrNotServed
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"unicode/utf8"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+)
+
+// Apply is a server-side apply.
+type Apply struct {
+	Object  map[string]any
+	Manager string
+	Force   bool
+	DryRun  bool
+	// Over is the object that this replaces, or nil if there is to be none.
+	// If the cluster holds anything else, the error IsStale.
+	Over *Meta
+	// Regardless applies without that precondition.
+	Regardless bool
+}
+
+// Apply returns the metadata of the result, and the server's warnings.
+func (c *Client) Apply(ctx context.Context, ref Ref, apply Apply) (meta *Meta, warnings []string, err error) {
+	body, options, err := apply.encode(ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !apply.DryRun {
+		defer c.noteWrite(ctx, ref)
+	}
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
+		warnings = exchangeOf(ctx).warnings
+		return err
+	})
+	if IsUnserved(err) {
+		c.ForgetKinds(ref.GroupVersion())
+	}
+	return meta, warnings, err
+}
+
+// Predict returns the whole object as a forced apply would leave it.
+func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, manager string) (map[string]any, error) {
+	apply := Apply{Object: object, Manager: manager, Force: true, DryRun: true, Regardless: true}
+	body, options, err := apply.encode(ref)
+	if err != nil {
+		return nil, err
+	}
+	var result *unstructured.Unstructured
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
+		return err
+	})
+	return contentOf(result), err
+}
+
+// PredictUpdate returns the whole object as the server would store it, if it were changed from before to after.
+func (c *Client) PredictUpdate(
+	ctx context.Context, ref Ref, before, after map[string]any, manager string,
+) (map[string]any, error) {
+	body, err := json.Marshal(PatchBetween(before, after))
+	if err != nil {
+		return nil, err
+	}
+	var result *unstructured.Unstructured
+	options := metav1.PatchOptions{FieldManager: manager, DryRun: dryRun}
+	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+		return err
+	})
+	return contentOf(result), err
+}
+
+// PatchBetween returns the merge patch that turns one answer about an object into another.
+func PatchBetween(before, after map[string]any) (patch map[string]any) {
+	from, _ := json.Marshal(fieldpath.WithoutAll(before, fieldpath.FindAll(bookkeeping, before))) // they are JSON data
+	to, _ := json.Marshal(fieldpath.WithoutAll(after, fieldpath.FindAll(bookkeeping, after)))
+	text, _ := jsonpatch.CreateMergePatch(from, to)
+	_ = json.Unmarshal(text, &patch)
+	return patch
+}
+
+// bookkeeping is what may differ between two answers about one object, without being a change to it.
+var bookkeeping = []fieldpath.Path{
+	fieldpath.MustParse("metadata.managedFields"),
+	fieldpath.MustParse("metadata.resourceVersion"),
+	fieldpath.MustParse("metadata.generation"),
+}
+
+func (a Apply) encode(ref Ref) ([]byte, metav1.PatchOptions, error) {
+	object := ref.place(a.Object)
+	if !a.Regardless {
+		// An apply cannot say "create only". But the server ignores the version
+		// when it creates, and no stored object has version 1.
+		version := "1"
+		if a.Over != nil {
+			version = a.Over.ResourceVersion
+		}
+		object = fieldpath.With(object, version, "metadata", "resourceVersion")
+	}
+	options := metav1.PatchOptions{
+		FieldManager: a.Manager, Force: &a.Force, FieldValidation: metav1.FieldValidationStrict,
+	}
+	if a.DryRun {
+		options.DryRun = dryRun
+	} else if ref.GroupKind() == kinds.CRD {
+		// An apply refuses unknown fields in any mode. Strict adds a second parse, which is slow on a CRD.
+		options.FieldValidation = metav1.FieldValidationIgnore
+	}
+	body, err := json.Marshal(object)
+	return escapeForYAML(body), options, err
+}
+
+var dryRun = []string{metav1.DryRunAll}
+
+func (r Ref) place(object map[string]any) map[string]any {
+	if r.Namespace == "" {
+		return ident.WithoutNamespace(object)
+	}
+	return fieldpath.With(object, r.Namespace, "metadata", "namespace")
+}
+
+func isUnprintable(r rune) bool {
+	return (r >= 0x7F && r <= 0x9F) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF
+}
+
+// escapeForYAML covers for the server reading an apply's JSON as YAML, which
+// refuses some characters that JSON leaves bare, and turns U+0085 into a space.
+func escapeForYAML(body []byte) []byte {
+	var escaped []byte
+	for {
+		i := bytes.IndexFunc(body, isUnprintable)
+		if i < 0 {
+			return append(escaped, body...)
+		}
+		r, size := utf8.DecodeRune(body[i:])
+		escaped, body = fmt.Appendf(escaped, `%s\u%04x`, body[:i], r), body[i+size:]
+	}
+}
+
+// CouldCreate reports what would be wrong with creating the object if its name were free.
+// The server validates and admits an object before it looks for the name.
+func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any) error {
+	options := metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict}
+	err := c.do(ctx, func(ctx context.Context, conn *connection) error {
+		_, err := conn.objectsOf(ref.Scope).Create(ctx, &unstructured.Unstructured{Object: ref.place(object)}, options)
+		return err
+	})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+// MergePatch is a JSON merge patch.
+type MergePatch struct {
+	Fields  map[string]any
+	Manager string
+	// Over is the object to patch. If the cluster holds anything else, the error IsStale.
+	Over *Meta
+}
+
+// Patch returns the metadata of the result.
+func (c *Client) Patch(ctx context.Context, ref Ref, patch MergePatch) (meta *Meta, err error) {
+	body, err := json.Marshal(fieldpath.With(patch.Fields, patch.Over.ResourceVersion, "metadata", "resourceVersion"))
+	if err != nil {
+		return nil, err
+	}
+	defer c.noteWrite(ctx, ref)
+	options := metav1.PatchOptions{FieldManager: patch.Manager}
+	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
+		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+		return err
+	})
+	if err == nil && !found {
+		return nil, errStale
+	}
+	return meta, err
+}
+
+// Delete asks for an object's deletion. If it is no longer as in over, the error IsStale.
+func (c *Client) Delete(ctx context.Context, ref Ref, over *Meta) error {
+	defer c.noteWrite(ctx, ref)
+	options := metav1.DeleteOptions{
+		Preconditions:     &metav1.Preconditions{UID: &over.UID, ResourceVersion: &over.ResourceVersion},
+		PropagationPolicy: new(metav1.DeletePropagationBackground), // a Job would otherwise leave its Pods
+	}
+	_, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) error {
+		return conn.objectsOf(ref.Scope).Delete(ctx, ref.Name, options)
+	})
+	return err
+}

@@ -1,0 +1,144 @@
+package ssa
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+)
+
+// fieldCollision is the live fields that rule declared ones out; see kinds.Exclusive.
+type fieldCollision struct {
+	live      map[string]any
+	obstacles []fieldpath.Path // in live
+	mappings  []collidingMapping
+}
+
+// collidingMapping is a mapping that holds an obstacle.
+type collidingMapping struct {
+	path           fieldpath.Path // by name, so that it leads there in the document and in the live object
+	fields         []string
+	declared, live map[string]any
+}
+
+// collisionBehind returns the collision that caused an apply of content to be refused, or nil.
+func (o Object) collisionBehind(ctx context.Context, content map[string]any, refusal error) *fieldCollision {
+	suspects := slices.DeleteFunc(slices.Clone(kinds.ExclusiveFields[o.Ref.GroupKind()]), func(e kinds.Exclusive) bool {
+		return !mayExplain(e, refusal)
+	})
+	if len(suspects) == 0 || o.Live == nil || len(kube.ImmutableFields(refusal)) > 0 {
+		return nil
+	}
+	live, _ := o.Cluster.Get(ctx, o.Ref) // without it, the refusal stands
+	c := &fieldCollision{live: live}
+	for _, suspect := range suspects {
+		for _, found := range fieldpath.MustParse(suspect.Path).Find(content) {
+			path, declared := found.Path.ByName(content), fieldpath.Map(found.Value)
+			for _, counterpart := range path.Find(live) {
+				if fields, obstacles := findObstacles(suspect, declared, counterpart); len(obstacles) > 0 {
+					mapping := collidingMapping{path, fields, declared, fieldpath.Map(counterpart.Value)}
+					c.obstacles, c.mappings = append(c.obstacles, obstacles...), append(c.mappings, mapping)
+				}
+			}
+		}
+	}
+	if len(c.obstacles) == 0 || slices.ContainsFunc(fieldpath.FindAll(o.Ignored, live), c.isObstacle) {
+		return nil
+	}
+	return c
+}
+
+func mayExplain(e kinds.Exclusive, refusal error) bool {
+	if len(e.Fields) == 1 {
+		return kube.Refuses(refusal, e.Path+"."+e.Fields[0])
+	}
+	return kube.Refuses(refusal, e.Path)
+}
+
+// findObstacles compares one declared mapping with the live one. It returns the fields
+// that must change together, and the paths in the live object that must go.
+func findObstacles(e kinds.Exclusive, declared map[string]any, at fieldpath.Found) ([]string, []fieldpath.Path) {
+	live, fields := fieldpath.Map(at.Value), e.Fields
+	if fields == nil {
+		fields = slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(live))
+		fields = slices.DeleteFunc(fields, func(name string) bool { return name == "name" })
+	}
+	declaresOne := slices.ContainsFunc(fields, func(name string) bool { return declared[name] != nil })
+	var obstacles []fieldpath.Path
+	switch {
+	case fieldpath.Text(declared, "name") != fieldpath.Text(live, "name"):
+	case e.PortNumber != "":
+		protocol := cmp.Or(declared["protocol"], kinds.DefaultProtocol)
+		if declared[e.PortNumber] != live[e.PortNumber] || protocol != live["protocol"] {
+			obstacles = []fieldpath.Path{at.Path}
+		}
+	case len(e.Fields) == 1, declaresOne:
+		for _, name := range fields {
+			if declared[name] == nil && live[name] != nil {
+				obstacles = append(obstacles, at.Path.Field(name))
+			}
+		}
+	}
+	return fields, obstacles
+}
+
+func (c *fieldCollision) isObstacle(f fieldpath.Found) bool {
+	return slices.ContainsFunc(c.obstacles, func(path fieldpath.Path) bool { return slices.Equal(path, f.Path) })
+}
+
+// with returns an object that has one side's fields in every mapping.
+func (c *fieldCollision) with(object map[string]any, side func(collidingMapping) map[string]any) map[string]any {
+	for _, mapping := range c.mappings {
+		object = mapping.path.Rewrite(object, func(f fieldpath.Found) any {
+			fields := maps.Clone(fieldpath.Map(f.Value))
+			for _, name := range mapping.fields {
+				if fields[name] = side(mapping)[name]; fields[name] == nil {
+					delete(fields, name)
+				}
+			}
+			return fields
+		})
+	}
+	return object
+}
+
+// withLiveValues returns a document that leaves the collision as it is, so that a dry run can judge the rest.
+func (c *fieldCollision) withLiveValues(content map[string]any) map[string]any {
+	return c.with(content, func(m collidingMapping) map[string]any { return m.live })
+}
+
+// resolved returns the live object with what withLiveValues leaves out, so that a dry run can judge that too.
+func (c *fieldCollision) resolved() map[string]any {
+	return c.with(c.live, func(m collidingMapping) map[string]any { return m.declared })
+}
+
+// conflicts names the managers that own an obstacle.
+func (c *fieldCollision) conflicts() []kube.Conflict {
+	var conflicts []kube.Conflict
+	for _, entry := range fieldset.Entries(c.live) {
+		for _, obstacle := range c.obstacles {
+			if !fieldset.Of(entry).Follow(c.live, obstacle).Empty() {
+				field := obstacle.ByName(c.live).String()
+				conflicts = append(conflicts, kube.Conflict{Field: field, Manager: entry.Manager})
+			}
+		}
+	}
+	return conflicts
+}
+
+// takeObstacles makes us the only owner of the obstacles, so that the next apply removes them.
+func (o Object) takeObstacles(ctx context.Context, c *fieldCollision) (*kube.Meta, error) {
+	var places []fieldset.Place
+	for _, obstacle := range c.obstacles {
+		places = append(places, fieldset.PlaceOf(c.live, obstacle))
+	}
+	nobody := func(metav1.ManagedFieldsEntry) bool { return false }
+	return o.setManagedFields(ctx, o.soleOwner(places, nobody))
+}

@@ -1,0 +1,72 @@
+package ssa
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+)
+
+// Partial writes some fields of an object that others own. It adds no marks and succeeds no manager.
+// Every request carries the object's UID, so none can create it, and every write its resourceVersion too.
+type Partial struct {
+	Cluster *kube.Client
+	Ref     kube.Ref
+	Manager string
+	// Live is the object as it was last seen or written. If the cluster holds another, the error is kube.IsStale.
+	Live *kube.Meta
+}
+
+func (p *Partial) withUID(fields map[string]any) map[string]any {
+	return fieldpath.With(fields, string(p.Live.UID), "metadata", "uid")
+}
+
+// Predict returns the whole object as Apply would leave it.
+func (p *Partial) Predict(ctx context.Context, content map[string]any) (map[string]any, error) {
+	return p.Cluster.Predict(ctx, p.Ref, p.withUID(content), p.Manager)
+}
+
+// Apply takes the fields from whoever owns them, and returns the server's warnings.
+func (p *Partial) Apply(ctx context.Context, content map[string]any) (warnings []string, err error) {
+	apply := kube.Apply{Object: p.withUID(content), Manager: p.Manager, Force: true, Over: p.Live}
+	live, warnings, err := p.Cluster.Apply(ctx, p.Ref, apply)
+	if err == nil {
+		p.Live = live
+	}
+	return warnings, err
+}
+
+// Edit changes the object by a merge patch, which unlike an apply can remove what others own.
+func (p *Partial) Edit(ctx context.Context, before, after map[string]any) error {
+	fields := kube.PatchBetween(before, after)
+	if len(fields) == 0 {
+		return nil
+	}
+	// In an object without managedFields, the server records no writer until the first apply.
+	if len(p.Live.ManagedFields) == 0 {
+		nothing := map[string]any{"apiVersion": before["apiVersion"], "kind": before["kind"]}
+		if _, err := p.Apply(ctx, fieldpath.With(nothing, p.Ref.Name, "metadata", "name")); err != nil {
+			return err
+		}
+	}
+	return p.patch(ctx, fields)
+}
+
+// SetManagedFields needs a write of its own, since the server gives each value that changes to the writer.
+func (p *Partial) SetManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) error {
+	if len(entries) == 0 { // the server ignores an empty list, and takes this for one
+		entries = []metav1.ManagedFieldsEntry{{}}
+	}
+	return p.patch(ctx, fieldpath.With(nil, entries, "metadata", "managedFields"))
+}
+
+func (p *Partial) patch(ctx context.Context, fields map[string]any) error {
+	patch := kube.MergePatch{Fields: p.withUID(fields), Manager: p.Manager, Over: p.Live}
+	live, err := p.Cluster.Patch(ctx, p.Ref, patch)
+	if err == nil {
+		p.Live = live
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package input
+
+import (
+	"errors"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
+)
+
+var (
+	badInput      = report.Topic{Summary: "Invalid YAML input"}
+	doubtfulInput = report.Topic{Summary: "Doubtful YAML input"}
+)
+
+// Bundle is what a Source declares.
+type Bundle struct {
+	Objects  []*Object
+	Warnings []*report.Problem
+	// LeftOut holds the hooks that are never applied.
+	LeftOut []*Object
+
+	source   Source
+	excluded []ident.Key
+	idle     []idleTransform
+	mistakes []mistake
+}
+
+// draft is an object on its way through Build.
+type draft struct {
+	*Object
+	written  map[string]any // the document before any change
+	warnings []string       // about duplicate list entries
+	fitted   fitted
+
+	// changedBy and passedOverBy hold the positions of the transforms whose targets picked it.
+	changedBy, passedOverBy []int
+	transformedKey          ident.Key
+
+	budget    *patchBudget // set if there are transforms
+	peakBytes int64        // the largest that Content has been
+}
+
+// Build reads the bodies and files, then excludes, transforms and normalises their objects.
+func Build(source Source) (*Bundle, error) {
+	b := &Bundle{source: source}
+	inputs, readErr := b.readInputs()
+	transforms, transformErr := transformsOf(source)
+	if err := errors.Join(readErr, transformErr); err != nil {
+		return nil, err
+	}
+
+	plain, writeOnly := draftsOf(inputs)
+	if len(transforms) > 0 {
+		shareBudget(plain)
+		shareBudget(writeOnly)
+	}
+	drafts := slices.Concat(plain, writeOnly)
+	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, transforms) })
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	b.idle = findIdle(source, transforms, drafts)
+	for _, d := range drafts {
+		if len(d.warnings) > 0 {
+			d.replaceDroppedPortNames(drafts, source.Namespace)
+		}
+	}
+	applied := b.leaveOutHooks(drafts)
+	if err := b.mask(inputs); err != nil {
+		return nil, err
+	}
+	for _, d := range drafts {
+		for _, warning := range d.warnings {
+			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, d.withoutSecrets(warning)))
+		}
+	}
+	b.Warnings = append(b.Warnings, source.Fit.warnings(applied)...)
+	return b, b.collect(applied)
+}
+
+func (d *draft) finish(source Source, transforms []transform) error {
+	if err := d.transformAll(source, transforms); errors.Is(err, errAlreadyRefused) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	d.transformedKey = d.Key
+	d.fit(source)
+
+	content, warnings, err := diff.Normalize(d.Content)
+	if err == nil {
+		err = checkName(d.Key, fieldpath.Text(content, "apiVersion"))
+	}
+	if err == nil {
+		d.DependsOn, err = dependencies(content)
+	}
+	if err != nil {
+		return badInput.Errorf("%s: %w", d, err)
+	}
+	d.Content, d.warnings = content, append(d.warnings, warnings...)
+	_, d.Version = ident.SplitAPIVersion(fieldpath.Text(content, "apiVersion"))
+	d.pickFields(source)
+	return nil
+}
+
+// pickFields applies sensitive_fields and ignore_fields. If the object is renamed afterwards, it is called again,
+// and what the earlier name has masked stays masked.
+func (d *draft) pickFields(source Source) {
+	key := d.Key.In(source.Namespace)
+	sensitive := source.Sensitive.Of(key)
+	d.Masked = d.Masked || len(sensitive) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
+	if d.WriteOnly {
+		sensitive = []string{"*"}
+	} else if len(d.warnings) > 0 {
+		sensitive = d.withCopies(sensitive)
+	}
+	for _, path := range sensitive {
+		d.rules.Paths = append(d.rules.Paths, fieldpath.MustParse(path))
+	}
+	d.HasSecrets = secret.IsSecret(d.Content) || len(secret.Find(d.Content, d.rules.Paths)) > 0
+
+	d.Ignored = source.Ignored.AsStored(key)
+}
+
+// checkName refuses what could be neither a key in state nor part of a URL.
+func checkName(key ident.Key, apiVersion string) error {
+	if parsed, err := ident.ParseKey(key.String()); err != nil || parsed != key {
+		return errors.New(`its kind, name and namespace must be text without "/", and its kind without "."; ` +
+			"correct them")
+	}
+	return ident.CheckAPIVersion(apiVersion)
+}
+
+// collect keeps one of any equal copies and refuses unequal ones.
+func (b *Bundle) collect(drafts []*draft) error {
+	var errs []error
+	seen := map[ident.Key]int{}
+	for _, d := range drafts {
+		identity := d.Key.In(b.source.Namespace)
+		i, repeated := seen[identity]
+		switch {
+		case !repeated:
+			seen[identity] = len(b.Objects)
+			b.Objects = append(b.Objects, d.Object)
+		case !b.Objects[i].Equal(d.Object):
+			errs = append(errs, Twice(b.Objects[i], d.Object))
+		case d.Key.Namespace != "": // so that the order of the copies does not decide the key
+			b.Objects[i] = d.Object
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Equal reports whether two declarations of one object say the same.
+func (o *Object) Equal(other *Object) bool {
+	if o.WriteOnly != other.WriteOnly {
+		return false
+	}
+	return reflect.DeepEqual(ident.WithoutNamespace(o.Content), ident.WithoutNamespace(other.Content))
+}
+
+// Twice is the error for two unequal declarations of one object.
+func Twice(first, second *Object) error {
+	if !slices.Equal(hooks.Of(first.Content).Events(), hooks.Of(second.Content).Events()) {
+		return hooksDiffer.Errorf("%s and %s are the same object with different content", first, second)
+	}
+	return badInput.Errorf("%s and %s are the same object with different content; remove one, or rename it",
+		first, second)
+}

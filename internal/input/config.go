@@ -1,0 +1,170 @@
+// Package input turns a resource's arguments into the objects that it declares. It needs no cluster.
+package input
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
+)
+
+// Config holds the arguments of a kubeyaml_bundle, with defaults filled in.
+type Config struct {
+	Source
+	Name           string
+	FieldManager   string
+	ForceConflicts bool
+	Adopt          Adopt
+	ManualChanges  ManualChanges
+	AllowFieldLoss ident.Patterns
+	Validate       bool
+	Wait           bool
+	SkipWait       ident.Patterns
+	WaitFor        []WaitFor
+	Recreate       ident.Patterns
+	Keep           ident.Patterns
+	ForceDestroy   bool
+	Timeouts       Timeouts
+
+	Triggers        Triggers
+	RestartOnChange ident.Patterns
+}
+
+// Source is the part of a Config that decides what the objects are and how they are shown.
+type Source struct {
+	Body             *string // nil when not set
+	WriteOnlyBody    *string // nil when not set, and always in state
+	WriteOnlyVersion *string
+	// Archives hold what each source block yielded.
+	Archives []archive.Archive
+	// Namespace is where the objects that name none end up. WrittenNamespace is that before rename_namespaces.
+	Namespace           string
+	WrittenNamespace    string
+	Exclude             ident.Patterns
+	Patches, PodPatches []Patch
+	Sets                []Set
+	Fit                 Fit
+	Ignored             Fields
+	Sensitive           Fields
+	ShowFull            ident.Patterns
+}
+
+// Adopt says which existing objects a bundle may take.
+type Adopt string
+
+// The values of the adopt argument.
+const (
+	AdoptNever   Adopt = "never"
+	AdoptUnowned Adopt = "unowned"
+	AdoptAlways  Adopt = "always"
+)
+
+// TakesUnowned reports whether objects that are in no bundle may be taken.
+func (a Adopt) TakesUnowned() bool { return a == AdoptUnowned || a == AdoptAlways }
+
+// ManualChanges says what becomes of the fields that people add to an object by hand.
+type ManualChanges string
+
+// The values of the manual_changes argument.
+const (
+	WarnOfManualChanges ManualChanges = "warn"
+	RevertManualChanges ManualChanges = "revert"
+	IgnoreManualChanges ManualChanges = "ignore"
+)
+
+// WaitFor is a wait_for block.
+type WaitFor struct {
+	Target ident.Pattern
+	Goal   ready.Goal
+}
+
+// GoalsOf returns what some wait_for blocks ask of an object.
+func GoalsOf(key ident.Key, blocks []WaitFor) []ready.Goal {
+	var goals []ready.Goal
+	for _, block := range blocks {
+		if block.Target.Matches(key) {
+			goals = append(goals, block.Goal)
+		}
+	}
+	return goals
+}
+
+// Timeouts bound whole operations.
+type Timeouts struct{ Create, Update, Delete time.Duration }
+
+// FieldRule names fields of the objects that a pattern picks.
+type FieldRule struct {
+	Target ident.Pattern
+	Paths  []string
+}
+
+// Fields is the value of ignore_fields or sensitive_fields.
+type Fields []FieldRule
+
+// Of returns the paths that apply to an object.
+func (f Fields) Of(key ident.Key) []string {
+	var paths []string
+	for _, rule := range f {
+		if rule.Target.Matches(key) {
+			paths = append(paths, rule.Paths...)
+		}
+	}
+	return paths
+}
+
+// Parsed is Of with the paths parsed.
+func (f Fields) Parsed(key ident.Key) []fieldpath.Path {
+	var paths []fieldpath.Path
+	for _, text := range f.Of(key) {
+		paths = append(paths, fieldpath.MustParse(text))
+	}
+	return paths
+}
+
+// AsStored is Parsed with a Secret's stringData as the data that it becomes.
+func (f Fields) AsStored(key ident.Key) []fieldpath.Path {
+	paths := f.Parsed(key)
+	for _, path := range paths {
+		if key.GroupKind() == kinds.Secret && path[0].Name == "stringData" {
+			path[0].Name = "data"
+		}
+	}
+	return paths
+}
+
+// Declares reports whether two sources declare the same objects in the same words,
+// as far as state can tell.
+func (s Source) Declares(other Source) bool {
+	return sameText(s.Body, other.Body) &&
+		slices.EqualFunc(s.Archives, other.Archives, archive.Archive.Equal) &&
+		sameText(s.WriteOnlyVersion, other.WriteOnlyVersion) &&
+		s.Namespace == other.Namespace &&
+		slices.EqualFunc(s.Exclude, other.Exclude, samePattern) &&
+		s.sameTransforms(other)
+}
+
+func (s Source) sameTransforms(other Source) bool {
+	return s.Fit.Equal(other.Fit) &&
+		slices.EqualFunc(s.Patches, other.Patches, samePatch) &&
+		slices.EqualFunc(s.PodPatches, other.PodPatches, samePatch) &&
+		slices.EqualFunc(s.Sets, other.Sets, sameSet)
+}
+
+// asWritten returns the key that exclude, patch, pod_patch and set see, which is before any Namespace is renamed.
+func (s Source) asWritten(key ident.Key) ident.Key {
+	return key.In(cmp.Or(s.WrittenNamespace, s.Namespace))
+}
+
+func samePattern(a, b ident.Pattern) bool { return a.String() == b.String() }
+
+func sameText(a, b *string) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return *a == *b
+}

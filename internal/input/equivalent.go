@@ -1,0 +1,97 @@
+package input
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// EquivalentFiles reports whether two archives differ only in layout, comments, order and which file has what.
+func EquivalentFiles(a, b archive.Archive) bool {
+	if a.Equal(b) {
+		return true
+	}
+	ownA, errA := parseOwnFiles(a, b)
+	ownB, errB := parseOwnFiles(b, a)
+	return errA == nil && errB == nil && sameObjects(ownA, ownB)
+}
+
+// parseOwnFiles returns the documents of an archive, less those of the files that another has word for word.
+func parseOwnFiles(own, other archive.Archive) (parsedBody, error) {
+	files, err := own.Unpack()
+	shared := map[archive.Entry]bool{}
+	for _, entry := range other.Index {
+		shared[entry] = true
+	}
+	var inputs []input
+	for i, file := range files {
+		if !shared[own.Index[i]] {
+			inputs = append(inputs, input{File: file})
+		}
+	}
+	parsed, limitErr := parseAll(inputs)
+	var all parsedBody
+	for _, file := range parsed {
+		all.docs, all.err = append(all.docs, file.docs...), errors.Join(all.err, file.err)
+	}
+	return all, errors.Join(err, limitErr)
+}
+
+// Equivalent reports whether two bodies differ only in layout, comments and order.
+func Equivalent(a, b string) bool {
+	if a == b {
+		return true
+	}
+	// Most edits touch a few documents, and those alone show that something has changed.
+	const nothing = "{apiVersion: v1, kind: List, items: []}" + separator // one side may have no object left
+	ownA, ownB := withoutShared(a, b), withoutShared(b, a)
+	isSmall := len(ownA)+len(ownB) < len(a)/2
+	// These excerpts are not cached, where they could displace the bodies.
+	if isSmall && !sameObjects(parseBody(nothing+ownA), parseBody(nothing+ownB)) {
+		return false
+	}
+	return sameObjects(bodies.get(a), bodies.get(b))
+}
+
+const separator = "\n---\n" // no scalar can hold this
+
+// withoutShared returns a body less the documents that another has word for word.
+func withoutShared(body, other string) string {
+	shared := map[string]int{}
+	for document := range strings.SplitAfterSeq(other, separator) {
+		shared[document]++
+	}
+	own := slices.DeleteFunc(strings.SplitAfter(body, separator), func(document string) bool {
+		shared[document]--
+		return shared[document] >= 0
+	})
+	return strings.Join(own, "")
+}
+
+func sameObjects(a, b parsedBody) bool {
+	if a.err != nil || b.err != nil || len(a.docs) != len(b.docs) {
+		return false
+	}
+	return slices.EqualFunc(sorted(a.docs), sorted(b.docs), func(a, b keyed) bool {
+		return reflect.DeepEqual(a.object, b.object)
+	})
+}
+
+type keyed struct {
+	key    ident.Key
+	object map[string]any
+}
+
+func sorted(docs []yamlsplit.Document) []keyed {
+	all := make([]keyed, len(docs))
+	for i, doc := range docs {
+		all[i] = keyed{ident.Of(doc.Object), doc.Object}
+	}
+	slices.SortStableFunc(all, func(a, b keyed) int { return a.key.Compare(b.key) })
+	return all
+}

@@ -1,0 +1,143 @@
+package input
+
+import (
+	"errors"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// input is one text of a bundle: a file of a source block, or an argument under its own name.
+type input struct {
+	archive.File
+	writeOnly bool
+	drafts    []*draft
+}
+
+// HasInput reports whether the source has any text, be it only an empty List.
+func (s Source) HasInput() bool {
+	return s.Body != nil || s.WriteOnlyBody != nil || len(s.Archives) > 0
+}
+
+// readInputs returns the files, then yaml_body and then yaml_body_wo, each with the objects that are not excluded.
+func (b *Bundle) readInputs() ([]input, error) {
+	var inputs []input
+	for _, a := range b.source.Archives {
+		files, err := a.Unpack()
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			inputs = append(inputs, input{File: file})
+		}
+	}
+	if body := b.source.Body; body != nil {
+		inputs = append(inputs, input{File: archive.File{Name: argumentName(false), Text: *body}})
+	}
+	parsed, err := parseAll(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if body := b.source.WriteOnlyBody; body != nil { // not cached: write-only text must not outlive its request
+		inputs = append(inputs, input{File: archive.File{Name: argumentName(true), Text: *body}, writeOnly: true})
+		parsed = append(parsed, parseBody(*body))
+	}
+
+	var errs []error
+	for i, in := range inputs {
+		inputs[i].drafts = b.read(in, parsed[i])
+		errs = append(errs, in.locate(parsed[i].err))
+	}
+	return inputs, errors.Join(errs...)
+}
+
+// parseAll holds several texts together to the limits that yamlsplit has for one.
+func parseAll(inputs []input) ([]parsedBody, error) {
+	if len(inputs) == 1 {
+		return []parsedBody{bodies.get(inputs[0].Text)}, nil
+	}
+	var textBytes, objectBytes, objects atomic.Int64
+	isOverLimit := func() bool { // aliases may add as much again as the text has
+		return textBytes.Load() > yamltext.MaxBytes || objectBytes.Load() > 2*yamltext.MaxBytes
+	}
+	parsed := parallel.Map(runtime.GOMAXPROCS(0), inputs, func(in input) parsedBody {
+		if textBytes.Add(int64(len(in.Text))); isOverLimit() || objects.Load() > yamltext.MaxObjects {
+			return parsedBody{}
+		}
+		body := bodies.get(in.Text)
+		for _, doc := range body.docs {
+			size, _ := measure(doc.Object)
+			objectBytes.Add(size)
+		}
+		objects.Add(int64(len(body.docs)))
+		return body
+	})
+	const wayOut = "which is the limit; divide them among several bundles."
+	switch {
+	case objects.Load() > yamltext.MaxObjects:
+		return nil, badInput.Errorf("The sources and yaml_body have more than 20,000 objects, " + wayOut)
+	case isOverLimit():
+		return nil, badInput.Errorf("The sources and yaml_body come to more than 32 MiB, " + wayOut)
+	default:
+		return parsed, nil
+	}
+}
+
+func (in input) problem(topic report.Topic, p *yamlsplit.Problem) *report.Problem {
+	return topic.Errorf("%s: %s", place(p.Object, in.Name, p.Line), p.Message)
+}
+
+// locate puts the input's name into each of yamlsplit's errors.
+func (in input) locate(err error) error {
+	var errs []error
+	for _, problem := range report.Problems(err, badInput) {
+		if p, is := errors.AsType[*yamlsplit.Problem](problem); is {
+			problem = in.problem(badInput, p)
+		}
+		errs = append(errs, problem)
+	}
+	return errors.Join(errs...)
+}
+
+func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft) {
+	for _, warning := range parsed.warnings {
+		if in.writeOnly {
+			warning.Message = withoutQuotations(warning.Message)
+		}
+		b.Warnings = append(b.Warnings, in.problem(doubtfulInput, &warning))
+	}
+	for _, doc := range parsed.docs {
+		doc.Object = withoutJoinedLines(doc.Object)
+		key := ident.Of(doc.Object)
+		if written := b.source.asWritten(key); b.source.Exclude.Matches(written) {
+			b.excluded = append(b.excluded, written)
+			continue
+		}
+		object := &Object{Key: key, Content: doc.Object, WriteOnly: in.writeOnly, File: in.Name, Line: doc.Line}
+		drafts = append(drafts, &draft{Object: object, written: doc.Object})
+	}
+	return drafts
+}
+
+func draftsOf(inputs []input) (plain, writeOnly []*draft) {
+	for _, in := range inputs {
+		if in.writeOnly {
+			writeOnly = append(writeOnly, in.drafts...)
+		} else {
+			plain = append(plain, in.drafts...)
+		}
+	}
+	return plain, writeOnly
+}
+
+// CheckSyntax reports what is wrong with the bodies whatever the other arguments turn out to be.
+func (s Source) CheckSyntax() error {
+	_, err := new(Bundle{source: s}).readInputs()
+	return err
+}

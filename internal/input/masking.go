@@ -1,0 +1,196 @@
+package input
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
+)
+
+var malformedSecret = report.Topic{
+	Summary: "Malformed Secret",
+	Advice:  "The text is not quoted here, since it may be one of the Secret's values.",
+}
+
+// mistake is something that would have shown a secret. Build masks the secret and does not fail, because a state
+// that holds the mistake must still refresh and destroy. A plan refuses the mistakes that are new.
+type mistake struct {
+	topic  report.Topic
+	object *Object
+	text   string
+}
+
+func (m mistake) problem() *report.Problem { return m.topic.Errorf("%s: %s", m.object, m.text) }
+
+// mask completes each object's View, with what only the whole body tells.
+func (b *Bundle) mask(inputs []input) error {
+	plain, writeOnly := draftsOf(inputs)
+	b.maskNearMisses(plain, writeOnly)
+	for _, in := range inputs {
+		for _, s := range readSyntax(in.Text, in.drafts) {
+			for _, d := range s.drafts {
+				d.rules.Keys = s.bareKeys
+			}
+			s.maskAliases()
+		}
+	}
+	for _, d := range slices.Concat(plain, writeOnly) {
+		if err := d.makeView(b.source); err != nil {
+			return err
+		}
+		if !d.HasSecrets {
+			continue
+		}
+		for _, text := range secret.Mistakes(d.Content, d.rules.Keys) {
+			b.mistakes = append(b.mistakes, mistake{malformedSecret, d.Object, text})
+		}
+	}
+	return nil
+}
+
+// maskAlso masks a field that no path of sensitive_fields leads to.
+func (d *draft) maskAlso(field fieldpath.Path) {
+	d.rules.Paths, d.HasSecrets = append(d.rules.Paths, field.ByName(d.Content)), true
+}
+
+func (d *draft) makeView(source Source) (err error) {
+	if d.View, err = diff.NewView(spelled(d.rules.Paths), spelled(d.Ignored)); err != nil {
+		return err
+	}
+	d.View = d.View.MaskingKeys(d.rules.Keys...)
+	if source.ShowFull.Matches(d.Key.In(source.Namespace)) {
+		d.View = d.View.InFull()
+	}
+	return nil
+}
+
+func spelled(paths []fieldpath.Path) []string {
+	all := make([]string, len(paths))
+	for i, path := range paths {
+		all[i] = path.String()
+	}
+	return all
+}
+
+// withoutJoinedLines keeps out of a Secret's key whatever YAML has joined to its name. The cluster would refuse
+// the name either way.
+func withoutJoinedLines(object map[string]any) map[string]any {
+	if !secret.IsSecret(object) {
+		return object
+	}
+	for _, field := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
+		if text := fieldpath.Text(object, field...); text != secret.WithoutJoinedLine(text) {
+			object = fieldpath.With(object, secret.WithoutJoinedLine(text), field...)
+		}
+	}
+	return object
+}
+
+var quotation = regexp.MustCompile(`"(\\.|[^"\\])*"|\bkey \S+ as [^,]+`)
+
+// withoutQuotations leaves the document's own text out of a warning.
+func withoutQuotations(warning string) string {
+	return quotation.ReplaceAllStringFunc(warning, func(text string) string {
+		if strings.HasPrefix(text, "key") {
+			return "key as a number or a boolean"
+		}
+		return "(not shown)"
+	})
+}
+
+// withoutSecrets takes masked values out of a warning about repeated entries, one of which has been merged away.
+func (d *draft) withoutSecrets(warning string) string {
+	if d.WriteOnly {
+		return withoutQuotations(warning)
+	}
+	values := slices.Concat(d.rules.Values(d.written), d.rules.Values(d.Content))
+	return quotation.ReplaceAllStringFunc(warning, func(text string) string { return secret.Redact(text, values) })
+}
+
+// maskedPaths returns the paths of the scalars that a plan masks.
+func (o *Object) maskedPaths() map[string]bool {
+	masked := map[string]bool{}
+	for _, secret := range secret.Find(o.Content, o.rules.Paths) {
+		masked[secret.Path.String()] = true
+	}
+	return masked
+}
+
+// Masks reports whether the object's rendering masks any value at or below a path that was found in its Content.
+func (o *Object) Masks(path fieldpath.Path) bool {
+	isWithin := func(secret fieldpath.Found) bool { return secret.Path.StartsWith(path) }
+	return slices.ContainsFunc(secret.Find(o.Content, o.rules.Paths), isWithin)
+}
+
+// shownLeaves returns the scalars that a plan shows in clear.
+func (o *Object) shownLeaves() []fieldpath.Found {
+	if o.WriteOnly {
+		return nil
+	}
+	masked := o.maskedPaths()
+	return slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: o.Content}), func(leaf fieldpath.Found) bool {
+		return masked[leaf.Path.String()] || ident.IsIdentity(leaf.Path)
+	})
+}
+
+// CheckMasking reports what would show a secret. previous is what was declared before, and is empty for a create.
+// known holds the mistakes that it has too, and fresh those that the edit has brought.
+func (b *Bundle) CheckMasking(previous *Bundle) (known, fresh []*report.Problem) {
+	for _, m := range b.mistakes {
+		isSame := func(earlier mistake) bool { return earlier.object.Key == m.object.Key && earlier.text == m.text }
+		if slices.ContainsFunc(previous.mistakes, isSame) {
+			known = append(known, m.problem())
+		} else {
+			fresh = append(fresh, m.problem())
+		}
+	}
+	return known, append(fresh, b.escapes(previous)...)
+}
+
+// WithoutSecrets takes the secrets of an object's documents out of what the cluster said about it. Any may be nil.
+func WithoutSecrets(message string, documents ...*Object) string {
+	var values []string
+	for _, o := range documents {
+		if o != nil {
+			values = append(values, o.rules.Values(o.Content)...)
+		}
+	}
+	return secret.Redact(message, values)
+}
+
+// Redact takes out of a message the secrets of the object that it starts with, as any of the bundles declare that.
+// The message is ours, so only two things can go: a value that cannot be one of our words,
+// and one by which a path picks a list's entry.
+func Redact(message string, bundles func() []*Bundle) string {
+	subject, rest, found := strings.Cut(message, ": ")
+	name, _, _ := strings.Cut(subject, " ")
+	key, err := ident.ParseKey(name)
+	if !found || err != nil {
+		return message
+	}
+	var values []string
+	for _, b := range bundles() {
+		for _, o := range b.Objects {
+			if o.HasSecrets && o.Key.Unplaced() == key.Unplaced() {
+				values = append(values, o.rules.Values(o.Content)...)
+			}
+		}
+	}
+	if len(values) == 0 {
+		return message
+	}
+	rest = selectorValue.ReplaceAllStringFunc(rest, func(selector string) string {
+		return secret.Redact(selector, values)
+	})
+	isCommon := func(value string) bool { return !secret.Distinctive(value) || strings.Contains(subject, value) }
+	return fmt.Sprintf("%s: %s", subject, secret.Redact(rest, slices.DeleteFunc(values, isCommon)))
+}
+
+// selectorValue is the end of [name=TOKEN], [="a"] or [port=80,protocol=TCP].
+var selectorValue = regexp.MustCompile(`=("(\\.|[^"\\])*"|[^\s\[\]])+\]`)

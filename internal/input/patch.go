@@ -1,0 +1,158 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// Patch is a patch or a pod_patch block.
+type Patch struct {
+	Target   ident.Pattern
+	Body     string
+	Optional bool
+}
+
+func samePatch(a, b Patch) bool { return samePattern(a.Target, b.Target) && a.Body == b.Body }
+
+type parsedPatch struct {
+	merge      map[string]any // set for a merge patch
+	operations []any          // set for a JSON Patch
+}
+
+func parsePatch(body string) (func(*draft) error, error) {
+	value, err := yamlsplit.Value(body)
+	patch := parsedPatch{fieldpath.Map(value), fieldpath.List(value)}
+	if err == nil && patch.merge == nil && patch.operations == nil {
+		err = errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)")
+	}
+	return patch.applyTo, err
+}
+
+// withDataInForce removes a Secret's stringData where that would overrule the data that a block has changed or named.
+func withDataInForce(before, after map[string]any, named ...string) map[string]any {
+	for key, text := range fieldpath.Map(before, "stringData") {
+		isChanged := fieldpath.Text(before, "data", key) != fieldpath.Text(after, "data", key)
+		isOverruling := reflect.DeepEqual(text, fieldpath.Get(after, "stringData", key))
+		if (isChanged || slices.Contains(named, key)) && isOverruling {
+			after = fieldpath.Path{}.Field("stringData").Field(key).Without(after)
+		}
+	}
+	return after
+}
+
+func (p parsedPatch) applyTo(d *draft) error {
+	if p.merge == nil {
+		return p.applyOperations(d)
+	}
+	before := d.Content
+	if err := p.applyMerge(d); err != nil {
+		return err
+	}
+	if d.Key.GroupKind() == kinds.Secret {
+		d.Content = withDataInForce(before, d.Content, slices.Collect(maps.Keys(fieldpath.Map(p.merge, "data")))...)
+	}
+	return d.checkLimits()
+}
+
+func (p parsedPatch) applyMerge(d *draft) (err error) {
+	if !kinds.BuiltIn(d.Key.Group) {
+		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
+			patch, err := json.Marshal(p.merge)
+			if err != nil {
+				return nil, err
+			}
+			return jsonpatch.MergePatch(document, patch)
+		})
+		return err
+	}
+
+	d.mergeRepeatedEntries()
+	patched, err := strategicMerge(d.Content, p.merge)
+	if err != nil {
+		return explainMerge(err)
+	}
+	d.Content = patched
+	return nil
+}
+
+// mergeRepeatedEntries precedes a change by name. Of repeated entries the library would patch the first,
+// and the last is the one that counts.
+func (d *draft) mergeRepeatedEntries() {
+	if content, warnings, err := diff.Normalize(d.Content); err == nil && len(warnings) > 0 {
+		d.Content, d.warnings = content, append(d.warnings, warnings...)
+	}
+}
+
+var missingMergeKey = regexp.MustCompile(`does not contain declared merge key: (\w+)$`)
+
+// explainMerge replaces the library's messages, which print both sides' values.
+func explainMerge(err error) error {
+	if key := missingMergeKey.FindStringSubmatch(err.Error()); key != nil {
+		return fmt.Errorf("an entry of a list lacks %q, by which that list is merged; add it", key[1])
+	}
+	return errors.New("it does not fit the object's kind as a strategic merge patch; " +
+		"check its field names, nesting and $patch directives")
+}
+
+func (p parsedPatch) applyOperations(d *draft) error {
+	for i, operation := range p.operations {
+		encoded, err := json.Marshal([]any{operation})
+		if err != nil {
+			return err
+		}
+		patch, err := jsonpatch.DecodePatch(encoded)
+		if err != nil { // the library's message holds the value
+			return fmt.Errorf("operation %d is no JSON Patch operation; "+
+				"it needs an op, a path and, for add, replace and test, a value", i+1)
+		}
+		op, path := fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path")
+		if d.Content, err = viaJSON(d.Content, patch.Apply); err != nil {
+			return fmt.Errorf("operation %d (%s %s) failed: %s", i+1, op, path, explainOperation(err))
+		}
+		if err := d.checkLimits(); err != nil {
+			return fmt.Errorf("operation %d (%s %s): %w", i+1, op, path, err)
+		}
+	}
+	return nil
+}
+
+func explainOperation(err error) string {
+	switch {
+	case errors.Is(err, errNotAnObject):
+		return err.Error()
+	case errors.Is(err, jsonpatch.ErrTestFailed):
+		return "the object has another value there"
+	default:
+		return "the object has no such place; a path reads /spec/containers/0/image, with ~1 for a / in a name"
+	}
+}
+
+var errNotAnObject = errors.New("the result is not an object")
+
+func viaJSON(object map[string]any, change func([]byte) ([]byte, error)) (map[string]any, error) {
+	document, err := json.Marshal(object)
+	if err == nil {
+		document, err = change(document)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var changed map[string]any
+	if json.Unmarshal(document, &changed) != nil {
+		return nil, errNotAnObject
+	}
+	return changed, nil
+}

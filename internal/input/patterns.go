@@ -1,0 +1,88 @@
+package input
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+var unmatched = report.Topic{
+	Summary: "Pattern matches nothing",
+	Advice: "A pattern reads Kind[.group]/[namespace/]name, and any part may hold *. " +
+		"Compare it with the keys of the objects attribute.",
+}
+
+// CheckPatterns reports the patterns that pick none of the declared objects.
+// keep may also pick those that are leaving the bundle.
+func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (warnings []*report.Problem, err error) {
+	warnings = slices.Concat(
+		checkMatches(report.Argument{Name: "exclude"}, b.excluded, config.Exclude...),
+		checkMatches(report.Argument{Name: "skip_wait"}, declared, config.SkipWait...),
+		checkMatches(report.Argument{Name: "recreate"}, declared, config.Recreate...),
+		checkMatches(report.Argument{Name: "show_full"}, declared, config.ShowFull...),
+		checkMatches(report.Argument{Name: "allow_field_loss"}, declared, config.AllowFieldLoss...),
+		checkMatches(report.Argument{Name: "keep"}, slices.Concat(declared, leaving), config.Keep...),
+		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
+		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
+		b.checkSensitivePaths(),
+		checkRestarts(config, declared),
+	)
+	faults := b.checkTransforms(declared)
+	for i, wait := range config.WaitFor {
+		at := report.Argument{Name: "wait_for", Block: i, Field: "target"}
+		faults = append(faults, checkMatches(at, declared, wait.Target)...)
+	}
+	for _, fault := range faults {
+		err = errors.Join(err, fault)
+	}
+	return warnings, err
+}
+
+// checkMatches reports each pattern that picks none of the keys.
+func checkMatches(at report.Argument, keys []ident.Key, patterns ...ident.Pattern) (problems []*report.Problem) {
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(keys, pattern.Matches) {
+			problems = append(problems, matchesNothing(pattern, at.Name).At(at))
+		}
+	}
+	return problems
+}
+
+func matchesNothing(pattern ident.Pattern, argument string) *report.Problem {
+	return unmatched.Errorf("%q in %s matches no object of this bundle", pattern, argument)
+}
+
+var unmasked = report.Topic{
+	Summary: "Field path masks nothing",
+	Advice:  `If it is mistyped, the value is shown in this plan. A key with a dot in it is written data["a.b"].`,
+}
+
+func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
+	for _, rule := range b.source.Sensitive {
+		for _, text := range rule.Paths {
+			path, matched, found := fieldpath.MustParse(text), false, false
+			for _, o := range b.Objects {
+				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
+					matched = true
+					found = found || o.has(path) || o.mayGet(path)
+				}
+			}
+			if matched && !found {
+				warning := unmasked.Errorf("no object that %q picks has %s", rule.Target, text)
+				warnings = append(warnings, warning.At(report.Argument{Name: "sensitive_fields"}))
+			}
+		}
+	}
+	return warnings
+}
+
+func (f Fields) targets() []ident.Pattern {
+	patterns := make([]ident.Pattern, len(f))
+	for i, rule := range f {
+		patterns[i] = rule.Target
+	}
+	return patterns
+}

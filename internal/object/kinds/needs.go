@@ -1,0 +1,94 @@
+package kinds
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+)
+
+// reference is a field that names an object of a kind, in the same namespace if that kind has any.
+type reference struct {
+	kind schema.GroupKind
+	path string
+}
+
+// podNeeds are what a Pod cannot start without, besides its ServiceAccount and what ConfigurationOf finds.
+var podNeeds = []reference{
+	{priorityClass, "priorityClassName"}, // admission refuses a Pod that names a missing class
+	{runtimeClass, "runtimeClassName"},
+	{Secret, "imagePullSecrets[*].name"}, // the kubelet cannot pull or mount without these
+	{Secret, "volumes[*].csi.nodePublishSecretRef.name"},
+	{PersistentVolumeClaim, "volumes[*].persistentVolumeClaim.claimName"}, // the scheduler waits for storage
+	{StorageClass, "volumes[*].ephemeral.volumeClaimTemplate.spec.storageClassName"},
+}
+
+// otherNeeds carry those needs on.
+var otherNeeds = map[schema.GroupKind][]reference{
+	ServiceAccount: {{Secret, "imagePullSecrets[*].name"}}, // admission copies these to its Pods
+	// A claim stays unbound without its class or its volume.
+	PersistentVolumeClaim: {{StorageClass, "spec.storageClassName"}, {PersistentVolume, "spec.volumeName"}},
+	StatefulSet:           {{StorageClass, "spec.volumeClaimTemplates[*].spec.storageClassName"}},
+}
+
+var clusterScopedNeeds = []schema.GroupKind{priorityClass, runtimeClass, StorageClass, PersistentVolume, ClusterRole}
+
+// NeedsOf returns the objects that a document names and cannot work without. It may repeat one.
+func NeedsOf(id ident.Key, object map[string]any) []ident.Key {
+	var keys []ident.Key
+	add := func(kind schema.GroupKind, name string) {
+		key := ident.Key{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: name}
+		if slices.Contains(clusterScopedNeeds, kind) {
+			key = key.Unplaced()
+		}
+		keys = append(keys, key)
+	}
+	collect := func(root any, references []reference) {
+		for _, r := range references {
+			for _, found := range fieldpath.MustParse(r.path).Find(root) {
+				add(r.kind, fieldpath.Text(found.Value))
+			}
+		}
+	}
+
+	kind := id.GroupKind()
+	collect(object, otherNeeds[kind])
+	if IsRoleBinding(kind) {
+		role := fieldpath.Map(object, "roleRef")
+		add(schema.GroupKind{Group: rbacGroup, Kind: fieldpath.Text(role, "kind")}, fieldpath.Text(role, "name"))
+	}
+	if !IsWorkload(kind) {
+		return keys
+	}
+	collect(podSpecOf(kind, object), podNeeds)
+	return slices.Concat(keys, ConfigurationOf(id, object), []ident.Key{ServiceAccountOf(id, object)})
+}
+
+// ServiceAccountOf returns the ServiceAccount that a workload's Pods run as.
+func ServiceAccountOf(id ident.Key, workload map[string]any) ident.Key {
+	name := fieldpath.Text(podSpecOf(id.GroupKind(), workload), "serviceAccountName")
+	return ident.Key{Kind: ServiceAccount.Kind, Namespace: id.Namespace, Name: cmp.Or(name, "default")}
+}
+
+// backendFields name the Services that the API server calls for an object of each kind.
+var backendFields = map[schema.GroupKind]string{
+	MutatingWebhook:   "webhooks[*].clientConfig.service",
+	ValidatingWebhook: "webhooks[*].clientConfig.service",
+	APIService:        "spec.service",
+}
+
+// BackendsOf returns the Services behind a webhook configuration or an APIService.
+func BackendsOf(kind schema.GroupKind, object map[string]any) []ident.Key {
+	if backendFields[kind] == "" {
+		return nil
+	}
+	var keys []ident.Key
+	for _, found := range fieldpath.MustParse(backendFields[kind]).Find(object) {
+		namespace, name := fieldpath.Text(found.Value, "namespace"), fieldpath.Text(found.Value, "name")
+		keys = append(keys, ident.Key{Kind: Service.Kind, Namespace: namespace, Name: name})
+	}
+	return keys
+}

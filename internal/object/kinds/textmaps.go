@@ -1,0 +1,39 @@
+package kinds
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+)
+
+// TextMaps returns the paths of a kind's maps that hold only strings.
+// The server's complaint about anything else in them would quote the value.
+func TextMaps(kind schema.GroupKind) []fieldpath.Path {
+	return slices.Concat(metadataTextMaps, textMaps[kind])
+}
+
+var (
+	metadataTextMaps = mustParsePaths("metadata.labels", "metadata.annotations")
+	textMaps         = listTextMaps()
+)
+
+func listTextMaps() map[schema.GroupKind][]fieldpath.Path {
+	paths := map[schema.GroupKind][]fieldpath.Path{
+		Secret:    mustParsePaths("data", "stringData"), // a PIN reads as a number, and must not be quoted back
+		ConfigMap: mustParsePaths("data", "binaryData"), // settings such as 8080 and yes
+		Service:   mustParsePaths("spec.selector"),      // label values such as 1.0
+	}
+	// Labels and annotations again: those of nodes, of a Pod template, and of the selector that picks its Pods.
+	for kind, spec := range PodSpecs {
+		paths[kind] = mustParsePaths(spec + ".nodeSelector")
+		if template := strings.TrimSuffix(spec, "spec"); template != "" {
+			paths[kind] = append(paths[kind], mustParsePaths(
+				template+"metadata.labels", template+"metadata.annotations", "spec.selector.matchLabels",
+			)...)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,145 @@
+package openapi
+
+import (
+	"maps"
+	"reflect"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+)
+
+// Drops returns the values of an object that the version does not keep. A subtree that goes is one value.
+func (v Version) Drops(object map[string]any) []fieldpath.Found {
+	return missingFrom(v.stored(object), fieldpath.Found{Value: object})
+}
+
+// stored returns a copy of an object as the server decodes it: pruned, and with its defaults.
+func (v Version) stored(object map[string]any) any {
+	if v.keepsAll {
+		return object
+	}
+	root := *v.schema
+	root.XEmbeddedResource = true // it has apiVersion, kind and metadata, whatever its schema says
+	stored := withDefaults(object, &root)
+	pruning.Prune(stored, &root, true)
+	return stored
+}
+
+// withDefaults returns a deep copy with the schema's defaults, and without the nulls that it does not allow.
+// The server's own packages for this and for embedded metadata would link CEL and most of k8s.io/apiserver.
+func withDefaults(value any, s *structural.Structural) any {
+	if isForbiddenNull(value, s) {
+		value = s.Default.Object
+	}
+	switch value := value.(type) {
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = withDefaults(element, below(s, fieldpath.Step{Kind: fieldpath.Index}))
+		}
+		return list
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			schema := below(s, fieldpath.Step{Name: name})
+			if field = withDefaults(field, schema); !isForbiddenNull(field, schema) {
+				fields[name] = field
+			}
+		}
+		if s != nil {
+			complete(fields, s)
+		}
+		return fields
+	default:
+		return value
+	}
+}
+
+// complete adds the defaults of an object's missing fields, and reduces a resource's metadata to an ObjectMeta.
+func complete(fields map[string]any, s *structural.Structural) {
+	for name, property := range s.Properties {
+		if _, isSet := fields[name]; !isSet && property.Default.Object != nil {
+			fields[name] = withDefaults(property.Default.Object, &property)
+		}
+	}
+	if s.XEmbeddedResource {
+		maps.DeleteFunc(fieldpath.Map(fields, "metadata"), func(name string, _ any) bool {
+			_, isKnown := metav1.ObjectMeta{}.SwaggerDoc()[name]
+			return !isKnown
+		})
+	}
+}
+
+func isForbiddenNull(value any, s *structural.Structural) bool {
+	return value == nil && s != nil && !s.Nullable
+}
+
+// missingFrom returns what is at or below a value, and not in what was kept of it.
+func missingFrom(kept any, original fieldpath.Found) []fieldpath.Found {
+	var missing []fieldpath.Found
+	for _, child := range children(original) {
+		var keptChild any
+		isKept := true
+		if step := lastStep(child.Path); step.Kind == fieldpath.Index {
+			keptChild = fieldpath.List(kept)[step.Index]
+		} else {
+			keptChild, isKept = fieldpath.Map(kept)[step.Name]
+		}
+		if becameDefault := child.Value == nil && keptChild != nil; !isKept || becameDefault {
+			missing = append(missing, child)
+		} else {
+			missing = append(missing, missingFrom(keptChild, child)...)
+		}
+	}
+	return missing
+}
+
+// IsDefault reports whether the value at a path of an object is, or lies in, one that equals the schema's default.
+func (v Version) IsDefault(object map[string]any, path fieldpath.Path) bool {
+	s := v.schema
+	for i, step := range path {
+		if s = below(s, step); s == nil {
+			return false
+		}
+		value := path[:i+1].Find(object)[0].Value
+		if s.Default.Object != nil && reflect.DeepEqual(value, withDefaults(s.Default.Object, s)) {
+			return true
+		}
+	}
+	return false
+}
+
+// MayDropFrom reports whether the version may drop a value that another keeps. Only false is certain.
+func (v Version) MayDropFrom(other Version) bool {
+	return !v.keepsAll && (other.keepsAll || narrows(other.schema, v.schema))
+}
+
+func narrows(before, after *structural.Structural) bool {
+	switch {
+	case before == nil:
+		return false
+	case after == nil, before.Nullable && !after.Nullable, before.XEmbeddedResource != after.XEmbeddedResource:
+		return true
+	case before.XPreserveUnknownFields && !after.XPreserveUnknownFields:
+		return true
+	case (before.AdditionalProperties == nil) != (after.AdditionalProperties == nil):
+		return true
+	}
+	for name, property := range before.Properties {
+		if narrows(&property, below(after, fieldpath.Step{Name: name})) {
+			return true
+		}
+	}
+	for name := range after.Properties {
+		if _, wasKnown := before.Properties[name]; before.XPreserveUnknownFields && !wasKnown {
+			return true // what was kept as unknown is pruned by its new schema
+		}
+	}
+	if values := before.AdditionalProperties; values != nil {
+		return narrows(values.Structural, after.AdditionalProperties.Structural)
+	}
+	return narrows(before.Items, after.Items)
+}

@@ -1,0 +1,172 @@
+// Package ready tells from an object's status whether it is ready. It needs no cluster.
+package ready
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+)
+
+// Status is an object's readiness. The zero Status is ready.
+type Status struct {
+	// Reason says why the object is not ready.
+	Reason string
+	// Failed means that waiting will not help.
+	Failed bool
+	// Stuck is the owned object that Reason names, if there is one.
+	Stuck map[string]any
+}
+
+// Ready reports whether there is nothing left to wait for.
+func (s Status) Ready() bool { return s.Reason == "" }
+
+func waiting(format string, args ...any) Status { return Status{Reason: fmt.Sprintf(format, args...)} }
+
+// TakesTime reports whether a declared object can be stored and yet not ready.
+func TakesTime(object map[string]any) bool {
+	kind := ident.Of(object).GroupKind()
+	if kind == kinds.Service {
+		return !service(object).Ready()
+	}
+	return !kinds.BuiltIn(kind.Group) || kinds.Readiness[kind] != kinds.ReadyOnceStored
+}
+
+// Check judges a live object.
+func Check(object map[string]any) Status {
+	kind := ident.Of(object).GroupKind()
+	if !kinds.BuiltIn(kind.Group) {
+		return custom(object)
+	}
+	switch kinds.Readiness[kind] {
+	case kinds.ReadyByKstatus:
+		return kstatus(object)
+	case kinds.ReadyByKstatusOrPaused:
+		return deployment(object)
+	case kinds.ReadyByKstatusAllowingOnDelete:
+		return daemonSet(object)
+	case kinds.ReadyWhenJobCompletes:
+		return job(object)
+	case kinds.ReadyWhenPodIsReadyOrDone:
+		return pod(object)
+	case kinds.ReadyWhenLoadBalancerHasAddress:
+		return service(object)
+	case kinds.ReadyWhenAvailable:
+		return apiService(object)
+	default:
+		return Status{}
+	}
+}
+
+func kstatus(object map[string]any) Status {
+	result, err := status.Compute(&unstructured.Unstructured{Object: object})
+	switch {
+	case err != nil:
+		return waiting("its status cannot be read: %v", err)
+	case result.Status == status.CurrentStatus:
+		return Status{}
+	default:
+		reason := cmp.Or(result.Message, result.Status.String())
+		return Status{Reason: reason, Failed: result.Status == status.FailedStatus}
+	}
+}
+
+func deployment(object map[string]any) Status {
+	if fieldpath.Get(object, "spec", "paused") == true {
+		return Status{}
+	}
+	// After a rollback, the controller reports the new generation while it still has the condition of the rollout
+	// that failed. It replaces that only when it sees progress.
+	progressing := conditionOf(object, "Progressing")
+	isOfEarlierRollout := progressing.updated != "" && progressing.updated <= lastWrite(object, "spec")
+	if progressing.reason == "ProgressDeadlineExceeded" && isOfEarlierRollout {
+		return waiting("it has made no progress since its last change, and had passed its progress deadline before")
+	}
+	return kstatus(object)
+}
+
+// lastWrite returns when a manager of spec or status last wrote, in whole seconds of UTC, which sort as text.
+// An autoscaler's writes do not count.
+func lastWrite(object map[string]any, field string) (last string) {
+	for _, entry := range fieldpath.List(object, "metadata", "managedFields") {
+		if fieldpath.Get(entry, "fieldsV1", "f:"+field) != nil && fieldpath.Text(entry, "subresource") != "scale" {
+			last = max(last, fieldpath.Text(entry, "time"))
+		}
+	}
+	return last
+}
+
+func daemonSet(object map[string]any) Status {
+	onDelete := fieldpath.Text(object, "spec", "updateStrategy", "type") == "OnDelete"
+	if desired := fieldpath.Get(object, "status", "desiredNumberScheduled"); onDelete && desired != nil {
+		object = fieldpath.With(object, desired, "status", "updatedNumberScheduled")
+	}
+	return kstatus(object)
+}
+
+func job(object map[string]any) Status {
+	switch {
+	case conditionOf(object, "Failed").is("True"):
+		return Status{Reason: conditionOf(object, "Failed").String(), Failed: true}
+	case conditionOf(object, "Complete").is("True"), fieldpath.Get(object, "spec", "suspend") == true:
+		return Status{}
+	default:
+		return waiting("has not completed")
+	}
+}
+
+func pod(object map[string]any) Status {
+	isReady := conditionOf(object, "Ready").is("True")
+	switch phase := fieldpath.Text(object, "status", "phase"); {
+	case phase == "Succeeded", isReady && !hooks.Runs(object):
+		return Status{}
+	case isReady && phase != "Failed":
+		return waiting("it is a hook, and has not completed")
+	default:
+		return Status{Reason: podTrouble(object), Failed: phase == "Failed"}
+	}
+}
+
+func podTrouble(pod map[string]any) string {
+	if scheduled := conditionOf(pod, "PodScheduled"); scheduled.is("False") {
+		return joinText(scheduled.reason, scheduled.message)
+	}
+	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
+		for _, container := range fieldpath.List(pod, "status", list) {
+			state := fieldpath.Map(container, "state", "waiting")
+			if code := fieldpath.Get(container, "state", "terminated", "exitCode"); code != nil && code != int64(0) {
+				state = fieldpath.Map(container, "state", "terminated")
+			}
+			if reason := fieldpath.Text(state, "reason"); reason != "" && reason != "PodInitializing" {
+				name := fieldpath.Text(container, "name")
+				return joinText("container "+name, reason, fieldpath.Text(state, "message"))
+			}
+		}
+	}
+	return joinText(cmp.Or(fieldpath.Text(pod, "status", "phase"), "Pending")+" and not ready",
+		fieldpath.Text(pod, "status", "reason"), conditionOf(pod, "Ready").message)
+}
+
+func service(object map[string]any) Status {
+	hasAddress := len(fieldpath.List(object, "status", "loadBalancer", "ingress")) > 0
+	if fieldpath.Text(object, "spec", "type") == "LoadBalancer" && !hasAddress {
+		return waiting("its load balancer has no address")
+	}
+	return Status{}
+}
+
+func apiService(object map[string]any) Status {
+	return conditionOf(object, "Available").check("True", object)
+}
+
+func joinText(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}

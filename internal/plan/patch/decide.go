@@ -1,0 +1,267 @@
+package patch
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// Decision is what an apply does to one object. The plan reports it, and a refresh finds drift in it.
+type Decision struct {
+	// Edited is the object with all its new values, if some are restored or removed, which no apply can do.
+	// They are written together, since half of them may not be valid, and would roll the Pods twice.
+	Edited map[string]any
+	// Content is what to apply after that, or nil.
+	Content map[string]any
+
+	Changes  []Change
+	Warnings []*report.Problem
+	// Refusals forbid every write.
+	Refusals []*report.Problem
+	// Unmatched are the paths of remove_fields that lead to nothing.
+	Unmatched []fieldpath.Path
+
+	// During is what to record once a write may have arrived, and After when all have.
+	During, After Object
+
+	target         Target
+	restored, kept []Field
+	// handedOn are lost fields that stay the patch's, so that its successor does not take them for earlier values.
+	handedOn []Field
+}
+
+// Decide works from the live object, which must exist.
+func Decide(t Target) Decision {
+	v := t.view()
+	o := v.original()
+	r := t.removals(o)
+	d := Decision{target: t, Content: r.content, Unmatched: r.unmatched}
+
+	var fields []Field
+	for _, place := range slices.Concat(v.declared(o, r), r.shortened) {
+		fields = append(fields, v.field(o, place, r.content))
+	}
+	for _, place := range r.places {
+		fields = append(fields, v.removedField(o, place))
+	}
+	leaving := slices.DeleteFunc(slices.Clone(v.known), func(f Field) bool {
+		return slices.ContainsFunc(placesOf(fields), f.Place.Equal)
+	})
+	d.leave(v, o, leaving, fields)
+	d.write(v, fields)
+
+	d.After = Object{
+		ID: ident.Of(t.Live), Version: t.Version(), UID: t.uid(),
+		Managers: []string{t.Config.Manager()}, Fields: fields,
+	}
+	d.During = d.After
+	d.During.Fields = slices.Concat(fields, leaving)
+	d.During.Managers = slices.Concat(d.After.Managers, t.Recorded.Managers)
+	slices.Sort(d.During.Managers)
+	d.During.Managers = slices.Compact(d.During.Managers)
+	return d
+}
+
+// declared returns the places that the document sets. Only the server knows which values are atomic and how lists
+// are merged. Where it has not told, the live object's managedFields do.
+func (v view) declared(o original, r removals) []fieldset.Place {
+	if r.content == nil {
+		return nil
+	}
+	set := fieldset.OfDocument(withoutIdentity(r.content), o.shape)
+	if v.Applied != nil {
+		set, _ = fieldset.Split(v.Applied, v.Config.Manager())
+	}
+	return slices.DeleteFunc(set.Values(), func(place fieldset.Place) bool {
+		// `containers: [{name: app}]` and `resources: {}` ask for nothing where the object has them.
+		fields := fieldpath.Map(place.Value(r.content))
+		namesEntry := place.IsEntry() && fields != nil
+		isEmptyMapping := fields != nil && len(fields) == 0 && !slices.ContainsFunc(o.shape.Leaves(place), place.Equal)
+		_, isKnown := fieldAt(v.known, place)
+		asksNothing := (namesEntry || isEmptyMapping) && place.In(o.object) && !isKnown
+		return asksNothing || slices.ContainsFunc(r.shortened, place.Overlaps)
+	})
+}
+
+func withoutIdentity(document map[string]any) map[string]any {
+	return fieldpath.WithoutAll(document, slices.DeleteFunc(fieldpath.Leaves(fieldpath.Found{Value: document}),
+		func(leaf fieldpath.Found) bool { return !ident.IsIdentity(leaf.Path) }))
+}
+
+// field returns what to record of a place that is set. The first earlier value stays through edits of the body
+// and repairs of drift. It is replaced only when its own owner has written a newer one.
+func (v view) field(o original, place fieldset.Place, content map[string]any) Field {
+	f, isKnown := fieldAt(v.known, place)
+	isOurValue := v.ours.Has(place) || v.hasValueOf(place, content)
+	if isKnown && !f.Removed && (isOurValue || !v.isOutdated(f)) {
+		f.Masked = f.Masked || v.isSecret(place, o.object)
+		return f
+	}
+	return v.capture(o, place)
+}
+
+// removedField is field for a place that is removed.
+func (v view) removedField(o original, place fieldset.Place) Field {
+	f, isKnown := fieldAt(v.known, place)
+	if !isKnown || !f.Removed || v.isOutdated(f) {
+		f = v.capture(o, place)
+	}
+	if found, _ := place.Find(o.object); place.IsEntry() {
+		last := len(found.Path) - 1
+		for _, next := range found.Path[:last].Index(found.Path[last].Index + 1).Find(o.object) {
+			f.Next = o.shape.Locate(o.object, next.Path)
+		}
+	}
+	f.Removed, f.Masked = true, f.Masked || v.isSecret(place, o.object)
+	return f
+}
+
+// isOutdated reports whether the live value is a better one to return to than the recorded one.
+func (v view) isOutdated(f Field) bool {
+	writers := managersOf(ownersOf(v.others, f.Place))
+	isWriter := func(owner entry) bool { return slices.Contains(writers, owner.Manager) }
+	return (f.Lost && !v.isIntact(f)) || slices.ContainsFunc(f.Owners, isWriter)
+}
+
+// capture records the original value, unless some of it may be the patch's own.
+func (v view) capture(o original, place fieldset.Place) Field {
+	if slices.ContainsFunc(v.known, func(f Field) bool { return f.Lost && v.isIntact(f) && place.Contains(f.Place) }) {
+		return Field{Place: place, Lost: true}
+	}
+	return Field{
+		Place: place, Earlier: place.Value(o.object), Owners: ownersOf(o.owners, place),
+		Added: place.Missing(o.object), Masked: v.isSecret(place, o.object),
+	}
+}
+
+// hasValueOf reports whether applying the content leaves the live value as it is. The server's
+// answer counts where there is one, since it respells quantities, fills in defaults and drops zero values.
+func (v view) hasValueOf(place fieldset.Place, content map[string]any) bool {
+	if v.Applied != nil {
+		content = v.Applied
+	}
+	return reflect.DeepEqual(place.Value(v.Live), place.Value(content)) || (place.IsEntry() && place.In(v.Live))
+}
+
+// leave decides on the fields that the patch no longer wants.
+func (d *Decision) leave(v view, o original, leaving, fields []Field) {
+	for _, f := range leaving {
+		// It may have been restored already, with a new field of the patch inside it.
+		isAsEarlier := reflect.DeepEqual(f.Place.Value(o.object), f.Earlier)
+		switch {
+		case f.Lost && v.HasSuccessor:
+			d.handedOn = append(d.handedOn, f)
+		case v.Keep:
+			d.kept = append(d.kept, f)
+		case f.Lost && (f.Removed || v.ours.Has(f.Place)):
+			d.kept = append(d.kept, f)
+			d.Warnings = append(d.Warnings, v.leftAsLost(f))
+		case v.canRestore(f):
+			d.restored = append(d.restored, f)
+		case !isAsEarlier && !f.Lost:
+			d.Warnings = append(d.Warnings, v.leftAsChanged(f))
+		}
+	}
+	if len(d.restored) == 0 {
+		return
+	}
+	staying := placesOf(slices.Concat(d.kept, d.handedOn, fields))
+	d.Edited = v.undo(d.restored, staying)
+	for _, f := range d.restored {
+		if !reflect.DeepEqual(f.Place.Value(v.Live), f.Place.Value(d.Edited)) {
+			d.Changes = append(d.Changes, Change{Field: f, Action: Restore, after: d.Edited})
+		}
+	}
+}
+
+// write decides on the fields that the patch sets and removes.
+func (d *Decision) write(v view, fields []Field) {
+	isRemoved := func(f Field) bool { return f.Removed && f.Place.In(v.Live) }
+	if d.Edited == nil && slices.ContainsFunc(fields, isRemoved) {
+		d.Edited = v.Live
+	}
+	for _, f := range fields {
+		c := Change{Field: f, Owners: managersOf(ownersOf(v.others, f.Place)), IsOurs: v.ours.Has(f.Place)}
+		switch {
+		case isRemoved(f):
+			c.Action = Remove
+		case !f.Removed && !v.hasValueOf(f.Place, d.Content):
+			c.Action, c.after = Set, d.Content
+		case !f.Removed && !c.IsOurs:
+			c.Action = Share
+		}
+		if c.Action != none {
+			d.Changes = append(d.Changes, c)
+		}
+		if _, wasLost := fieldAt(v.Recorded.Fields, f.Place); f.Lost && !wasLost {
+			d.Warnings = append(d.Warnings, earlierLost.Errorf("%s: %s", ident.Of(v.Live), v.name(f.Place)))
+		}
+		d.Refusals = append(d.Refusals, v.refusals(c)...)
+		if d.Edited != nil {
+			d.Edited = f.writeTo(d.Edited, d.Content)
+		}
+	}
+}
+
+func (f Field) writeTo(object, content map[string]any) map[string]any {
+	switch {
+	case f.Removed:
+		return f.Place.Without(object)
+	case f.Place.IsEntry() && f.Place.In(object): // the document has only its key
+		return object
+	default:
+		return f.Place.Copy(content, object)
+	}
+}
+
+// refusals finds the fights over a field. One with a bundle or another patch would never end, so no force decides it.
+func (v view) refusals(c Change) []*report.Problem {
+	var refusals []*report.Problem
+	owner := marks.Owner{
+		ID:   fieldpath.Text(v.Live, "metadata", "labels", marks.IDLabel),
+		Name: fieldpath.Text(v.Live, "metadata", "annotations", marks.NameAnnotation),
+	}
+	for _, e := range v.others {
+		if !fieldset.Of(e).Has(c.Place) {
+			continue
+		}
+		otherPatch, isPatch := kinds.PatchOf(e.Manager)
+		isBundle := owner.ID != "" && fieldset.AppliedBy(e, e.Manager) && marks.OwnedBy(e) &&
+			!kinds.IsPeoplesTool(e.Manager)
+		isTaken := c.Action == Set || c.Action == Remove
+		switch field := v.name(c.Place); {
+		case isPatch:
+			refusals = append(refusals, fightWithPatch.Errorf("%s: %s is changed by patch %q, and is set by patch %q",
+				v, field, v.Config.Name, otherPatch))
+		case isBundle:
+			refusals = append(refusals, fightWithBundle.Errorf(
+				"%s: %s is changed by patch %q, and is declared by bundle %q", v, field, v.Config.Name, owner.Name))
+		case isTaken && !v.Config.ForceConflicts:
+			refusals = append(refusals, conflicting.Errorf("%s: %s belongs to %s", v, field, e.Manager))
+		}
+	}
+	return refusals
+}
+
+// Drifted reports whether an object that was patched with this same document needs another apply.
+func (d Decision) Drifted() bool {
+	t := d.target
+	hasDrifted := func(c Change) bool {
+		isDefault := c.Action == Remove && len(c.Owners) == 0 // it is back after every removal
+		// Without the server's answer, a value that is still ours is taken to differ only in its spelling.
+		mayBeSame := c.Action == Share || (c.Action == Set && c.IsOurs)
+		return !isDefault && (t.Applied != nil || !mayBeSame)
+	}
+	isUnrecorded := func(f Field) bool {
+		_, isRecorded := fieldAt(t.Recorded.Fields, f.Place)
+		return !isRecorded
+	}
+	return t.Recorded.UID != t.uid() || slices.ContainsFunc(d.Changes, hasDrifted) ||
+		slices.ContainsFunc(d.During.Fields, isUnrecorded)
+}

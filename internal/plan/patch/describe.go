@@ -1,0 +1,176 @@
+package patch
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/review"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
+)
+
+// Action is what happens to one field.
+type Action int
+
+// The actions.
+const (
+	none    Action = iota
+	Set            // it gets the document's value
+	Share          // it has that value already
+	Remove         // by remove_fields
+	Restore        // it gets its earlier value, or goes if it had none
+)
+
+// Change is one line of a plan.
+type Change struct {
+	Field
+	Action Action
+	// Owners are the other managers that own the live value, and IsOurs is true if the patch does.
+	Owners []string
+	IsOurs bool
+
+	after map[string]any // an object or a document with the new value
+}
+
+// Describe returns a warning for each change: the field, the value that it replaces, and who set that.
+func (d Decision) Describe() []*report.Problem {
+	var lines []*report.Problem
+	for _, c := range d.Changes {
+		topic := willChange
+		if c.Action == Restore {
+			topic = willRestore
+		}
+		lines = append(lines, topic.Errorf("%s: %s: %s", d.After.ID, d.target.name(c.Place), d.target.describe(c)))
+	}
+	for _, path := range d.Unmatched {
+		lines = append(lines, nothingToRemove.Errorf("%s: %s", d.After.ID, path))
+	}
+	return lines
+}
+
+func (t Target) describe(c Change) string {
+	before, after := c.Place.Value(t.Live), c.Place.Value(c.after)
+	isSecret := c.Masked || t.isSecret(c.Place, t.Live) || t.isSecret(c.Place, c.after)
+	show := func(value any) string {
+		if isSecret && value != nil {
+			return "(sensitive value)"
+		}
+		return brief(value)
+	}
+	var author string
+	switch {
+	case c.Action == Restore, before == nil:
+	case len(c.Owners) > 0:
+		author = " (set by " + strings.Join(c.Owners, " and ") + ")"
+	case c.IsOurs:
+		author = " (set by this patch)"
+	default:
+		author = " (set by no manager)"
+	}
+
+	from, to := fieldpath.Text(before), fieldpath.Text(after)
+	isLongText := from != "" && to != "" && strings.Contains(strings.TrimSpace(from+to), "\n")
+	switch {
+	case c.Action == Share:
+		return "is " + show(before) + author + " already"
+	case isLongText && !isSecret:
+		return "the text" + author + " changes:" + changedLines(from, to)
+	default:
+		return show(before) + author + " -> " + show(after)
+	}
+}
+
+// brief writes a value on one line. It is generous, since a whole list may differ only at its end.
+func brief(value any) string {
+	const width = 1000
+	if value == nil {
+		return "(absent)"
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it is JSON data
+	if out.Len() > width {
+		return out.String()[:width] + "..."
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func changedLines(before, after string) string {
+	const most = 60
+	lines := review.LineDiff(before, after)
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more lines", len(lines)-most))
+	}
+	const indent = "\n      "
+	return indent + strings.Join(lines, indent)
+}
+
+// isSecret reports whether any of a place's value in one version of the object must not be shown.
+func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
+	found, exists := place.Find(object)
+	if !exists {
+		return false
+	}
+	var document map[string]any
+	if t.Document != nil {
+		document = t.Document.Content
+	}
+	isInPlace := func(secret fieldpath.Found) bool { return secret.Path.StartsWith(found.Path) }
+	return t.wasMaskedByBundle() || t.isMaskedInDocument(place) ||
+		slices.ContainsFunc(secret.Find(object, t.Sensitive, t.Live, document), isInPlace)
+}
+
+// isMaskedInDocument asks the document's rendering, which also masks what a mistyped path or an alias would show.
+// A path that picks a list entry by its position leads to another entry in the live object.
+func (t Target) isMaskedInDocument(place fieldset.Place) bool {
+	if t.Document == nil || !t.Document.HasSecrets {
+		return false
+	}
+	found, isDeclared := place.Find(t.Document.Content)
+	return isDeclared && t.Document.Masks(found.Path)
+}
+
+// name writes a place without the keys of list entries that are masked.
+func (t Target) name(place fieldset.Place) string { return place.Concealing(t.Sensitive).String() }
+
+// Redact takes the secrets of the document, the live object and the record out of what the cluster has said.
+func (t Target) Redact(message string) string {
+	values := secret.Rules{Paths: t.Sensitive}.Values(t.Live)
+	for _, f := range t.Recorded.Fields {
+		if !f.Masked || f.Earlier == nil {
+			continue
+		}
+		// In its place, a Secret's value is known to be base64.
+		for _, leaf := range fieldpath.Leaves(f.earlierInPlace()) {
+			values = append(values, secret.Texts(leaf)...)
+		}
+	}
+	return secret.Redact(input.WithoutSecrets(message, t.Document), values)
+}
+
+func (f Field) earlierInPlace() fieldpath.Found {
+	found, _ := f.Place.Find(f.Place.With(nil, f.Earlier))
+	return found
+}
+
+func (v view) leftAsLost(f Field) *report.Problem {
+	return cannotRestore.Errorf("%s: %s", ident.Of(v.Live), v.name(f.Place))
+}
+
+func (v view) leftAsChanged(f Field) *report.Problem {
+	why := "has been changed since"
+	switch writers := managersOf(ownersOf(v.others, f.Place)); {
+	case len(writers) > 0:
+		why = "has since been set by " + strings.Join(writers, " and ")
+	case !f.Place.In(v.Live):
+		why = "has since been removed, or the list entry that held it has"
+	}
+	return changedSince.Errorf("%s: %s %s", ident.Of(v.Live), v.name(f.Place), why)
+}

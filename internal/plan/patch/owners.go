@@ -1,0 +1,132 @@
+package patch
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+)
+
+type entry = metav1.ManagedFieldsEntry
+
+const (
+	// keptManager owns the values that a patch has left behind. The server removes a field that has no owner
+	// together with the mapping around it. This name is a released format.
+	keptManager = "kubeyaml-kept"
+	// firstApplyManager is made up by the server for an object without managedFields, and owns all that is there.
+	firstApplyManager = "before-first-apply"
+)
+
+// isOurs goes by the name alone: a merge patch leaves an entry of its own, beside that of the applies.
+func (t Target) isOurs(e entry) bool {
+	return e.Manager == t.Config.Manager() || slices.Contains(t.Recorded.Managers, e.Manager)
+}
+
+// split returns what the patch owns, and the entries of all other managers.
+func (t Target) split(entries []entry) (ours fieldset.Set, others []entry) {
+	for _, e := range entries {
+		if t.isOurs(e) {
+			ours = ours.Union(fieldset.Of(e))
+		} else {
+			others = append(others, e)
+		}
+	}
+	return ours, others
+}
+
+// ownersOf returns the entries that own anything at or below a place, cut down to that.
+func ownersOf(entries []entry, place fieldset.Place) []entry {
+	var owners []entry
+	for _, e := range entries {
+		if fields := fieldset.Of(e); fields.Has(place) {
+			e.Time, e.FieldsV1 = nil, fields.Select(place.Contains).FieldsV1()
+			owners = append(owners, e)
+		}
+	}
+	return owners
+}
+
+// ownersOutside returns the entries that own anything outside the fields, cut down to that.
+func ownersOutside(entries []entry, fields []Field) []entry {
+	var owners []entry
+	for _, e := range entries {
+		rest := fieldset.Of(e).Select(func(place fieldset.Place) bool { return !isWithin(fields)(place) })
+		if !rest.Empty() {
+			e.FieldsV1 = rest.FieldsV1()
+			owners = append(owners, e)
+		}
+	}
+	return owners
+}
+
+func managersOf(entries []entry) []string {
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.Manager)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// withOwners adds the owners' fields to their entries, and brings back an entry that had lost its last field.
+func withOwners(entries, owners []entry) []entry {
+	entries = slices.Clone(entries)
+	for _, owner := range owners {
+		i := slices.IndexFunc(entries, func(e entry) bool {
+			isSameVersion := e.Operation == metav1.ManagedFieldsOperationApply || e.APIVersion == owner.APIVersion
+			return e.Manager == owner.Manager && e.Operation == owner.Operation &&
+				e.Subresource == owner.Subresource && isSameVersion
+		})
+		if i < 0 {
+			entries = append(entries, owner)
+		} else {
+			entries[i].FieldsV1 = fieldset.Of(entries[i], owner).FieldsV1()
+		}
+	}
+	return entries
+}
+
+// ManagedFields returns what an object's managedFields must be once its values are as decided, and whether they
+// differ from that. Restored fields are their earlier owners' again. The patch owns its fields, and not the list
+// entries that lead to them: otherwise a container would outlive its removal by its real owner.
+func (d Decision) ManagedFields(entries []entry) (wanted []entry, differ bool) {
+	ours, wanted := d.target.split(entries)
+	for _, f := range d.restored {
+		wanted = withOwners(wanted, ownersOutside(f.Owners, d.After.Fields)) // the patch may set or remove it anew
+	}
+	own := func(manager string, operation metav1.ManagedFieldsOperationType, isWanted func(fieldset.Place) bool) {
+		if fields := ours.Select(isWanted); !fields.Empty() {
+			wanted = withOwners(wanted, []entry{{
+				Manager: manager, Operation: operation, APIVersion: fieldpath.Text(d.target.Live, "apiVersion"),
+				FieldsType: "FieldsV1", FieldsV1: fields.FieldsV1(),
+			}})
+		}
+	}
+	own(keptManager, metav1.ManagedFieldsOperationUpdate, isWithin(d.kept))
+	own(d.target.Config.Manager(), metav1.ManagedFieldsOperationApply, isWithin(d.handedOn))
+	own(d.target.Config.Manager(), metav1.ManagedFieldsOperationApply, func(place fieldset.Place) bool {
+		isFor := func(f Field) bool { return !f.Removed && f.root().Contains(place) }
+		return place.In(d.Content) && slices.ContainsFunc(d.After.Fields, isFor)
+	})
+	return wanted, !slices.Equal(ownership(entries), ownership(wanted))
+}
+
+func isWithin(fields []Field) func(fieldset.Place) bool {
+	return func(place fieldset.Place) bool {
+		return slices.ContainsFunc(fields, func(f Field) bool { return f.Place.Contains(place) })
+	}
+}
+
+// ownership lists who owns what, in a form that can be compared.
+func ownership(entries []entry) []string {
+	var lines []string
+	for _, e := range entries {
+		for _, place := range fieldset.Of(e).Members() {
+			lines = append(lines, e.Manager+" "+string(e.Operation)+" "+e.Subresource+" "+place.String())
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}

@@ -1,0 +1,115 @@
+package patch
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+)
+
+// view is a live object, seen together with what the patch has done to it. Whether a field is still the patch's
+// is told by managedFields, never by its value: whoever changes a field takes it from its owner.
+type view struct {
+	Target
+	ours   fieldset.Set
+	others []entry
+	// claimed is what others have asked for.
+	claimed fieldset.Set
+	// known are the recorded fields that apply to this object, and the patch's own that the record lacks.
+	known []Field
+}
+
+func (t Target) uid() types.UID { return types.UID(fieldpath.Text(t.Live, "metadata", "uid")) }
+
+func (t Target) view() view {
+	v := view{Target: t}
+	v.ours, v.others = t.split(fieldset.Entries(t.Live))
+	isMadeUp := func(e entry) bool { return e.Manager == firstApplyManager }
+	v.claimed = fieldset.Of(slices.DeleteFunc(slices.Clone(v.others), isMadeUp)...)
+	for _, f := range t.Recorded.Fields {
+		// An object that was restored from a backup has another UID, and the same managedFields.
+		if t.Recorded.UID == t.uid() || v.ours.Has(f.Place) {
+			v.known = append(v.known, f)
+		}
+	}
+	v.known = append(v.known, v.unrecorded()...)
+	return v
+}
+
+// unrecorded returns the fields that a killed apply has written.
+func (v view) unrecorded() []Field {
+	var lost []Field
+	applied, _ := fieldset.Split(v.Live, v.Config.Manager())
+	for _, place := range v.ours.Values() {
+		isRecorded := slices.ContainsFunc(v.known, func(f Field) bool {
+			isDefaultInOurs := f.root().Contains(place) && !applied.Has(place) // a merge patch owns the defaults
+			return f.Place.Overlaps(place) || isDefaultInOurs
+		})
+		if !isRecorded && !v.claimed.Has(place) { // a value that another manager shares is that one's too
+			lost = append(lost, Field{Place: place, Lost: true})
+		}
+	}
+	return lost
+}
+
+// isIntact reports whether a field is as the patch left it, and nobody else has a say in it.
+func (v view) isIntact(f Field) bool {
+	switch {
+	case v.claimed.Has(f.Place):
+		return false
+	case !f.Removed: // without a dry run, a part of an atomic value may have been recorded as a field
+		return v.ours.Covers(f.Place)
+	default: // what nobody has put there is a default, but a field cannot return to a list entry that has gone
+		missing := f.Place.Missing(v.Live)
+		for at := f.Place.Parent(); missing != nil && missing.Contains(at); at = at.Parent() {
+			if at.IsEntry() {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func (v view) canRestore(f Field) bool { return !f.Lost && v.isIntact(f) }
+
+// undo returns the live object with the earlier values of some fields. It spares what leads to the staying places.
+func (v view) undo(fields []Field, staying []fieldset.Place) map[string]any {
+	object := v.Live
+	for _, f := range slices.Backward(fields) { // so that a list entry returns after the one that it comes before
+		if f.Earlier != nil {
+			object = f.Place.MovedBefore(f.Place.With(object, f.Earlier), f.Next)
+			continue
+		}
+		for depth := len(f.root()); depth <= len(f.Place); depth++ {
+			if added := f.Place[:depth]; !v.claimed.Has(added) && !slices.ContainsFunc(staying, added.Contains) {
+				object = added.Without(object)
+				break
+			}
+		}
+	}
+	return object
+}
+
+// original is an object as it would be without the patch, as far as that is known.
+type original struct {
+	object map[string]any
+	owners []entry
+	// shape tells which values are atomic, and how lists are merged.
+	shape fieldset.Set
+}
+
+func (v view) original() original {
+	var restorable []Field
+	var lost []fieldset.Place
+	owners := v.others
+	for _, f := range v.known {
+		if v.canRestore(f) {
+			restorable, owners = append(restorable, f), withOwners(owners, f.Owners)
+		} else if f.Lost {
+			lost = append(lost, f.Place)
+		}
+	}
+	return original{v.undo(restorable, lost), owners, fieldset.Of(owners...).Union(v.ours)}
+}

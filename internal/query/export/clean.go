@@ -1,0 +1,66 @@
+package export
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
+)
+
+var replicas = fieldpath.MustParse("spec.replicas")
+
+// clean returns the document that a person would have written for a live object, and the warnings of diff.Normalize.
+func clean(live map[string]any, schema *openapi.Schema, related []map[string]any) (map[string]any, []string, error) {
+	document, warnings, err := diff.Normalize(live) // first, since it goes by the controllers' annotations
+	if err != nil {
+		return nil, nil, err
+	}
+	document = withoutAdditions(document, fieldpath.Get(live, "metadata", "managedFields"))
+	if isAutoscaled(ident.Of(live), related) { // a declared number would undo the autoscaler's work at every apply
+		document = replicas.Without(document)
+	}
+	if !kinds.BuiltIn(ident.Of(live).Group) {
+		return fieldpath.Map(schema.WithoutDefaults(document)), warnings, nil
+	}
+	return withoutBuiltInDefaults(document), warnings, nil
+}
+
+func withoutAdditions(document map[string]any, managedFields any) map[string]any {
+	live := fieldpath.With(document, managedFields, "metadata", "managedFields")
+	var added []fieldpath.Path
+	for _, addition := range kinds.Additions(ident.Of(live).GroupKind()) {
+		for _, field := range addition.Path.Find(live) {
+			if addition.Is(live, field) {
+				added = append(added, field.Path)
+			}
+		}
+	}
+	return fieldpath.WithoutAll(document, fieldpath.FindAll(added, document))
+}
+
+func withoutBuiltInDefaults(whole map[string]any) map[string]any {
+	document := whole
+	for _, field := range kinds.Defaults()[ident.Of(whole).GroupKind()] {
+		document = field.Parent.Rewrite(document, func(found fieldpath.Found) any {
+			parent := fieldpath.Map(found.Value)
+			if !field.HeldBy(parent, whole) {
+				return found.Value
+			}
+			parent = maps.Clone(parent)
+			delete(parent, field.Name)
+			return parent
+		})
+	}
+	return document
+}
+
+func isAutoscaled(id ident.Key, related []map[string]any) bool {
+	return slices.ContainsFunc(related, func(other map[string]any) bool {
+		kind, name := kinds.ScaleTarget(ident.Of(other).GroupKind(), other)
+		return kind == id.Kind && name == id.Name
+	})
+}

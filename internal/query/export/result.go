@@ -1,0 +1,73 @@
+package export
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+// Result is an export as text. Only SecretsYAML holds sensitive values.
+type Result struct {
+	YAML, SecretsYAML string
+	Files             map[string]string
+	Keys              []string
+	ImportID          string
+	Skipped           map[string]string
+}
+
+// Result writes the documents.
+func (e *Export) Result() (Result, error) {
+	result := Result{Files: map[string]string{}, Skipped: e.skipped}
+	ids := e.inApplyOrder()
+	names, selectors := fileNames(ids, e.Namespace), e.selectors()
+	var plain, sensitive, existing []string
+	for _, id := range ids {
+		d := e.documents[id]
+		text, err := write(selectors.withSelectedLabels(d))
+		if err != nil {
+			return Result{}, err
+		}
+		result.Keys = append(result.Keys, id.String())
+		if d.exists {
+			existing = append(existing, id.String())
+		}
+		if d.isSensitive {
+			sensitive = append(sensitive, text)
+		} else {
+			plain = append(plain, text)
+			result.Files[names[id]] = text
+		}
+	}
+	emptyList, err := yamlsplit.Join(nil)
+	result.YAML = cmp.Or(strings.Join(plain, "---\n"), emptyList)
+	result.SecretsYAML = cmp.Or(strings.Join(sensitive, "---\n"), emptyList)
+	result.ImportID = strings.Join(existing, ",")
+	return result, err
+}
+
+func (e *Export) inApplyOrder() []ident.Key {
+	return slices.SortedFunc(maps.Keys(e.documents), func(a, b ident.Key) int {
+		return cmp.Or(cmp.Compare(kinds.StageOf(a.GroupKind()), kinds.StageOf(b.GroupKind())), a.Compare(b))
+	})
+}
+
+// write starts a document with what names it. In sorted order, a ConfigMap's data would come before its kind.
+func write(content map[string]any) (string, error) {
+	head, rest := map[string]any{}, maps.Clone(content)
+	for _, name := range []string{"apiVersion", "kind", "metadata"} {
+		head[name] = content[name]
+		delete(rest, name)
+	}
+	headText, headErr := yamlsplit.Join([]map[string]any{head})
+	if len(rest) == 0 {
+		return headText, headErr
+	}
+	restText, restErr := yamlsplit.Join([]map[string]any{rest})
+	return headText + restText, errors.Join(headErr, restErr)
+}

@@ -1,0 +1,184 @@
+// Package inventory is the format of a bundle's private state. It names objects
+// and fields, and holds none of their values but the keys of list entries.
+// Every later release must read what this one writes.
+package inventory
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+)
+
+// Format is the version that this release writes. Raise it when an older
+// release would misread a change, and migrate in Decode.
+const Format = 1
+
+// Inventory lists what a bundle has made or may have made.
+type Inventory struct {
+	Format  int     `json:"format"`
+	Entries []Entry `json:"entries,omitempty"`
+	// Host is the cluster's address at the last apply, for messages.
+	Host string `json:"host,omitempty"`
+	// Shown is the Digest of the objects attribute at the last complete apply.
+	Shown string `json:"shown,omitempty"`
+	// CreateFailed is true until an apply has finished.
+	CreateFailed bool `json:"create_failed,omitempty"`
+	// Installing is true while the hooks of an install are due, and not those of an upgrade.
+	Installing bool `json:"installing,omitempty"`
+	// RecordsDrift is false in older states, whose entries lack Drift and BodyVersion.
+	RecordsDrift bool `json:"records_drift,omitempty"`
+
+	// These are set only in a plan, never in state.
+	Fresh *Fresh `json:"fresh,omitempty"`
+	// Withheld is true if the plan saw no write-only body. Under ignore_changes, the apply is handed one all the same.
+	Withheld bool `json:"withheld,omitempty"`
+	// Recreate holds the keys of the objects of which the plan said that they will or may be recreated.
+	Recreate []ident.Key `json:"recreate,omitempty"`
+}
+
+// Fresh marks the plan of a create that had no prior state to go by. A delete
+// that is handed this plan is the first half of a retry, and must delete nothing.
+type Fresh struct {
+	Name string `json:"name,omitempty"`
+	// Keys are the objects that the create will apply, with the bundle's namespace filled in.
+	Keys      []ident.Key `json:"keys,omitempty"`
+	KeysKnown bool        `json:"keys_known,omitempty"`
+	// Restarts holds each Entry.Restart of the failed create, whose own private state the retry does not get.
+	Restarts map[string]string `json:"restarts,omitempty"`
+}
+
+// Entry records one object.
+type Entry struct {
+	Key ident.Key `json:"key"` // in the objects attribute
+	// Namespace is empty if the kind is known to have none.
+	Namespace string `json:"namespace,omitempty"`
+	Version   string `json:"version,omitempty"`
+	// UID is empty if it is not known whether a write arrived.
+	UID types.UID `json:"uid,omitempty"`
+	// Stamp is the object's Stamp when it was last known to be as declared.
+	Stamp string `json:"stamp,omitempty"`
+	// Drift is what the last refresh found.
+	Drift Drift `json:"drift,omitempty"`
+	// Manual holds the fields that people have added, as a refresh found them when the object had ManualStamp.
+	Manual      []ManualField `json:"manual,omitempty"`
+	ManualStamp string        `json:"manual_stamp,omitempty"`
+	// Dropped holds the fields that left the document in an update which never wrote it.
+	Dropped []fieldset.Place `json:"dropped,omitempty"`
+	// BodyVersion is the yaml_body_wo_version under which a write-only object was applied.
+	BodyVersion *string `json:"body_version,omitempty"`
+	// Document is a Digest of what a hook or a self-deleting Job ran as, unless that held a secret.
+	Document string `json:"document,omitempty"`
+	// TakenFrom is the id of an unfinished create of this name, which the object may still carry.
+	TakenFrom string `json:"taken_from,omitempty"`
+	// Predecessor is the id of the bundle that owns the object until its destroy hands it to this one.
+	Predecessor string `json:"predecessor,omitempty"`
+	// FormerManager is the field manager of the resource that the object was moved from.
+	FormerManager string `json:"former_manager,omitempty"`
+	// Masked holds the paths of the fields that that resource did not show.
+	Masked    []string    `json:"masked,omitempty"`
+	DependsOn []ident.Key `json:"depends_on,omitempty"`
+	// Restart is the id of a restart that an apply decided on, and may not have made.
+	Restart string `json:"restart,omitempty"`
+	// Reads holds the bundle's ConfigMaps and Secrets that a write-only workload reads, for a run without its body.
+	Reads []ident.Key `json:"reads,omitempty"`
+
+	Pending      bool `json:"pending,omitempty"`       // an apply should have written it and did not
+	Imported     bool `json:"imported,omitempty"`      // it has not been applied yet, so it is never deleted
+	ApplyOnly    bool `json:"apply_only,omitempty"`    // the resource that it was moved from never deleted it
+	Keep         bool `json:"keep,omitempty"`          // keep matched it when it was last declared
+	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
+	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
+	PassedOver   bool `json:"passed_over,omitempty"`   // it is a hook whose present document was not due to run
+}
+
+// ManualField is a field that a person has added to an object.
+type ManualField struct {
+	Place   fieldset.Place `json:"place"`
+	Manager string         `json:"manager"`
+}
+
+// Drift is how an object differs from what was applied.
+type Drift string
+
+// The kinds of Drift.
+const (
+	NoDrift Drift = ""
+	Changed Drift = "changed" // an apply would change a declared field
+	Missing Drift = "missing" // it has gone, is going, or is someone else's now
+)
+
+// Identity returns the entry's key with its namespace resolved.
+func (e Entry) Identity() ident.Key {
+	e.Key.Namespace = e.Namespace
+	return e.Key
+}
+
+// Authorises reports whether an import recorded this very object.
+func (e Entry) Authorises(live metav1.Object) bool {
+	return e.Imported && (e.UID == "" || e.UID == live.GetUID())
+}
+
+// Stamp condenses an object's metadata into a value that changes whenever a
+// declared field may have, and mostly not when only the status has. Whoever
+// edits a field takes it out of the manager's entry, and an edit of the spec
+// raises the generation. Kinds that have no generation go by resourceVersion.
+func Stamp(live metav1.Object, manager string) string {
+	entries := live.GetManagedFields()
+	i := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return fieldset.AppliedBy(e, manager) })
+	if i < 0 || live.GetGeneration() == 0 {
+		return live.GetResourceVersion()
+	}
+	fields, err := fieldset.Of(entries[i]).MarshalJSON()
+	if err != nil {
+		return live.GetResourceVersion()
+	}
+	return Digest(map[string]string{
+		"generation": fmt.Sprint(live.GetGeneration()),
+		"time":       cmp.Or(entries[i].Time, &metav1.Time{}).UTC().String(),
+		"fields":     string(fields),
+	})
+}
+
+// Digest condenses a map that holds no secret.
+func Digest(values map[string]string) string {
+	hash := sha256.New()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		_, _ = fmt.Fprintf(hash, "%q%q", key, values[key])
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// Encode writes private state.
+func (inv Inventory) Encode() ([]byte, error) {
+	inv.Format = Format
+	return json.Marshal(inv)
+}
+
+// Decode reads private state. Where there is none, the result's Format is 0.
+func Decode(private []byte) (Inventory, error) {
+	var inv Inventory
+	if len(private) == 0 {
+		return inv, nil
+	}
+	err := json.Unmarshal(private, &inv)
+	if inv.Format > Format {
+		return Inventory{}, fmt.Errorf("this state was written by a newer kubeyaml "+
+			"(private format %d; this one reads up to %d); upgrade the provider", inv.Format, Format)
+	}
+	if err != nil {
+		return Inventory{}, fmt.Errorf("the resource's private state is damaged (%w); "+
+			"restore the state from a backup, or remove the resource from it "+
+			"and import it with the ID name=NAME", err)
+	}
+	return inv, nil
+}
