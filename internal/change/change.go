@@ -7,8 +7,8 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -107,7 +107,7 @@ type Change struct {
 	// ContentChanged is true if what is declared has yet to be applied.
 	ContentChanged bool
 	// TakesFields are the fields that other managers will lose.
-	TakesFields []kube.Conflict
+	TakesFields []api.Conflict
 	// Takes are the objects outside the bundle that are deleted with it.
 	Takes []ident.Key
 	// MayRecreate is true if recreate names the object, and no dry run could tell whether it comes to that.

@@ -3,7 +3,7 @@ package change
 import (
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -38,7 +38,7 @@ func Decide(policy Policy, objects []Object) Set {
 
 // DecideAgain judges one object anew after it has changed. One that was to be written still is,
 // since a write whose answer was lost looks like no reason to write.
-func (s Set) DecideAgain(c Change, live kube.Observation) Change {
+func (s Set) DecideAgain(c Change, live api.Observation) Change {
 	o := c.Object
 	o.Live = live
 	switch {
@@ -78,7 +78,7 @@ func (s Set) decideDeclared(o Object, restart Restart, mustApply bool) Change {
 		return s.Policy.refuseSameName(c, "")
 	case !o.Desired.Withheld() || !c.Action.Applies():
 		return s.Policy.refusePatchedFields(s.Policy.refuseTakenRemovals(c))
-	case o.entry().Drift == inventory.Missing, o.Live.Presence == kube.Unknown:
+	case o.entry().Drift == inventory.Missing, o.Live.Presence == api.Unknown:
 		c.Action = None // the plan has warned that it cannot be applied
 		return c
 	default:
@@ -90,9 +90,9 @@ func (s Set) decideDeclared(o Object, restart Restart, mustApply bool) Change {
 func (s Set) actionForDeclared(c Change, mustApply bool) Action {
 	p := s.Policy
 	switch {
-	case kube.IsConversionDown(c.Live.Err) && !mustApply: // or the apply that repairs the webhook could not finish
+	case api.IsConversionDown(c.Live.Err) && !mustApply: // or the apply that repairs the webhook could not finish
 		return None
-	case c.Live.Presence == kube.Unknown: // a create fails if there is an object, which is then observed again
+	case c.Live.Presence == api.Unknown: // a create fails if there is an object, which is then observed again
 		return Create
 	case c.Live.Gone(), c.Live.Terminating():
 		goesByEntry := c.Desired.Withheld() || c.RunsAsHook()

@@ -6,8 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 func TestOwnership(t *testing.T) {
@@ -314,7 +314,7 @@ func TestUnrecordedObjectsThatCarryOurID(t *testing.T) {
 		object(configMap, ours), object("Secret/prod/made", ours),
 		object("Pod/prod/owned", ours, owned), object("Secret/prod/copied-labels", ours, byController),
 		object("ConfigMap/restored/app", ours), object("Secret/prod/exported", ours, byKubectl))
-	var marked []kube.Observation
+	var marked []api.Observation
 	for _, o := range found {
 		marked = append(marked, o.Live)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -62,7 +62,7 @@ func (s Set) CheckDocuments(crd Change, after map[string]any, schemaChanges bool
 }
 
 func (c Change) createsObject() bool {
-	isNew := c.Live.Gone() || c.Live.Terminating() || (c.Live.Presence == kube.Unknown && c.Recorded == nil)
+	isNew := c.Live.Gone() || c.Live.Terminating() || (c.Live.Presence == api.Unknown && c.Recorded == nil)
 	return isNew || c.Intent() == Recreate
 }
 

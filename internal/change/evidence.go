@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
@@ -25,7 +25,7 @@ type Evidence struct {
 // WriteResult is how the server answered an object's apply, or its dry run. The zero WriteResult is a success.
 type WriteResult struct {
 	// Conflicts are the declared fields that other managers own with other values.
-	Conflicts []kube.Conflict
+	Conflicts []api.Conflict
 	// Immutable names the fields that cannot change in place, if that is why the update was refused.
 	Immutable string
 	// Rejected is why the server refuses the document: with Immutable, as a new object, and otherwise as it is.
@@ -116,7 +116,7 @@ func othersAmong(dependents []Dependent, ours uidSet) []ident.Key {
 
 // Dependent is a live object that a deletion may affect.
 type Dependent struct {
-	kube.Observation
+	api.Observation
 	Owners Owners
 }
 

@@ -7,7 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 // guardUpgrade refuses a CRD whose new schema would erase values, and warns of all else that it would do.
@@ -63,7 +63,7 @@ func whyUnlisted(err error) string {
 	switch {
 	case apierrors.IsForbidden(err):
 		return err.Error()
-	case kube.IsWebhookDown(err):
+	case api.IsWebhookDown(err):
 		return "its conversion webhook fails"
 	default:
 		return cmp.Or(string(apierrors.ReasonForError(err)), "the request failed") + "; kubectl get tells more"

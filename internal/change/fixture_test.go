@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -72,8 +72,8 @@ func patterns(text string) ident.Patterns {
 	return ident.Patterns{pattern}
 }
 
-func refOf(id ident.Key) kube.Ref {
-	resource := kube.Resource{Plural: strings.ToLower(id.Kind) + "s", Namespaced: id.Namespace != ""}
+func refOf(id ident.Key) api.Ref {
+	resource := api.Resource{Plural: strings.ToLower(id.Kind) + "s", Namespaced: id.Namespace != ""}
 	resource.GroupVersionKind = id.GroupKind().WithVersion("v1")
 	return resource.In(id.Namespace).Named(id.Name)
 }
@@ -160,7 +160,7 @@ func incomplete(_ *Object, p *Policy) { p.Prior.Complete = false }
 // What the cluster says.
 
 func exists(o *Object, _ *Policy) {
-	o.Live = o.Live.Ref.Observed(&kube.Meta{ObjectMeta: metav1.ObjectMeta{
+	o.Live = o.Live.Ref.Observed(&api.Meta{ObjectMeta: metav1.ObjectMeta{
 		UID: types.UID(o.ID.String()), ResourceVersion: "7",
 		Labels: map[string]string{}, Annotations: map[string]string{},
 	}})
@@ -205,9 +205,9 @@ func succeeded(o *Object, p *Policy) {
 	o.Recorded.Predecessor = "earlier"
 }
 
-func notServed(o *Object, _ *Policy)  { o.Live = kube.Observation{Presence: kube.NotServed} }
-func unobserved(o *Object, _ *Policy) { o.Live = kube.Observation{} }
-func unreadable(o *Object, _ *Policy) { o.Live = kube.Observation{Err: errors.New("no answer")} }
+func notServed(o *Object, _ *Policy)  { o.Live = api.Observation{Presence: api.NotServed} }
+func unobserved(o *Object, _ *Policy) { o.Live = api.Observation{} }
+func unreadable(o *Object, _ *Policy) { o.Live = api.Observation{Err: errors.New("no answer")} }
 
 // What the arguments say.
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -57,7 +57,7 @@ func (p Policy) releaseForKeptObject(c Change, cost Cost, ours uidSet) Change {
 
 // wasKept reports whether this bundle has released an object:
 // under its present name or, if keep still names the object, under any.
-func (p Policy) wasKept(live kube.Observation) bool {
+func (p Policy) wasKept(live api.Observation) bool {
 	owner := marks.Of(live.Meta)
 	wasReleased := owner.ID == "" && owner.Name != "" && len(live.Meta.OwnerReferences) == 0
 	isNamed := p.Config.Keep.Matches(live.Ref.Identity().In(p.Config.Namespace))
@@ -109,19 +109,19 @@ func contentsUnknown(c Change, err error) *report.Problem {
 }
 
 // MayBlock reports whether an object in a Namespace, or of a CRD, stops the change unless its owners excuse it.
-func (p Policy) MayBlock(c Change, content kube.Observation) bool {
+func (p Policy) MayBlock(c Change, content api.Observation) bool {
 	isWorthIt := c.Kind() == kinds.CRD || p.blocksNamespace(content)
 	return c.Action == Delete && !p.Config.ForceDestroy && !content.Terminating() && isWorthIt
 }
 
 // blocksNamespace reports whether an object is worth stopping a Namespace's deletion for.
-func (p Policy) blocksNamespace(live kube.Observation) bool {
+func (p Policy) blocksNamespace(live api.Observation) bool {
 	kind := live.Ref.GroupKind()
 	return kind == kinds.PersistentVolumeClaim || kinds.IsWorkload(kind) || p.inOtherBundle(live.Meta)
 }
 
 // inOtherBundle reports whether another bundle has applied an object, or has applied and released it.
-func (p Policy) inOtherBundle(live *kube.Meta) bool {
+func (p Policy) inOtherBundle(live *api.Meta) bool {
 	owner := marks.Of(live)
 	return owner.ID != p.Prior.ID && owner.Name != "" && marks.WereApplied(live)
 }

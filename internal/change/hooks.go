@@ -3,8 +3,8 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -124,7 +124,7 @@ func (p Policy) addReleasedHooks(ours uidSet, costs map[ident.Key]Cost) {
 	}
 }
 
-func (p Policy) isReleasedHook(live kube.Observation) bool {
+func (p Policy) isReleasedHook(live api.Observation) bool {
 	wasReleased := marks.Of(live.Meta) == marks.Owner{Name: p.Config.Name}
 	isKept := p.Config.Keep.Matches(live.Ref.Identity().In(p.Config.Namespace)) || hasKeepPolicy(live)
 	return wasReleased && !isKept && !kinds.HoldsData(live.Ref.GroupKind()) &&

@@ -7,8 +7,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -103,7 +103,7 @@ func TestWhatWaitsForAConfigMapThatAWebhookHoldsUp(t *testing.T) {
 
 func TestUnchangedObjectWhoseConversionIsDownIsLeftAlone(t *testing.T) {
 	unconvertible := func(o *Object, _ *Policy) {
-		o.Live = kube.Observation{Err: apierrors.NewInternalError(errors.New("conversion webhook for v2 failed"))}
+		o.Live = api.Observation{Err: apierrors.NewInternalError(errors.New("conversion webhook for v2 failed"))}
 	}
 	set := decide(object("Widget.example.com/prod/same", installed, unconvertible),
 		object("Widget.example.com/prod/edited", installed, edited, unconvertible))

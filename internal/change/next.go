@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -47,7 +47,7 @@ type Outcome struct {
 	ID     ident.Key
 	Result Result
 	// Live is the object as it was last seen.
-	Live     kube.Observation
+	Live     api.Observation
 	Deletion Deletion
 	Warnings []*report.Problem
 	Err      error
@@ -70,7 +70,7 @@ func byObject(outcomes []Outcome) map[ident.Key][]Outcome {
 type record struct {
 	entry       inventory.Entry
 	inInventory bool
-	live        kube.Observation
+	live        api.Observation
 	written     bool
 	asDeclared  bool
 	failed      bool
@@ -82,7 +82,7 @@ func (s Set) replay(c Change, outcomes []Outcome) record {
 		r.start(s.Policy, c)
 	}
 	for _, outcome := range outcomes {
-		if outcome.Live.Presence != kube.Unknown {
+		if outcome.Live.Presence != api.Unknown {
 			r.live = outcome.Live
 		}
 		if c.Desired != nil && r.live.Served() {

@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -24,7 +24,7 @@ type Object struct {
 
 	Desired  *input.Object    // nil if it has left the body
 	Recorded *inventory.Entry // nil if the inventory lacks it
-	Live     kube.Observation
+	Live     api.Observation
 
 	// Stored returns the documents of the prior state, whose secrets the live object may hold. It may be nil.
 	Stored func() map[ident.Key]*input.Object
@@ -77,14 +77,14 @@ func (o Object) Kind() schema.GroupKind { return o.ID.GroupKind() }
 func (o Object) DefinesKinds() bool { return o.Kind() == kinds.CRD || o.Kind() == kinds.APIService }
 
 // Target returns what to observe. A document keeps its namespace here, in case its CRD changes its scope.
-func (o Object) Target() kube.Target {
+func (o Object) Target() api.Target {
 	switch {
 	case o.Desired != nil && !o.Desired.Withheld():
-		return kube.Target{Key: o.PatternKey, Version: o.Desired.Version}
+		return api.Target{Key: o.PatternKey, Version: o.Desired.Version}
 	case o.Recorded != nil:
-		return kube.Target{Key: o.Recorded.Identity(), Version: o.Recorded.Version}
+		return api.Target{Key: o.Recorded.Identity(), Version: o.Recorded.Version}
 	default:
-		return kube.Target{Key: o.ID, Version: o.Live.Ref.Version}
+		return api.Target{Key: o.ID, Version: o.Live.Ref.Version}
 	}
 }
 
@@ -149,10 +149,10 @@ func (o Object) Failure(topic report.Topic, err error) error {
 }
 
 func (o Object) problem(topic report.Topic, err error) *report.Problem {
-	if kube.IsConnection(err) {
+	if api.IsConnection(err) {
 		return Unreachable.Errorf("%w", err)
 	}
-	if down := kube.DownWebhook(err); down != nil {
+	if down := api.DownWebhook(err); down != nil {
 		down.Err = errors.New(o.Explain(err))
 		if down.Name == "" {
 			return ConversionDown.Errorf("%s: %w", o, down)
@@ -165,9 +165,9 @@ func (o Object) problem(topic report.Topic, err error) *report.Problem {
 // Explain says why the server refused the object, without its secrets.
 func (o Object) Explain(err error) string {
 	hasSecrets := o.hasUnknownSecrets() || (o.Desired != nil && o.Desired.HasSecrets)
-	explanation := kube.Explain(err, o.ID.Kind, hasSecrets)
+	explanation := api.Explain(err, o.ID.Kind, hasSecrets)
 	if o.hasUnknownSecrets() {
-		explanation = kube.WithoutDenialReason(explanation)
+		explanation = api.WithoutDenialReason(explanation)
 	}
 	return o.Redact(explanation)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -76,7 +76,7 @@ func applyStage(c Change) kinds.Stage {
 	if c.Action == Succeed { // first of all, so that the old instance of a replacement hands over whatever fails later
 		return kinds.StageDefinitions - 1
 	}
-	if stage == kinds.StageCustom && c.Live.Presence == kube.NotServed && c.DefinedBy == nil {
+	if stage == kinds.StageCustom && c.Live.Presence == api.NotServed && c.DefinedBy == nil {
 		return kinds.StageLateKinds
 	}
 	return stage

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -95,7 +95,7 @@ func (p Policy) Emptied(objects []Object) bool {
 			continue
 		}
 		isThere := o.Live.Exists() && (o.Live.UID() == entry.UID || marks.Of(o.Live.Meta).ID == p.Prior.ID)
-		if isThere || o.Live.Presence == kube.Unknown {
+		if isThere || o.Live.Presence == api.Unknown {
 			return false
 		}
 		hadObjects = true
@@ -104,7 +104,7 @@ func (p Policy) Emptied(objects []Object) bool {
 }
 
 // needsRelabel reports whether the bundle's name or field manager has changed, or its marks have been removed.
-func (p Policy) needsRelabel(live *kube.Meta) bool {
+func (p Policy) needsRelabel(live *api.Meta) bool {
 	isOurs := func(entry metav1.ManagedFieldsEntry) bool { return fieldset.AppliedBy(entry, p.Config.FieldManager) }
 	// Older servers drop the managedFields of an object that they cannot merge, and then refuse every apply of it.
 	hasOtherManager := len(live.ManagedFields) > 0 && !slices.ContainsFunc(live.ManagedFields, isOurs)
@@ -112,7 +112,7 @@ func (p Policy) needsRelabel(live *kube.Meta) bool {
 }
 
 // DescribeOwner says whose an object is, as well as it can be told.
-func DescribeOwner(live *kube.Meta) string {
+func DescribeOwner(live *api.Meta) string {
 	if owner := marks.Of(live); owner.ID != "" {
 		return fmt.Sprintf("belongs to bundle %q (id %s)", owner.Name, owner.ID)
 	} else if owner.Name != "" {
@@ -136,7 +136,7 @@ func DescribeOwner(live *kube.Meta) string {
 // Unrecorded sorts the objects that carry the bundle's id. made are those of an update that was killed, or that came
 // after this copy of the state.
 // copies may be the work of a backup or a replicator, and are not the bundle's.
-func (p Policy) Unrecorded(recorded []Object, marked []kube.Observation) (made, copies []Object) {
+func (p Policy) Unrecorded(recorded []Object, marked []api.Observation) (made, copies []Object) {
 	known, names := map[types.UID]bool{}, map[ident.Key]bool{}
 	for _, o := range recorded {
 		names[o.ID.Unplaced()] = true
@@ -160,7 +160,7 @@ func (p Policy) Unrecorded(recorded []Object, marked []kube.Observation) (made, 
 }
 
 // EntriesByName returns entries for the labelled objects that belong to one bundle, and the other bundles' names.
-func EntriesByName(name string, labelled []kube.Observation) (entries []inventory.Entry, otherNames []string) {
+func EntriesByName(name string, labelled []api.Observation) (entries []inventory.Entry, otherNames []string) {
 	seen := map[types.UID]bool{} // one object can be served under two groups
 	for _, live := range labelled {
 		isControllersCopy := len(live.Meta.OwnerReferences) > 0 && !marks.WereApplied(live.Meta)
@@ -176,7 +176,7 @@ func EntriesByName(name string, labelled []kube.Observation) (entries []inventor
 	return entries, slices.Compact(otherNames)
 }
 
-func entryOf(live kube.Observation) inventory.Entry {
+func entryOf(live api.Observation) inventory.Entry {
 	key := live.Ref.Identity()
 	return inventory.Entry{Key: key, Namespace: key.Namespace, Version: live.Ref.Version, UID: live.UID()}
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
@@ -49,7 +49,7 @@ func KeepWriteOnly(namespace string, objects []Object) []Object {
 
 // Observed returns the objects with what the cluster said of them; one that was not observed stays as it is.
 // That settles which kinds have namespaces, so two documents may turn out to be one object.
-func Observed(objects []Object, observed map[kube.Target]kube.Observation) ([]Object, error) {
+func Observed(objects []Object, observed map[api.Target]api.Observation) ([]Object, error) {
 	objects = slices.Clone(objects)
 	for i, o := range objects {
 		if live, found := observed[o.Target()]; found {
@@ -59,7 +59,7 @@ func Observed(objects []Object, observed map[kube.Target]kube.Observation) ([]Ob
 	return merge(objects)
 }
 
-func (o Object) withLive(live kube.Observation) Object {
+func (o Object) withLive(live api.Observation) Object {
 	if o.Live = live; live.Served() {
 		o.ID = live.Ref.Identity()
 	}

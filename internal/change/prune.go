@@ -3,14 +3,14 @@ package change
 import (
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 const helmPolicy = "helm.sh/resource-policy"
 
-func hasKeepPolicy(live kube.Observation) bool {
+func hasKeepPolicy(live api.Observation) bool {
 	return live.Exists() && strings.TrimSpace(live.Meta.Annotations[helmPolicy]) == "keep"
 }
 

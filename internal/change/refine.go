@@ -3,7 +3,7 @@ package change
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 // Refine corrects a set by evidence: first by Writes, and then once by the Costs of the deletions that are left.
@@ -48,7 +48,7 @@ func (p Policy) refineWrite(c Change, result WriteResult) Change {
 	mayBeDeleted := c.Ownership == Owned || c.Ownership == Resumed // which is given our id first
 	switch {
 	case result.Inconclusive:
-		mayBeOurs := mayBeDeleted || (c.Live.Presence == kube.Unknown && c.Recorded != nil && c.ContentChanged)
+		mayBeOurs := mayBeDeleted || (c.Live.Presence == api.Unknown && c.Recorded != nil && c.ContentChanged)
 		c.MayRecreate = mayBeOurs && p.Config.Recreate.Matches(c.PatternKey)
 		return c
 	case result.Rejected != nil && p.Phase == Applying:

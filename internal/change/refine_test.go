@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 func TestWritesThatTheServerObjectsTo(t *testing.T) {
-	conflict := WriteResult{Conflicts: []kube.Conflict{{Field: "spec.size", Manager: "hpa"}}}
+	conflict := WriteResult{Conflicts: []api.Conflict{{Field: "spec.size", Manager: "hpa"}}}
 	immutable, invalid := WriteResult{Immutable: "spec"}, errors.New("bad size")
 	noForce := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
 	noValidate := func(_ *Object, p *Policy) { p.Config.Validate = false }

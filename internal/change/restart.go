@@ -6,8 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -29,11 +29,11 @@ type Restart struct {
 }
 
 // isDue reports whether the next write of an object is to carry the restart.
-func (r Restart) isDue(live kube.Observation) bool {
+func (r Restart) isDue(live api.Observation) bool {
 	return r.ID != "" && !r.Late && !hasRestarted(live, r.ID)
 }
 
-func hasRestarted(live kube.Observation, id string) bool {
+func hasRestarted(live api.Observation, id string) bool {
 	return live.Exists() && marks.LastRestart(live.Meta) == id
 }
 
@@ -154,7 +154,7 @@ func hasStarted(c Change) bool {
 	switch entry := c.entry(); {
 	case c.Recorded == nil, entry.Imported:
 		return false
-	case c.Live.Presence == kube.Unknown:
+	case c.Live.Presence == api.Unknown:
 		return entry.Drift != inventory.Missing
 	case c.Live.Gone(), c.Live.Terminating():
 		return c.Kind() == kinds.Job || c.RunsAsHook()
@@ -199,7 +199,7 @@ func (p Policy) dataChange(c Change) string {
 		return ""
 	case c.Live.Gone(), c.Live.Terminating(), entry.Drift == inventory.Missing:
 		return "is created"
-	case c.Live.Presence == kube.Unknown && !c.ContentChanged && len(p.Reverted(c.Object)) == 0:
+	case c.Live.Presence == api.Unknown && !c.ContentChanged && len(p.Reverted(c.Object)) == 0:
 		return ""
 	case !desired.IsKnown():
 		return "is not known until apply"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -148,7 +148,7 @@ func TestPairing(t *testing.T) {
 			{Key: key("Secret/login"), Namespace: "old", WriteOnly: true},
 		}))
 
-	observed := map[kube.Target]kube.Observation{}
+	observed := map[api.Target]api.Observation{}
 	for _, o := range objects[1:3] {
 		observed[o.Target()] = refOf(key(role + "view")).Observed(nil)
 	}

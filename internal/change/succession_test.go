@@ -7,8 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -109,7 +109,7 @@ func TestEntriesByName(t *testing.T) {
 	byController := func(o *Object, _ *Policy) {
 		o.Live.Meta.OwnerReferences, o.Live.Meta.ManagedFields = []metav1.OwnerReference{{}}, nil
 	}
-	var labelled []kube.Observation
+	var labelled []api.Observation
 	for _, d := range []Dependent{
 		dependent(configMap, sameName), dependent(configMap, sameName), dependent(claim, others),
 		dependent(statefulSet, both(sameName, byController)), dependent("Endpoints/prod/web", markedBy("earlier", "")),
@@ -162,7 +162,7 @@ func TestScaledDownClaims(t *testing.T) {
 }
 
 func TestBinds(t *testing.T) {
-	user := kube.User{Name: "system:serviceaccount:prod:ci", Groups: []string{"ops", "system:authenticated"}}
+	user := api.User{Name: "system:serviceaccount:prod:ci", Groups: []string{"ops", "system:authenticated"}}
 	for subject, want := range map[string]bool{
 		"{kind: ServiceAccount, name: ci}":                    true,
 		"{kind: ServiceAccount, name: ci, namespace: test}":   false,

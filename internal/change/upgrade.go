@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -15,7 +15,7 @@ import (
 // at a time, and keeps only a bounded tally of names and paths, whatever their number.
 type Upgrade struct {
 	policy        Policy
-	resource      kube.Resource
+	resource      api.Resource
 	before, after openapi.Definition
 	stored        []any // the names of the versions that etcd may hold objects in
 	own           map[ident.Key]Change
@@ -38,7 +38,7 @@ type unlisted struct {
 // NewUpgrade compares a live CRD with what it will become. It returns nil if no object can be affected.
 func (s Set) NewUpgrade(crd Change, live, after map[string]any) *Upgrade {
 	u := &Upgrade{
-		policy: s.Policy, resource: kube.ResourceOfCRD(live, ""),
+		policy: s.Policy, resource: api.ResourceOfCRD(live, ""),
 		before: openapi.Define(live), after: openapi.Define(after),
 		stored: fieldpath.List(live, "status", "storedVersions"), own: map[ident.Key]Change{},
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -73,9 +73,9 @@ func (e *Engine) observeDestroy(
 
 // findByID lists every kind for the objects that carry a bundle's id. Terraform plans a destroy again just before
 // it applies it, and that search serves both: each object is observed again before anything is done to it.
-func (e *Engine) findByID(ctx context.Context, policy change.Policy) ([]kube.Observation, error) {
+func (e *Engine) findByID(ctx context.Context, policy change.Policy) ([]api.Observation, error) {
 	if found, wasPlanned := e.searches.LoadAndDelete(policy.Prior.ID); wasPlanned {
-		return found.([]kube.Observation), nil
+		return found.([]api.Observation), nil
 	}
 	found, err := dependents.FindLabelled(ctx, e.Cluster, policy.Owner().Selector(), policy.Config.Namespace)
 	if err == nil && policy.Phase == change.Planning {

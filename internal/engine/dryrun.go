@@ -15,6 +15,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -56,7 +57,7 @@ func (e *Engine) dryRunAll(
 			return dryRun{result: inconclusive}
 		case c.Action == change.Succeed:
 			return dryRun{result: e.compareForSuccession(ctx, set.Policy, c)}
-		case c.Live.Presence == kube.Unknown:
+		case c.Live.Presence == api.Unknown:
 			return dryRun{result: inconclusive}
 		case c.Live.Unconverted != nil:
 			return dryRun{inconclusive, []*report.Problem{unchecked.Errorf("%s: %s", c, c.Explain(c.Live.Unconverted))}}
@@ -113,18 +114,18 @@ func (e *Engine) probeNewNamespaces(ctx context.Context, set change.Set, due []c
 	isNew := map[string]bool{}
 	for _, c := range set.Declared {
 		if c.Kind() == kinds.Namespace {
-			isNew[c.ID.Name] = c.Live.Presence == kube.Absent
+			isNew[c.ID.Name] = c.Live.Presence == api.Absent
 		}
 	}
 	isTriedInDefault := func(c change.Change) bool {
-		return isNew[c.ID.Namespace] && c.Live.Presence == kube.Absent && !c.Desired.HasSecrets
+		return isNew[c.ID.Namespace] && c.Live.Presence == api.Absent && !c.Desired.HasSecrets
 	}
 	probes := map[schema.GroupVersionKind]func() bool{}
 	for _, c := range due {
 		if isTriedInDefault(c) && probes[declaredKind(c)] == nil {
 			probes[declaredKind(c)] = sync.OnceValue(func() bool {
 				result := e.ssaObject(set.Policy, c, c.Live.Ref).DryRun(ctx)
-				return kube.LacksNamespace(result.Err) && len(result.Warnings) == 0
+				return api.LacksNamespace(result.Err) && len(result.Warnings) == 0
 			})
 		}
 	}
@@ -143,18 +144,18 @@ func (e *Engine) dryRun(ctx context.Context, set change.Set, c change.Change, la
 	result := object.DryRun(ctx)
 	answer := dryRun{asEvidence(set.Policy, c, result), serverWarnings(c, result)}
 	switch err := result.Err; {
-	case c.RunsAsHook() && kube.LacksPrerequisite(result.CreateErr): // such as a Pod's new ServiceAccount
+	case c.RunsAsHook() && api.LacksPrerequisite(result.CreateErr): // such as a Pod's new ServiceAccount
 		answer.result.Rejected = nil
 	case err == nil, len(result.Immutable) > 0:
-	case kube.LacksNamespace(err): // which the server checks first
+	case api.LacksNamespace(err): // which the server checks first
 		// Another namespace may have other webhooks, which have no business with the object's secrets.
-		if !c.Desired.HasSecrets && kube.IsInvalidField(tryInDefault()) {
+		if !c.Desired.HasSecrets && api.IsInvalidField(tryInDefault()) {
 			answer.result.Rejected = tryInDefault()
 		}
-	case kube.IsNotAuthorised(err), kube.IsWebhookDown(err):
+	case api.IsNotAuthorised(err), api.IsWebhookDown(err):
 		answer.result.Inconclusive = true
 		answer.warnings = append(answer.warnings, unchecked.Errorf("%v", c.Failure(change.Invalid, err)))
-	case kube.IsStale(err), kube.LacksPrerequisite(err):
+	case api.IsStale(err), api.LacksPrerequisite(err):
 		answer.result.Inconclusive = true
 	default:
 		answer.result.Rejected = err
@@ -165,7 +166,7 @@ func (e *Engine) dryRun(ctx context.Context, set change.Set, c change.Change, la
 // asEvidence returns the conflicts and the immutable fields of a write, or of its dry run.
 func asEvidence(policy change.Policy, c change.Change, result ssa.Result) change.WriteResult {
 	immutable := describeImmutable(policy, c, result.Immutable)
-	if immutable != "" && kube.IsDenial(result.Err) { // its text was only guessed at, so the user should read it
+	if immutable != "" && api.IsDenial(result.Err) { // its text was only guessed at, so the user should read it
 		immutable += " (" + c.Explain(result.Err) + ")"
 	}
 	return change.WriteResult{Conflicts: result.Conflicts, Immutable: immutable, Rejected: result.CreateErr}

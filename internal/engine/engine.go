@@ -14,6 +14,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
@@ -30,7 +31,7 @@ type Engine struct {
 	// shown holds the warnings that a plan has given, which its apply need not repeat.
 	shown sync.Map // of shownWarning
 	// searches holds what the plan of a destroy has found by a bundle's id, for the destroy that follows it.
-	searches sync.Map // of []kube.Observation, by id
+	searches sync.Map // of []api.Observation, by id
 
 	// refreshes and destroys let bundles that run side by side share their lists.
 	refreshes, destroys kube.Gathering
@@ -55,7 +56,7 @@ func within(ctx context.Context, operation string, timeout time.Duration) (conte
 }
 
 // ssaObject prepares a declared object to be applied at ref.
-func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref kube.Ref) ssa.Object {
+func (e *Engine) ssaObject(policy change.Policy, c change.Change, ref api.Ref) ssa.Object {
 	object := ssa.Object{
 		Cluster: e.Cluster,
 		Ref:     ref,

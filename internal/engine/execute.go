@@ -8,6 +8,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -68,7 +69,7 @@ func (e *Engine) execute(
 func (e *Engine) retryOnConflict(ctx context.Context, set change.Set, c change.Change, try step) change.Outcome {
 	var backoff kube.Backoff
 	outcome := try(c)
-	for tries := 1; kube.IsStale(outcome.Err) || errors.Is(outcome.Err, errAgain); tries++ {
+	for tries := 1; api.IsStale(outcome.Err) || errors.Is(outcome.Err, errAgain); tries++ {
 		if tries > 1 {
 			if cause := backoff.Sleep(ctx); cause != nil {
 				outcome.Err = fmt.Errorf("%w; the last try said: %s", cause, outcome.Err.Error())
@@ -111,7 +112,7 @@ func (e *Engine) requestDeletion(ctx context.Context, c change.Change) change.Ou
 	outcome := c.Outcome(change.Unfinished, e.Cluster.Delete(ctx, c.Live.Ref, c.Live.Meta))
 	if outcome.Err == nil {
 		outcome.Result, outcome.Deletion = change.Deleting, change.WasDeleted
-	} else if !kube.IsRefusal(outcome.Err) && !kube.IsStale(outcome.Err) {
+	} else if !api.IsRefusal(outcome.Err) && !api.IsStale(outcome.Err) {
 		outcome.Deletion = change.MayBeDeleted
 	}
 	return outcome

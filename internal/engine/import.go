@@ -9,8 +9,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/helm"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -114,10 +114,10 @@ func (e *Engine) Import(ctx context.Context, config input.Config, entries []inve
 	var found []inventory.Entry
 	for _, o := range objects {
 		switch {
-		case o.Live.Presence == kube.Unknown, seen[o.ID]:
-		case o.Live.Presence == kube.NotServed:
+		case o.Live.Presence == api.Unknown, seen[o.ID]:
+		case o.Live.Presence == api.NotServed:
 			errs = append(errs, notImportable.Errorf("%s: %s", o, e.whyNotImportable(ctx, o)))
-		case o.Live.Presence == kube.Absent:
+		case o.Live.Presence == api.Absent:
 			errs = append(errs, notImportable.Errorf("%s does not exist", o.ID))
 		default:
 			entry := *o.Recorded

@@ -9,12 +9,13 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // observe fetches the metadata of all the objects.
 func (e *Engine) observe(ctx context.Context, objects []change.Object) ([]change.Object, error) {
-	var recorded, unrecorded, ofOwnAPIs []kube.Target
+	var recorded, unrecorded, ofOwnAPIs []api.Target
 	for _, o := range objects {
 		switch {
 		case o.DefinedBy != nil:
@@ -36,7 +37,7 @@ func (e *Engine) observe(ctx context.Context, objects []change.Object) ([]change
 
 // observeRemoved is observe for only the objects that have left the body.
 func (e *Engine) observeRemoved(ctx context.Context, objects []change.Object) ([]change.Object, error) {
-	var targets []kube.Target
+	var targets []api.Target
 	for _, o := range objects {
 		if isRemoved(o) {
 			targets = append(targets, o.Target())

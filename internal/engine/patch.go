@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -69,14 +70,14 @@ func (e *Engine) observePatch(ctx context.Context, t patch.Target) (observedPatc
 	live := unstructured.Unstructured{Object: t.Live}
 	o := observedPatch{Target: t, writer: &ssa.Partial{
 		Cluster: e.Cluster, Ref: ref, Manager: t.Config.Manager(),
-		Live: &kube.Meta{ObjectMeta: metav1.ObjectMeta{
+		Live: &api.Meta{ObjectMeta: metav1.ObjectMeta{
 			UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(), ManagedFields: live.GetManagedFields(),
 		}},
 	}}
 	if t.Document != nil {
 		o.Applied, o.dryRunErr = o.writer.Predict(ctx, t.Content())
 	}
-	if o.dryRunErr != nil && !kube.IsRefusal(o.dryRunErr) {
+	if o.dryRunErr != nil && !api.IsRefusal(o.dryRunErr) {
 		return o, o.dryRunErr
 	}
 	return o, nil
@@ -85,7 +86,7 @@ func (e *Engine) observePatch(ctx context.Context, t patch.Target) (observedPatc
 // rejection returns why the server refuses the document, unless the fields that the decision
 // removes or restores may be all that is wrong: the dry run was made with those still in place.
 func (o observedPatch) rejection(d patch.Decision) error {
-	mayPassOnceEdited := d.Edited != nil && (apierrors.IsInvalid(o.dryRunErr) || kube.IsDenial(o.dryRunErr))
+	mayPassOnceEdited := d.Edited != nil && (apierrors.IsInvalid(o.dryRunErr) || api.IsDenial(o.dryRunErr))
 	if mayPassOnceEdited {
 		return nil
 	}
@@ -93,7 +94,7 @@ func (o observedPatch) rejection(d patch.Decision) error {
 }
 
 func patchFailure(t patch.Target, topic report.Topic, err error) *report.Problem {
-	if kube.IsConnection(err) {
+	if api.IsConnection(err) {
 		return change.Unreachable.Errorf("%w", err)
 	}
 	return t.Failure(topic, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -129,7 +130,7 @@ func (e *Engine) writePatch(ctx context.Context, o *patchOutcome, w *report.Warn
 		if _, isReported := errors.AsType[*report.Problem](err); err == nil || isReported {
 			return err
 		}
-		if hasNews := errors.Is(err, errAgain) || kube.IsStale(err); !hasNews || kube.IsDenial(err) {
+		if hasNews := errors.Is(err, errAgain) || api.IsStale(err); !hasNews || api.IsDenial(err) {
 			return patchFailure(o.Target, topic, err)
 		}
 		if cause := backoff.Sleep(ctx); cause != nil {
@@ -151,7 +152,7 @@ func (e *Engine) tryPatch(ctx context.Context, o *patchOutcome, w *report.Warnin
 	if len(d.Refusals) > 0 {
 		return report.Join(d.Refusals)
 	}
-	if err := o.rejection(d); err != nil && !kube.LacksPrerequisite(err) { // such as a webhook that takes no dry run
+	if err := o.rejection(d); err != nil && !api.LacksPrerequisite(err) { // such as a webhook that takes no dry run
 		return err
 	}
 	w.Add(d.Warnings...)
@@ -195,7 +196,7 @@ func (o *patchOutcome) settleOwners(ctx context.Context, d patch.Decision) error
 // note records the earlier values unless a write's error proves that it did not arrive, and returns that error.
 // A conflict proves nothing: it can be the answer to the retry of a write that did.
 func (o *patchOutcome) note(d patch.Decision, err error) error {
-	if !kube.IsRefusal(err) || kube.IsStale(err) {
+	if !api.IsRefusal(err) || api.IsStale(err) {
 		o.Recorded, o.wrote = d.During, true
 	}
 	return err
@@ -223,7 +224,7 @@ func (e *Engine) awaitTarget(ctx context.Context, t patch.Target) error {
 // awaitPatched waits for the objects that were written, and for all that have goals or were never awaited.
 func (e *Engine) awaitPatched(ctx context.Context, config patch.Config, outcomes patchOutcomes, wasAwaited bool) error {
 	var targets []await.Target
-	byRef := map[kube.Ref]patch.Target{}
+	byRef := map[api.Ref]patch.Target{}
 	for _, o := range outcomes {
 		if o.Document == nil || fieldpath.Get(o.Live, "metadata", "deletionTimestamp") != nil {
 			continue

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
@@ -117,7 +117,7 @@ func (e *Engine) previewPatch(ctx context.Context, targets []patch.Target, w *re
 	return slices.Concat(parallel.Map(e.Cluster.Parallelism(), targets, func(t patch.Target) []*report.Problem {
 		o, err := e.observePatch(ctx, t)
 		switch {
-		case kube.IsConnection(err):
+		case api.IsConnection(err):
 			return []*report.Problem{patchFailure(o.Target, change.Unreadable, err)}
 		case err != nil:
 			w.Add(o.Failure(patchUnchecked, err))
@@ -155,10 +155,10 @@ func (e *Engine) previewFields(ctx context.Context, o observedPatch, w *report.W
 	if err == nil && d.Edited != nil {
 		_, err = e.Cluster.PredictUpdate(ctx, o.writer.Ref, o.Live, d.Edited, o.writer.Manager)
 	}
-	isInconclusive := kube.IsNotAuthorised(err) || kube.IsStale(err) || kube.LacksPrerequisite(err)
+	isInconclusive := api.IsNotAuthorised(err) || api.IsStale(err) || api.LacksPrerequisite(err)
 	switch {
 	case err == nil:
-	case isInconclusive || !kube.IsRefusal(err):
+	case isInconclusive || !api.IsRefusal(err):
 		w.Add(o.Failure(patchUnchecked, err))
 	case o.Document == nil:
 		return []*report.Problem{o.Failure(restoreFailed, err)}

@@ -9,6 +9,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
@@ -60,7 +61,7 @@ func (e *Engine) decideWithDryRuns(ctx context.Context, v preview, warnings *rep
 		return change.Set{}, err
 	}
 	for _, o := range objects {
-		if err := o.Failure(change.Unreadable, o.Live.Err); kube.IsConnection(err) {
+		if err := o.Failure(change.Unreadable, o.Live.Err); api.IsConnection(err) {
 			return change.Set{}, err
 		} else if err != nil {
 			warnings.Addf(unchecked, "%v", err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -50,7 +51,7 @@ func (e *Engine) removeAll(ctx context.Context, set change.Set, journal *journal
 	if err == nil {
 		err = e.deleteAll(impatient, set, journal)
 	}
-	down, isDown := errors.AsType[*kube.DownWebhookError](err)
+	down, isDown := errors.AsType[*api.DownWebhookError](err)
 	if !isDown || len(configurationsOf(down.Name)) == 0 {
 		return err
 	}

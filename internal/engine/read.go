@@ -9,8 +9,8 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -80,7 +80,7 @@ func (e *Engine) refreshObject(
 ) (refreshed, error) {
 	if err := whyUnconverted(o); err != nil {
 		r := refreshed{entry: *o.Recorded, shown: policy.Prior.Objects[o.Recorded.Key.String()]}
-		if o.Live.Presence != kube.Unknown {
+		if o.Live.Presence != api.Unknown {
 			r = refresh(policy.Prior, o, finding)
 		}
 		r.warnings = append(r.warnings, unconverted.Errorf("%s: %s", o.Name(), o.Explain(err)))
@@ -121,7 +121,7 @@ func (e *Engine) refreshObject(
 
 // whyUnconverted returns nil unless the object's conversion webhook is down.
 func whyUnconverted(o change.Object) error {
-	if kube.IsConversionDown(o.Live.Err) {
+	if api.IsConversionDown(o.Live.Err) {
 		return o.Live.Err
 	}
 	return o.Live.Unconverted

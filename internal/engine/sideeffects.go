@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -18,7 +18,7 @@ import (
 // reportSideEffects warns of what follows from a plan's changes, and shows nowhere in the objects attribute.
 // What cannot be read here is left for the dry run and the apply to report.
 func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings *report.Warnings) {
-	whoAmI := sync.OnceValues(func() (kube.User, error) { return e.Cluster.WhoAmI(ctx) })
+	whoAmI := sync.OnceValues(func() (api.User, error) { return e.Cluster.WhoAmI(ctx) })
 	found := parallel.Map(e.Cluster.Parallelism(), set.All(), func(c change.Change) []*report.Problem {
 		isDeleted := c.Action == change.Delete || c.Action == change.Recreate || c.MayRecreate
 		isUpdated := c.Action == change.Update || c.Action == change.Adopt
@@ -37,7 +37,7 @@ func (e *Engine) reportSideEffects(ctx context.Context, set change.Set, warnings
 }
 
 func (e *Engine) lockout(
-	ctx context.Context, set change.Set, c change.Change, whoAmI func() (kube.User, error),
+	ctx context.Context, set change.Set, c change.Change, whoAmI func() (api.User, error),
 ) []*report.Problem {
 	user, err := whoAmI()
 	if err != nil || change.IsSuperuser(user) || set.ReplacesBinding(c, user) {
@@ -69,9 +69,9 @@ func (e *Engine) scaledDownClaims(ctx context.Context, policy change.Policy, c c
 	for _, place := range c.FieldsToLeave() {
 		next = place.Copy(comparison.Live, next)
 	}
-	var targets []kube.Target
+	var targets []api.Target
 	for _, key := range change.ScaledDownClaims(comparison.Live, next) {
-		targets = append(targets, kube.Target{Key: key, Version: "v1"})
+		targets = append(targets, api.Target{Key: key, Version: "v1"})
 	}
 	var warnings []*report.Problem
 	for target, claim := range e.Cluster.Observe(ctx, targets...) {

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -18,12 +19,12 @@ import (
 // withUnfinished tells the policy which other creates of its name have not finished.
 // Their label is on one of their objects, which the body may no longer have.
 func (e *Engine) withUnfinished(ctx context.Context, p change.Policy, objects []change.Object) (change.Policy, error) {
-	var observed []kube.Observation
+	var observed []api.Observation
 	for _, o := range objects {
 		observed = append(observed, o.Live)
 	}
 	for _, id := range p.SameNameIDs(objects) {
-		saysUnfinished := func(live kube.Observation) bool {
+		saysUnfinished := func(live api.Observation) bool {
 			return live.Exists() && marks.SaysUnfinished(live.Meta, id)
 		}
 		if !slices.ContainsFunc(observed, saysUnfinished) {

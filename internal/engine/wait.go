@@ -6,7 +6,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -31,7 +31,7 @@ func wasInterrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), cont
 func (e *Engine) wait(ctx context.Context, set change.Set, changes []change.Change, journal *journal) error {
 	policy, total := set.Policy, len(set.Declared)
 	var targets []await.Target
-	byRef := map[kube.Ref]change.Change{}
+	byRef := map[api.Ref]change.Change{}
 	for _, c := range changes {
 		target := await.Target{
 			Ref: c.Live.Ref, UID: c.Live.UID(), SelfDeleting: c.Desired.SelfDeleting(),
@@ -80,7 +80,7 @@ func (e *Engine) wait(ctx context.Context, set change.Set, changes []change.Chan
 
 // awaitDeleted waits until objects that are being deleted have gone.
 func (e *Engine) awaitDeleted(ctx context.Context, policy change.Policy, changes ...change.Change) []change.Outcome {
-	objects := make([]kube.Observation, len(changes))
+	objects := make([]api.Observation, len(changes))
 	for i, c := range changes {
 		objects[i] = c.Live
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -129,7 +130,7 @@ func (w *waveWriter) writeWave(ctx context.Context, wave []change.Change) ([]cha
 	var tried []change.Change
 	var outcomes []change.Outcome
 	for i, outcome := range w.writeEach(kube.GivingUpOn(ctx, w.mayRepair), now) {
-		if down, is := errors.AsType[*kube.DownWebhookError](outcome.Err); is && w.mayRepair(down.Name) {
+		if down, is := errors.AsType[*api.DownWebhookError](outcome.Err); is && w.mayRepair(down.Name) {
 			w.journal.note(outcome)
 			later = append(later, now[i])
 		} else {
@@ -188,7 +189,7 @@ func (w *waveWriter) mayLagUntil(c change.Change) time.Time {
 
 // decideAgain observes the objects of waves anew, and returns the waves with their new changes.
 func (w *waveWriter) decideAgain(ctx context.Context, waves [][]change.Change) [][]change.Change {
-	var targets []kube.Target
+	var targets []api.Target
 	for _, c := range slices.Concat(waves...) {
 		targets = append(targets, c.Target())
 	}

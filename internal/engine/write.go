@@ -12,6 +12,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -88,11 +89,11 @@ func (e *Engine) applyOnce(ctx context.Context, set change.Set, c change.Change,
 	if result.MayHaveArrived {
 		outcome.Result = change.MayBeWritten
 	}
-	mayLag := kube.IsRefusal(result.Err) && len(result.Conflicts) == 0 && time.Now().Before(options.mayLagUntil)
+	mayLag := api.IsRefusal(result.Err) && len(result.Conflicts) == 0 && time.Now().Before(options.mayLagUntil)
 	switch {
 	case result.Err == nil:
 		outcome.Result = change.Written
-	case kube.IsUnserved(result.Err), mayLag:
+	case api.IsUnserved(result.Err), mayLag:
 		outcome.Err = fmt.Errorf("%w: %s", errAgain, c.Explain(result.Err))
 	case len(result.Conflicts) > 0, len(result.Immutable) > 0:
 		next := e.recreateIfAllowed(ctx, set, c, result, options)
@@ -121,7 +122,7 @@ func (e *Engine) recreateIfAllowed(
 }
 
 // awaitKind waits until the cluster serves a kind in the declared version.
-func (e *Engine) awaitKind(ctx context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
+func (e *Engine) awaitKind(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	resource, err := e.Cluster.AwaitResource(ctx, gvk)
 	switch {
 	case !errors.Is(err, kube.ErrNotServed):

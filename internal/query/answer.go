@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -23,7 +23,7 @@ import (
 
 // answer prepares objects, which it takes over, for state.
 func (r Reader) answer(
-	ctx context.Context, q Query, resource kube.Resource, objects []map[string]any, warnings *report.Warnings,
+	ctx context.Context, q Query, resource api.Resource, objects []map[string]any, warnings *report.Warnings,
 ) (Answer, error) {
 	answer := Answer{Objects: objects}
 	var declarations []map[string]any

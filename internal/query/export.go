@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/helm"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -97,7 +98,7 @@ func (r Reader) collectLive(ctx context.Context, e *export.Export, warnings *rep
 		return err
 	}
 	listings, err := parallel.Collect(r.Cluster.Parallelism(), kindsToList(catalog, e),
-		func(resource kube.Resource) (listing, error) { return r.listKind(ctx, resource, e.Selection) })
+		func(resource api.Resource) (listing, error) { return r.listKind(ctx, resource, e.Selection) })
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (r Reader) collectLive(ctx context.Context, e *export.Export, warnings *rep
 	return addListed(e, listings)
 }
 
-var namespaces = kube.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}
+var namespaces = api.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}
 
 // checkNamespace keeps a mistyped name from passing for an empty namespace, where the user may look.
 func (r Reader) checkNamespace(ctx context.Context, e *export.Export) error {
@@ -142,8 +143,8 @@ func (r Reader) checkNamespace(ctx context.Context, e *export.Export) error {
 }
 
 // kindsToList returns each kind that the export needs, in its preferred version.
-func kindsToList(catalog kube.Catalog, e *export.Export) []kube.Resource {
-	var resources []kube.Resource
+func kindsToList(catalog kube.Catalog, e *export.Export) []api.Resource {
+	var resources []api.Resource
 	for _, resource := range kube.PreferredVersions(catalog.Resources) {
 		kind := resource.GroupKind()
 		isWanted := e.MayPick(kind, resource.Namespaced)
@@ -158,7 +159,7 @@ func kindsToList(catalog kube.Catalog, e *export.Export) []kube.Resource {
 	return resources
 }
 
-func (r Reader) listKind(ctx context.Context, resource kube.Resource, s export.Selection) (listing, error) {
+func (r Reader) listKind(ctx context.Context, resource api.Resource, s export.Selection) (listing, error) {
 	l := listing{kind: resource.GroupKind(), isWanted: s.MayPick(resource.GroupKind(), resource.Namespaced)}
 	var filter kube.Filter
 	if s.Labels != nil && !kinds.Explains(l.kind) {
@@ -170,7 +171,7 @@ func (r Reader) listKind(ctx context.Context, resource kube.Resource, s export.S
 		bounded, cancel = context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 	}
-	_, err := r.Cluster.InAnyVersion(bounded, resource, func(ctx context.Context, version kube.Resource) (err error) {
+	_, err := r.Cluster.InAnyVersion(bounded, resource, func(ctx context.Context, version api.Resource) (err error) {
 		resource = version
 		l.objects, err = r.Cluster.List(ctx, version.In(s.Namespace), filter)
 		return err
@@ -179,9 +180,9 @@ func (r Reader) listKind(ctx context.Context, resource kube.Resource, s export.S
 	switch {
 	case apierrors.IsForbidden(err):
 		l.failure = "you may not list them"
-	case err != nil && (!isCustom || kube.IsConnection(err) || ctx.Err() != nil):
+	case err != nil && (!isCustom || api.IsConnection(err) || ctx.Err() != nil):
 		return l, fmt.Errorf("listing %s: %w", l.kind, err)
-	case kube.DownWebhook(err) != nil:
+	case api.DownWebhook(err) != nil:
 		l.failure = "their conversion webhook does not answer"
 	case err != nil:
 		l.failure = "their API fails; to see how, run kubectl get " + resource.Plural + "." + resource.Group

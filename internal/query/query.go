@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
@@ -147,7 +148,7 @@ func (r Reader) List(ctx context.Context, q Query, warnings *report.Warnings) (A
 // resourceFor looks the kind up. A query with goals waits for its CRD too.
 func (r Reader) resourceFor(
 	ctx context.Context, q Query, warnings *report.Warnings,
-) (resource kube.Resource, served bool, err error) {
+) (resource api.Resource, served bool, err error) {
 	if resource, err = r.Cluster.Resource(ctx, q.gvk()); !errors.Is(err, kube.ErrNotServed) {
 		return resource, err == nil, err
 	}
@@ -165,7 +166,7 @@ func (r Reader) resourceFor(
 	return resource, false, nil
 }
 
-func (r Reader) await(ctx context.Context, ref kube.Ref, goals []ready.Goal) (found map[string]any, err error) {
+func (r Reader) await(ctx context.Context, ref api.Ref, goals []ready.Goal) (found map[string]any, err error) {
 	missing := ready.Status{Reason: "it does not exist"}
 	status := missing
 	see := func(_ string, object map[string]any) bool {

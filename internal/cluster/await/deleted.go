@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -15,7 +16,7 @@ import (
 // Deletion is how the wait for one object's deletion ended.
 type Deletion struct {
 	// Live is what is there now: nothing, a new object of that name, or with Err still the old one.
-	Live kube.Observation
+	Live api.Observation
 	// Err is a *StuckError, or why the object could not be read.
 	Err error
 }
@@ -31,7 +32,7 @@ func (e *StuckError) Error() string {
 }
 
 // Deleted waits until existing objects, whose deletion has been asked for, have gone. The result is in their order.
-func Deleted(ctx context.Context, cluster *kube.Client, objects []kube.Observation, progress Progress) []Deletion {
+func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observation, progress Progress) []Deletion {
 	deletions := make([]Deletion, len(objects))
 	waiting := make([]int, len(objects))
 	for i, live := range objects {
@@ -39,7 +40,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []kube.Observati
 	}
 	ctx, canWatch := kube.Afresh(ctx), true
 	for backoff := (kube.Backoff{}); len(waiting) > 0; {
-		var targets []kube.Target
+		var targets []api.Target
 		for _, i := range waiting {
 			targets = append(targets, objects[i].Ref.Target())
 		}
@@ -84,7 +85,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []kube.Observati
 	return deletions
 }
 
-func whyStuck(ctx context.Context, cluster *kube.Client, live kube.Observation) []string {
+func whyStuck(ctx context.Context, cluster *kube.Client, live api.Observation) []string {
 	reasons, kind := []string{DescribeFinalizers(live.Meta)}, live.Ref.GroupKind()
 	if !kinds.ContainsObjects(kind) {
 		return reasons
@@ -100,7 +101,7 @@ func whyStuck(ctx context.Context, cluster *kube.Client, live kube.Observation) 
 }
 
 // DescribeFinalizers says what holds a terminating object.
-func DescribeFinalizers(live *kube.Meta) string {
+func DescribeFinalizers(live *api.Meta) string {
 	if len(live.Finalizers) == 0 {
 		return "it is terminating"
 	}

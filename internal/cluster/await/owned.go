@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
@@ -32,31 +33,31 @@ type owner struct {
 type finder struct {
 	cluster *kube.Client
 
-	everyKind []kube.Resource
+	everyKind []api.Resource
 	lastScan  time.Time
 	scanGap   time.Duration
 
-	hasOwned map[kube.Scope]bool // where something owned has been found
-	unlisted map[kube.Scope]bool // where a list was refused, which is not tried again
+	hasOwned map[api.Scope]bool // where something owned has been found
+	unlisted map[api.Scope]bool // where a list was refused, which is not tried again
 	objects  map[types.UID]map[string]any
 }
 
 // search is one list to make. An optional one is part of a full scan, and is given up if its API is down.
 type search struct {
-	kube.Scope
+	api.Scope
 	optional bool
 }
 
 // listed is an object's metadata, and where it was found.
 type listed struct {
-	*kube.Meta
-	scope kube.Scope
+	*api.Meta
+	scope api.Scope
 }
 
 func newFinder(cluster *kube.Client) *finder {
 	return &finder{
 		cluster: cluster, lastScan: time.Now(), scanGap: 2 * settleTime,
-		hasOwned: map[kube.Scope]bool{}, unlisted: map[kube.Scope]bool{},
+		hasOwned: map[api.Scope]bool{}, unlisted: map[api.Scope]bool{},
 	}
 }
 
@@ -156,7 +157,7 @@ func (f *finder) discover(ctx context.Context) error {
 // list returns what the searches find, under the UID of each owner.
 func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]listed, error) {
 	type result struct {
-		metas []*kube.Meta
+		metas []*api.Meta
 		err   error
 	}
 	results := parallel.Map(f.cluster.Parallelism(), searches, func(s search) (r result) {
@@ -165,7 +166,7 @@ func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]l
 		}
 		if s.optional {
 			r.metas, r.err = f.cluster.ListMeta(kube.Briefly(ctx), s.Scope, kube.Filter{})
-			if !kube.IsConnection(r.err) {
+			if !api.IsConnection(r.err) {
 				return r
 			}
 		}
@@ -174,7 +175,7 @@ func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]l
 	})
 	byOwner := map[types.UID][]listed{}
 	for i, r := range results {
-		isOnlyThisKind := searches[i].optional && ctx.Err() == nil && !kube.IsConnection(r.err)
+		isOnlyThisKind := searches[i].optional && ctx.Err() == nil && !api.IsConnection(r.err)
 		if r.err != nil && !isOnlyThisKind && !apierrors.IsForbidden(r.err) {
 			return nil, r.err
 		} else if r.err != nil {
@@ -220,7 +221,7 @@ func (f *finder) refresh(ctx context.Context, owned []listed) error {
 			objects[child.UID], changed = nil, append(changed, child)
 		}
 	}
-	scopeOf := func(child listed) kube.Scope { return child.scope.In(child.Namespace) }
+	scopeOf := func(child listed) api.Scope { return child.scope.In(child.Namespace) }
 	fetch := func(children []listed) ([]map[string]any, error) {
 		var filter kube.Filter
 		if len(children) == 1 {

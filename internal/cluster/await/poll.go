@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
@@ -82,7 +83,7 @@ func poll(
 }
 
 func pollOnce(ctx context.Context, finder *finder, pending []*polled, selector string) error {
-	byScope := parallel.GroupBy(pending, func(p *polled) kube.Scope { return p.Ref.Scope })
+	byScope := parallel.GroupBy(pending, func(p *polled) api.Scope { return p.Ref.Scope })
 	errs := parallel.Each(finder.cluster.Parallelism(), byScope, func(group []*polled) error {
 		return fetch(ctx, finder.cluster, group, selector)
 	})

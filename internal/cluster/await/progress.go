@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -17,13 +17,13 @@ type tracker struct {
 	progress Progress
 
 	mu       sync.Mutex
-	waiting  list.List // of kube.Ref, in the order for display
-	elements map[kube.Ref]*list.Element
+	waiting  list.List // of api.Ref, in the order for display
+	elements map[api.Ref]*list.Element
 	reported bool
 }
 
 func newTracker(targets []Target, progress Progress) *tracker {
-	t := &tracker{progress: progress, elements: map[kube.Ref]*list.Element{}}
+	t := &tracker{progress: progress, elements: map[api.Ref]*list.Element{}}
 	byName := func(a, b Target) int { return a.Ref.Identity().Compare(b.Ref.Identity()) }
 	for _, target := range slices.SortedFunc(slices.Values(targets), byName) {
 		t.elements[target.Ref] = t.waiting.PushBack(target.Ref)
@@ -41,7 +41,7 @@ func (t *tracker) update(s observed) {
 	}
 	var names []string
 	for e := t.waiting.Front(); e != nil && len(names) < namesShown; e = e.Next() {
-		names = append(names, e.Value.(kube.Ref).Identity().String())
+		names = append(names, e.Value.(api.Ref).Identity().String())
 	}
 	t.reported = true
 	t.progress(t.waiting.Len(), report.FirstOf(names, t.waiting.Len()))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -19,7 +20,7 @@ import (
 
 // Target is an existing object to wait for.
 type Target struct {
-	Ref kube.Ref
+	Ref api.Ref
 	UID types.UID
 	// MustBeReady asks for its kind's own readiness, before the Goals.
 	MustBeReady bool
@@ -63,9 +64,9 @@ func Ready(
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	tracker := newTracker(targets, progress)
-	groups := parallel.GroupBy(targets, func(t Target) kube.Scope {
+	groups := parallel.GroupBy(targets, func(t Target) api.Scope {
 		if t.mayDependOnOwned() { // all in one group, so that they share their lists
-			return kube.Scope{}
+			return api.Scope{}
 		}
 		return t.Ref.Scope
 	})

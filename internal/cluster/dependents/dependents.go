@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -22,12 +23,12 @@ import (
 
 // Reader is the part of a kube.Client that the guards need.
 type Reader interface {
-	Get(context.Context, kube.Ref) (map[string]any, error)
-	GetMeta(context.Context, kube.Ref) (*kube.Meta, error)
-	ListMeta(context.Context, kube.Scope, kube.Filter) ([]*kube.Meta, error)
-	AnyVersion(context.Context, schema.GroupVersionKind) (kube.Resource, error)
-	InAnyVersion(context.Context, kube.Resource, func(context.Context, kube.Resource) error) (unconverted, err error)
-	EveryKind(context.Context) ([]kube.Resource, error)
+	Get(context.Context, api.Ref) (map[string]any, error)
+	GetMeta(context.Context, api.Ref) (*api.Meta, error)
+	ListMeta(context.Context, api.Scope, kube.Filter) ([]*api.Meta, error)
+	AnyVersion(context.Context, schema.GroupVersionKind) (api.Resource, error)
+	InAnyVersion(context.Context, api.Resource, func(context.Context, api.Resource) error) (unconverted, err error)
+	EveryKind(context.Context) ([]api.Resource, error)
 	Parallelism() int
 }
 
@@ -36,7 +37,7 @@ type Reader interface {
 // The error is for losing the cluster; others are part of the evidence.
 func Inspect(ctx context.Context, cluster Reader, set change.Set) (change.Evidence, error) {
 	in := inspection{cluster: cluster, owners: newOwnerGraph(cluster), claims: map[string]listing{}}
-	in.kinds = sync.OnceValues(func() ([]kube.Resource, error) { return kindsWithData(ctx, cluster) })
+	in.kinds = sync.OnceValues(func() ([]api.Resource, error) { return kindsWithData(ctx, cluster) })
 	var deletions []change.Change
 	namespaces := map[string]bool{} // those to be looked into
 	for _, c := range set.All() {
@@ -72,7 +73,7 @@ func Inspect(ctx context.Context, cluster Reader, set change.Set) (change.Eviden
 type inspection struct {
 	cluster Reader
 	owners  *ownerGraph
-	kinds   func() ([]kube.Resource, error)
+	kinds   func() ([]api.Resource, error)
 	claims  map[string]listing // by namespace
 }
 
@@ -105,14 +106,14 @@ func (in *inspection) costOf(ctx context.Context, policy change.Policy, c change
 }
 
 func isFatal(ctx context.Context, err error) bool {
-	return err != nil && (kube.IsConnection(err) || ctx.Err() != nil)
+	return err != nil && (api.IsConnection(err) || ctx.Err() != nil)
 }
 
 // contentsOf lists the objects of a CRD, or in a Namespace.
-func (in *inspection) contentsOf(ctx context.Context, ref kube.Ref) ([]change.Dependent, error) {
+func (in *inspection) contentsOf(ctx context.Context, ref api.Ref) ([]change.Dependent, error) {
 	if ref.GroupKind() == kinds.CRD {
 		crd, err := in.cluster.Get(ctx, ref)
-		switch resource := kube.ResourceOfCRD(crd, ""); {
+		switch resource := api.ResourceOfCRD(crd, ""); {
 		case err != nil, resource.Kind == "": // one that has never been served has no objects
 			return nil, err
 		case resource.Version == "":
@@ -125,7 +126,7 @@ func (in *inspection) contentsOf(ctx context.Context, ref kube.Ref) ([]change.De
 	if err != nil {
 		return nil, err
 	}
-	var scopes []kube.Scope
+	var scopes []api.Scope
 	for _, resource := range resources {
 		if resource.Namespaced {
 			scopes = append(scopes, resource.In(ref.Name))
@@ -146,7 +147,7 @@ func (in *inspection) claimsIn(ctx context.Context, namespace string) ([]change.
 	return claims, err
 }
 
-func (in *inspection) claimBoundTo(ctx context.Context, ref kube.Ref) (*change.Dependent, error) {
+func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*change.Dependent, error) {
 	volume, err := in.cluster.Get(ctx, ref)
 	bound := fieldpath.Map(volume, "spec", "claimRef")
 	if bound == nil {
@@ -161,8 +162,8 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref kube.Ref) (*change.D
 }
 
 // dependentsIn lists objects, and leaves finding their owners to the caller.
-func (in *inspection) dependentsIn(ctx context.Context, scopes ...kube.Scope) ([]change.Dependent, error) {
-	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s kube.Scope) ([]kube.Observation, error) {
+func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]change.Dependent, error) {
+	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s api.Scope) ([]api.Observation, error) {
 		return listScope(ctx, in.cluster, s, kube.Filter{})
 	})
 	if err != nil {

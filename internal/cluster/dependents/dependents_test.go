@@ -14,25 +14,26 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
 // fakeCluster serves namespaced kinds of the core group, but for Unserved. An object's UID is its name.
 type fakeCluster struct {
-	objects map[string][]*kube.Meta // by kind
+	objects map[string][]*api.Meta // by kind
 	onList  func() error
 }
 
-func resourceOf(kind string) kube.Resource {
+func resourceOf(kind string) api.Resource {
 	gvk := schema.GroupVersionKind{Version: "v1", Kind: kind}
-	return kube.Resource{GroupVersionKind: gvk, Plural: kind, Namespaced: true, Listable: true, Deletable: true}
+	return api.Resource{GroupVersionKind: gvk, Plural: kind, Namespaced: true, Listable: true, Deletable: true}
 }
 
-func (fakeCluster) Get(context.Context, kube.Ref) (map[string]any, error) { return nil, nil }
-func (fakeCluster) Parallelism() int                                      { return 2 }
+func (fakeCluster) Get(context.Context, api.Ref) (map[string]any, error) { return nil, nil }
+func (fakeCluster) Parallelism() int                                     { return 2 }
 
-func (f fakeCluster) GetMeta(_ context.Context, ref kube.Ref) (*kube.Meta, error) {
+func (f fakeCluster) GetMeta(_ context.Context, ref api.Ref) (*api.Meta, error) {
 	if ref.Name == "unreadable" {
 		return nil, io.EOF
 	}
@@ -44,30 +45,30 @@ func (f fakeCluster) GetMeta(_ context.Context, ref kube.Ref) (*kube.Meta, error
 	return nil, nil
 }
 
-func (f fakeCluster) ListMeta(_ context.Context, scope kube.Scope, _ kube.Filter) ([]*kube.Meta, error) {
+func (f fakeCluster) ListMeta(_ context.Context, scope api.Scope, _ kube.Filter) ([]*api.Meta, error) {
 	return f.objects[scope.Kind], f.onList()
 }
 
 func (fakeCluster) InAnyVersion(
-	ctx context.Context, resource kube.Resource, read func(context.Context, kube.Resource) error,
+	ctx context.Context, resource api.Resource, read func(context.Context, api.Resource) error,
 ) (unconverted, err error) {
 	return nil, read(ctx, resource)
 }
 
-func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
+func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	if gvk.Kind == "Unserved" {
-		return kube.Resource{}, kube.ErrNotServed
+		return api.Resource{}, kube.ErrNotServed
 	}
 	return resourceOf(gvk.Kind), nil
 }
 
-func (fakeCluster) EveryKind(context.Context) ([]kube.Resource, error) {
-	return []kube.Resource{resourceOf("Pod"), resourceOf("Pod"), resourceOf("Event")}, nil
+func (fakeCluster) EveryKind(context.Context) ([]api.Resource, error) {
+	return []api.Resource{resourceOf("Pod"), resourceOf("Pod"), resourceOf("Event")}, nil
 }
 
 // meta takes owners as Kind/name.
-func meta(name string, owners ...string) *kube.Meta {
-	m := &kube.Meta{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: name, UID: types.UID(name)}}
+func meta(name string, owners ...string) *api.Meta {
+	m := &api.Meta{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: name, UID: types.UID(name)}}
 	for _, text := range owners {
 		kind, name, _ := strings.Cut(text, "/")
 		reference := metav1.OwnerReference{APIVersion: "v1", Kind: kind, Name: name, UID: types.UID(name)}
@@ -79,7 +80,7 @@ func meta(name string, owners ...string) *kube.Meta {
 func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 	successor := meta("replaced")
 	successor.UID = "another"
-	cluster := fakeCluster{objects: map[string][]*kube.Meta{"Owner": {
+	cluster := fakeCluster{objects: map[string][]*api.Meta{"Owner": {
 		meta("root"), meta("child", "Owner/root"), meta("orphan", "Owner/gone"), successor,
 		meta("hen", "Owner/egg"), meta("egg", "Owner/hen"),
 	}}}
@@ -104,7 +105,7 @@ func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 }
 
 func TestInspectingANamespace(t *testing.T) {
-	ref := kube.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}.In("").Named("prod")
+	ref := api.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}.In("").Named("prod")
 	policy := change.Policy{Verb: change.Destroying, Phase: change.Applying}
 	set := change.Set{Policy: policy, Removed: []change.Change{
 		{Object: change.Object{ID: ref.Identity(), Live: ref.Observed(meta("prod"))}, Action: change.Delete},
@@ -116,10 +117,10 @@ func TestInspectingANamespace(t *testing.T) {
 	}{
 		{"each kind is listed once, but Events", func() error { return nil }, "found 1, <nil>; failed: <nil>"},
 		{"a refusal is evidence", func() error { return io.EOF }, "found 0, EOF; failed: <nil>"},
-		{"losing the cluster fails", func() error { return &kube.ConnectionError{Err: io.EOF} }, "failed: EOF"},
+		{"losing the cluster fails", func() error { return &api.ConnectionError{Err: io.EOF} }, "failed: EOF"},
 		{"a panic is no evidence", func() error { panic("boom") }, "failed: internal error, please report it: boom"},
 	} {
-		cluster := fakeCluster{map[string][]*kube.Meta{"Pod": {meta("p")}, "Event": {meta("e")}}, c.onList}
+		cluster := fakeCluster{map[string][]*api.Meta{"Pod": {meta("p")}, "Event": {meta("e")}}, c.onList}
 		var cost change.Cost
 		err := parallel.Recover(func() error {
 			evidence, err := Inspect(t.Context(), cluster, set)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 // ownerGraph follows ownerReferences, and fetches each owner that it does not know once.
@@ -22,14 +23,14 @@ type ownerGraph struct {
 
 // owner is the answer to an ownerReference.
 type owner struct {
-	meta *kube.Meta // nil if it has gone, or with err
+	meta *api.Meta // nil if it has gone, or with err
 	err  error
 }
 
 func newOwnerGraph(cluster Reader) *ownerGraph { return &ownerGraph{cluster: cluster} }
 
 // know saves fetching objects that have just been observed.
-func (g *ownerGraph) know(objects ...kube.Observation) {
+func (g *ownerGraph) know(objects ...api.Observation) {
 	for _, live := range objects {
 		if live.Exists() {
 			g.known.Store(live.UID(), owner{meta: live.Meta})
@@ -37,11 +38,11 @@ func (g *ownerGraph) know(objects ...kube.Observation) {
 	}
 }
 
-func (g *ownerGraph) of(ctx context.Context, object *kube.Meta) change.Owners {
+func (g *ownerGraph) of(ctx context.Context, object *api.Meta) change.Owners {
 	var owners change.Owners
 	orphaned := map[types.UID]bool{} // an owner counts as false until it is judged, which ends a cycle
-	var isOrphaned func(*kube.Meta) bool
-	isOrphaned = func(object *kube.Meta) bool {
+	var isOrphaned func(*api.Meta) bool
+	isOrphaned = func(object *api.Meta) bool {
 		allGone := len(object.OwnerReferences) > 0
 		for _, reference := range object.OwnerReferences {
 			if _, visited := orphaned[reference.UID]; !visited {
@@ -73,7 +74,7 @@ func (g *ownerGraph) fetch(ctx context.Context, namespace string, reference meta
 	switch {
 	case errors.Is(err, kube.ErrNotServed), resource.Namespaced && namespace == "":
 		// The garbage collector leaves an object whose owner it cannot resolve, as it does one whose owner exists.
-		return owner{meta: &kube.Meta{}}
+		return owner{meta: &api.Meta{}}
 	case err != nil:
 		return owner{err: err}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
@@ -17,7 +18,7 @@ import (
 // ObjectReader is a Reader that also lists whole objects.
 type ObjectReader interface {
 	Reader
-	Each(context.Context, kube.Scope, func(map[string]any)) error
+	Each(context.Context, api.Scope, func(map[string]any)) error
 }
 
 // Prediction is the answer to the dry run of a change: the object as the server would store it, or a refusal.
@@ -101,7 +102,7 @@ func (in schemaInspection) beforeAndAfter(
 		return live, live, nil
 	}
 	prediction, err := in.predict(ctx, crd)
-	if isFatal(ctx, err) || len(kube.ImmutableFields(prediction.Refusal)) > 0 {
+	if isFatal(ctx, err) || len(api.ImmutableFields(prediction.Refusal)) > 0 {
 		return nil, nil, err
 	}
 	return live, in.set.Policy.CRDAfter(crd, live, prediction.Object), nil
@@ -109,7 +110,7 @@ func (in schemaInspection) beforeAndAfter(
 
 func (in schemaInspection) visitObjects(ctx context.Context, live map[string]any, upgrade *change.Upgrade) error {
 	for _, version := range upgrade.VersionsToList() {
-		resource := kube.ResourceOfCRD(live, version)
+		resource := api.ResourceOfCRD(live, version)
 		// The new CRD may be the repair of a conversion webhook that is down, so this does not wait for one.
 		err := in.cluster.Each(kube.Briefly(ctx), resource.In(""), func(object map[string]any) {
 			upgrade.Visit(version, object)

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -26,7 +27,7 @@ var (
 )
 
 // stores are where Helm keeps its records: in Secrets, or in ConfigMaps under HELM_DRIVER=configmap.
-var stores = []kube.Resource{
+var stores = []api.Resource{
 	{GroupVersionKind: kinds.Secret.WithVersion("v1"), Plural: "secrets", Namespaced: true},
 	{GroupVersionKind: kinds.ConfigMap.WithVersion("v1"), Plural: "configmaps", Namespaced: true},
 }

@@ -9,7 +9,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -17,12 +17,12 @@ import (
 
 // record is the Secret or the ConfigMap in which Helm keeps one revision of a release.
 type record struct {
-	ref             kube.Ref
+	ref             api.Ref
 	release, status string
 	revision        int
 }
 
-func recordOf(resource kube.Resource, meta *kube.Meta) record {
+func recordOf(resource api.Resource, meta *api.Meta) record {
 	revision, _ := strconv.Atoi(meta.Labels["version"]) // one that has no number counts as the oldest
 	return record{resource.In(meta.Namespace).Named(meta.Name), meta.Labels["name"], meta.Labels["status"], revision}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -35,7 +36,7 @@ type Release struct {
 // Object is a document of a release, which names a namespace if its kind has them, and what the cluster has of it.
 type Object struct {
 	Document map[string]any
-	Live     kube.Observation
+	Live     api.Observation
 }
 
 // Read finds a release and observes its objects.
@@ -97,10 +98,10 @@ func objectsIn(manifest string) ([]Object, error) {
 
 // observe fills in what the cluster has of each object, and gives its document the namespace that Helm gave it.
 func observe(ctx context.Context, cluster *kube.Client, objects []Object, namespace string) error {
-	targets := make([]kube.Target, len(objects))
+	targets := make([]api.Target, len(objects))
 	for i, object := range objects {
 		_, version := ident.SplitAPIVersion(fieldpath.Text(object.Document, "apiVersion"))
-		targets[i] = kube.Target{Key: ident.Of(object.Document).In(namespace), Version: version}
+		targets[i] = api.Target{Key: ident.Of(object.Document).In(namespace), Version: version}
 	}
 	observed := cluster.Observe(ctx, targets...)
 	var errs []error

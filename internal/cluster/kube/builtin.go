@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
@@ -17,7 +18,7 @@ const acceptAggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;a
 
 // builtInResources asks about all of Kubernetes' own groups in one request. It leaves out the others, since the server
 // speaks for those from a cache. Whatever is left out, also by an error, must be asked about by itself.
-func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][]Resource {
+func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][]api.Resource {
 	var list discoveryv2.APIGroupDiscoveryList
 	err := c.do(context.WithValue(ctx, retryModeKey{}, never), func(ctx context.Context, conn *connection) error {
 		document, err := conn.documents.Get().AbsPath("apis").SetHeader("Accept", acceptAggregatedDiscovery).DoRaw(ctx)
@@ -29,7 +30,7 @@ func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][
 	if err != nil {
 		return nil
 	}
-	byVersion := map[schema.GroupVersion][]Resource{}
+	byVersion := map[schema.GroupVersion][]api.Resource{}
 	for _, group := range list.Items {
 		for _, version := range group.Versions {
 			if !kinds.BuiltIn(group.Name) || version.Freshness == discoveryv2.DiscoveryFreshnessStale {
@@ -40,7 +41,7 @@ func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][
 				if r.ResponseKind == nil || r.ResponseKind.Kind == "" { // it has only subresources
 					continue
 				}
-				byVersion[gv] = append(byVersion[gv], Resource{
+				byVersion[gv] = append(byVersion[gv], api.Resource{
 					GroupVersionKind: gv.WithKind(r.ResponseKind.Kind),
 					Plural:           r.Resource,
 					Namespaced:       r.Scope == discoveryv2.ScopeNamespace,

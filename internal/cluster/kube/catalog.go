@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -16,15 +17,15 @@ import (
 
 // Resources returns every kind in every version, preferred versions first.
 // It leaves out aggregated APIs that are down.
-func (c *Client) Resources(ctx context.Context) ([]Resource, error) {
+func (c *Client) Resources(ctx context.Context) ([]api.Resource, error) {
 	catalog, err := c.Catalog(ctx)
 	return catalog.Resources, err
 }
 
 // PreferredVersions returns each kind among the Resources once, in its preferred version.
-func PreferredVersions(resources []Resource) []Resource {
-	var preferred []Resource
-	for _, versions := range parallel.GroupBy(resources, Resource.GroupKind) {
+func PreferredVersions(resources []api.Resource) []api.Resource {
+	var preferred []api.Resource
+	for _, versions := range parallel.GroupBy(resources, api.Resource.GroupKind) {
 		preferred = append(preferred, versions[0])
 	}
 	return preferred
@@ -33,7 +34,7 @@ func PreferredVersions(resources []Resource) []Resource {
 // Catalog is all that a cluster serves.
 type Catalog struct {
 	// Resources holds every kind in every version, preferred versions first.
-	Resources []Resource
+	Resources []api.Resource
 	// Down holds the aggregated APIs that did not say which kinds they have.
 	Down []schema.GroupVersion
 }

@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 // Client is one cluster's connection pool, discovery and request limit, shared
@@ -28,7 +30,7 @@ type Client struct {
 	answered atomic.Bool            // whether the server has ever answered
 	outage   atomic.Pointer[outage] // the last time that it did not
 
-	resources cache[schema.GroupVersion, []Resource]
+	resources cache[schema.GroupVersion, []api.Resource]
 	crdNames  cache[struct{}, []string]
 	schemas   cache[schema.GroupVersion, kindSchemas]
 	// unservedSince holds when discovery first left a kind out, where no CRD could confirm that.
@@ -65,7 +67,7 @@ func (c *Client) Interrupt() { c.interrupt() }
 func connect(stop context.Context, settings Settings, userAgent string) (*connection, error) {
 	config, err := settings.restConfig()
 	if err != nil {
-		return nil, &ConnectionError{Err: err}
+		return nil, &api.ConnectionError{Err: err}
 	}
 	config.UserAgent = userAgent
 	config.QPS = -1 // the server's flow control sets the pace
@@ -75,7 +77,7 @@ func connect(stop context.Context, settings Settings, userAgent string) (*connec
 		if strings.Contains(err.Error(), "PEM") {
 			err = fmt.Errorf("%w (certificates and keys are PEM text, not base64)", err)
 		}
-		return nil, &ConnectionError{Err: fmt.Errorf("the connection arguments are not usable: %w", err)}
+		return nil, &api.ConnectionError{Err: fmt.Errorf("the connection arguments are not usable: %w", err)}
 	}
 	return conn, nil
 }
@@ -104,11 +106,11 @@ func newConnection(stop context.Context, config *rest.Config) (*connection, erro
 	return conn, err
 }
 
-func (c *connection) objectsOf(scope Scope) dynamic.ResourceInterface {
+func (c *connection) objectsOf(scope api.Scope) dynamic.ResourceInterface {
 	return c.dynamic.Resource(scope.GroupVersion().WithResource(scope.Plural)).Namespace(scope.Namespace)
 }
 
-func (c *connection) metadataOf(scope Scope) metadata.ResourceInterface {
+func (c *connection) metadataOf(scope api.Scope) metadata.ResourceInterface {
 	return c.metadata.Resource(scope.GroupVersion().WithResource(scope.Plural)).Namespace(scope.Namespace)
 }
 

@@ -15,7 +15,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs with an oidc auth-provider
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/clientcmd/api"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // Settings say how to reach a cluster.
@@ -26,7 +26,7 @@ type Settings struct {
 
 	Token, Username, Password    string
 	ClientCertificate, ClientKey string
-	Exec                         *api.ExecConfig
+	Exec                         *clientcmdapi.ExecConfig
 
 	ConfigPaths                              []string
 	ConfigRaw                                string
@@ -70,7 +70,7 @@ func (s Settings) restConfig() (*rest.Config, error) {
 	return config, nil
 }
 
-func (s Settings) kubeconfig() (*api.Config, clientcmd.ConfigAccess, error) {
+func (s Settings) kubeconfig() (*clientcmdapi.Config, clientcmd.ConfigAccess, error) {
 	if s.ConfigRaw != "" {
 		config, err := clientcmd.Load([]byte(s.ConfigRaw))
 		if err != nil { // the parser's message can quote a credential
@@ -109,7 +109,7 @@ func expandHome(path string) string {
 }
 
 // overlay returns a kubeconfig of one context: the chosen one, with the other settings on top.
-func (s Settings) overlay(file *api.Config) (*api.Config, error) {
+func (s Settings) overlay(file *clientcmdapi.Config) (*clientcmdapi.Config, error) {
 	context, err := lookup(file.Contexts, "context", s.Context, file.CurrentContext)
 	if err != nil {
 		return nil, err
@@ -134,11 +134,11 @@ func (s Settings) overlay(file *api.Config) (*api.Config, error) {
 			"pass a user or a password that holds punctuation through urlencode()")
 	}
 	userName := cmp.Or(s.ContextAuthInfo, context.AuthInfo, "user") // refreshed oidc tokens are saved under it
-	return &api.Config{
+	return &clientcmdapi.Config{
 		CurrentContext: "context",
-		Contexts:       map[string]*api.Context{"context": {Cluster: "cluster", AuthInfo: userName}},
-		Clusters:       map[string]*api.Cluster{"cluster": cluster},
-		AuthInfos:      map[string]*api.AuthInfo{userName: user},
+		Contexts:       map[string]*clientcmdapi.Context{"context": {Cluster: "cluster", AuthInfo: userName}},
+		Clusters:       map[string]*clientcmdapi.Cluster{"cluster": cluster},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{userName: user},
 	}, nil
 }
 
@@ -173,7 +173,7 @@ func withScheme(server string) string {
 
 // overlayCluster does as kubectl --server does: the file's certificate authority and proxy serve another host too,
 // and its tls-server-name does not.
-func (s Settings) overlayCluster(cluster *api.Cluster) {
+func (s Settings) overlayCluster(cluster *clientcmdapi.Cluster) {
 	fileServer := withScheme(cluster.Server)
 	cluster.Server = cmp.Or(withScheme(s.Host), fileServer)
 	if strings.TrimSuffix(cluster.Server, "/") != strings.TrimSuffix(fileServer, "/") {
@@ -193,8 +193,8 @@ func (s Settings) overlayCluster(cluster *api.Cluster) {
 // overlayUser replaces the file's credentials instead of adding to them: the
 // server prefers a certificate to a token, so a mix could act as the wrong user.
 // Impersonation is no credential. It restricts whoever signs in, so it stays.
-func (s Settings) overlayUser(user *api.AuthInfo) {
-	given := api.AuthInfo{Token: s.Token, Username: s.Username, Password: s.Password, Exec: s.Exec}
+func (s Settings) overlayUser(user *clientcmdapi.AuthInfo) {
+	given := clientcmdapi.AuthInfo{Token: s.Token, Username: s.Username, Password: s.Password, Exec: s.Exec}
 	if s.ClientCertificate != "" || s.ClientKey != "" {
 		given.ClientCertificateData, given.ClientKeyData = []byte(s.ClientCertificate), []byte(s.ClientKey)
 	}
@@ -204,6 +204,6 @@ func (s Settings) overlayUser(user *api.AuthInfo) {
 		*user = given
 	}
 	if user.Exec != nil {
-		user.Exec.InteractiveMode = api.NeverExecInteractiveMode // a provider has no terminal
+		user.Exec.InteractiveMode = clientcmdapi.NeverExecInteractiveMode // a provider has no terminal
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd/api"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 const restrictedKubeconfig = `
@@ -33,7 +33,7 @@ func TestImpersonationSurvivesEveryCredential(t *testing.T) {
 		"host and token": {Host: "127.0.0.1:2", Token: "given"},
 		"password":       {Username: "given", Password: "given"},
 		"certificate":    {ClientCertificate: "given", ClientKey: "given"},
-		"exec":           {Exec: &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "given"}},
+		"exec":           {Exec: &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "given"}},
 	} {
 		settings.ConfigRaw = restrictedKubeconfig
 		config, err := settings.restConfig()
@@ -79,18 +79,6 @@ func TestABadProxyURLIsNotQuoted(t *testing.T) {
 		_, err := Settings{Host: "https://127.0.0.1", ProxyURL: proxy}.restConfig()
 		if (err == nil) != isUsable || (err != nil && strings.Contains(err.Error(), "canary")) {
 			t.Errorf("%s: got %v", proxy, err)
-		}
-	}
-}
-
-func TestWithoutDenialReason(t *testing.T) {
-	for message, isCut := range map[string]bool{
-		"admission webhook \"a.b\" denied the request: saw\ncanary":                                       true,
-		`secrets "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: canary`: true,
-		`secrets "canary" is forbidden: User "u" cannot delete resource "secrets"`:                        false,
-	} {
-		if got := WithoutDenialReason(message); strings.Contains(got, "canary") == isCut {
-			t.Errorf("got %s", got)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
@@ -20,16 +21,7 @@ import (
 // fetches them all and hides those that fail, so that an API which is down
 // looks like a kind that is gone.
 
-// Resource is a kind as the cluster serves it.
-type Resource struct {
-	schema.GroupVersionKind
-	Plural     string
-	Namespaced bool
-	Listable   bool
-	Deletable  bool
-}
-
-func (r Resource) hasURLsOf(other Resource) bool {
+func haveSameURLs(r, other api.Resource) bool {
 	return r.GroupVersion() == other.GroupVersion() && r.Plural == other.Plural && r.Namespaced == other.Namespaced
 }
 
@@ -46,8 +38,8 @@ var (
 	apiServices = builtIn(kinds.APIService, "apiservices", false)
 )
 
-func builtIn(kind schema.GroupKind, plural string, namespaced bool) Resource {
-	return Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
+func builtIn(kind schema.GroupKind, plural string, namespaced bool) api.Resource {
+	return api.Resource{GroupVersionKind: kind.WithVersion("v1"), Plural: plural, Namespaced: namespaced}
 }
 
 // ErrNotServed means that the cluster answered, and has no such kind.
@@ -105,17 +97,17 @@ func (c *Client) Version(ctx context.Context) (version.Info, error) {
 }
 
 func (c *Client) resourcesOf(
-	ctx context.Context, gv schema.GroupVersion, willDo func([]Resource) bool,
-) ([]Resource, error) {
-	return c.resources.get(ctx, gv, willDo, func() ([]Resource, error) {
+	ctx context.Context, gv schema.GroupVersion, willDo func([]api.Resource) bool,
+) ([]api.Resource, error) {
+	return c.resources.get(ctx, gv, willDo, func() ([]api.Resource, error) {
 		list, err := c.discover(ctx, gv)
-		if err != nil && !IsConnection(err) {
+		if err != nil && !api.IsConnection(err) {
 			err = fmt.Errorf("asking the cluster about %s: %w", gv, err)
 		}
-		var resources []Resource
+		var resources []api.Resource
 		for _, r := range list.APIResources {
 			if isSubresource := strings.Contains(r.Name, "/"); !isSubresource {
-				resources = append(resources, Resource{
+				resources = append(resources, api.Resource{
 					GroupVersionKind: gv.WithKind(r.Kind), Plural: r.Name, Namespaced: r.Namespaced,
 					Listable: slices.Contains(r.Verbs, "list"), Deletable: slices.Contains(r.Verbs, "delete"),
 				})
@@ -143,29 +135,29 @@ func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list met
 func (c *Client) ForgetKinds(gv schema.GroupVersion) { c.resources.forget(gv) }
 
 // kindFinder asks discovery, and so just one API server, about a kind.
-type kindFinder func(context.Context, schema.GroupVersionKind) (Resource, error)
+type kindFinder func(context.Context, schema.GroupVersionKind) (api.Resource, error)
 
-func findKind(resources []Resource, kind string) (Resource, error) {
+func findKind(resources []api.Resource, kind string) (api.Resource, error) {
 	for _, resource := range resources {
 		if resource.Kind == kind {
 			return resource, nil
 		}
 	}
-	return Resource{}, ErrNotServed
+	return api.Resource{}, ErrNotServed
 }
 
-func (c *Client) discoverKind(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
-	resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), func(cached []Resource) bool {
+func (c *Client) discoverKind(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
+	resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), func(cached []api.Resource) bool {
 		_, err := findKind(cached, gvk.Kind)
 		return err == nil
 	})
 	if err != nil {
-		return Resource{}, err
+		return api.Resource{}, err
 	}
 	return findKind(resources, gvk.Kind)
 }
 
-func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	if gvk.Version != "" {
 		if resource, err := c.discoverKind(ctx, gvk); !errors.Is(err, ErrNotServed) {
 			return resource, err
@@ -173,7 +165,7 @@ func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersion
 	}
 	listed, err := c.GroupVersions(ctx)
 	if err != nil {
-		return Resource{}, err
+		return api.Resource{}, err
 	}
 	for _, gv := range listed {
 		if gv.Group == gvk.Group && gv.Version != gvk.Version {
@@ -182,26 +174,26 @@ func (c *Client) discoverAnyVersion(ctx context.Context, gvk schema.GroupVersion
 			}
 		}
 	}
-	return Resource{}, ErrNotServed
+	return api.Resource{}, ErrNotServed
 }
 
 // Resource looks a kind up in exactly the given version.
-func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	resource, err := c.lookUp(ctx, gvk, c.discoverKind)
 	if err == nil && resource.Version != gvk.Version {
-		return Resource{}, ErrNotServed
+		return api.Resource{}, ErrNotServed
 	}
 	return resource, err
 }
 
 // AnyVersion looks a kind up in the given version or, failing that, in any other: they all serve the same objects.
-func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	return c.lookUp(ctx, gvk, c.discoverAnyVersion)
 }
 
 // AwaitResource waits until a kind is served in exactly the given version, which for a CRD means established.
 // If the context ends first, the error is ErrNotServed.
-func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	if kinds.BuiltIn(gvk.Group) { // no CRD can supply it
 		return c.Resource(ctx, gvk)
 	}
@@ -212,7 +204,7 @@ func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind)
 			return resource, err
 		}
 		if backoff.Sleep(ctx) != nil {
-			return Resource{}, ErrNotServed
+			return api.Resource{}, ErrNotServed
 		}
 	}
 }

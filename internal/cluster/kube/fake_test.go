@@ -14,21 +14,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
 var (
-	configMaps = Resource{coreV1.WithKind("ConfigMap"), "configmaps", true, true, true}
-	namespaces = Resource{coreV1.WithKind("Namespace"), "namespaces", false, true, true}
-	coreV1     = Pods.GroupVersion()
+	configMaps = api.Resource{
+		GroupVersionKind: coreV1.WithKind("ConfigMap"), Plural: "configmaps", Namespaced: true, Listable: true, Deletable: true,
+	}
+	namespaces = api.Resource{
+		GroupVersionKind: coreV1.WithKind("Namespace"), Plural: "namespaces", Namespaced: false, Listable: true, Deletable: true,
+	}
+	coreV1 = Pods.GroupVersion()
 )
 
 // fakeServer serves the metadata of ConfigMaps, and has no Namespace.
 type fakeServer struct {
 	*Client
 	mu      sync.Mutex
-	objects []Meta
+	objects []api.Meta
 	// listStatus, if set, gives the status of a list in a namespace, or across the cluster for "".
 	listStatus func(namespace string) int
 	requests   map[string]int // by what they were
@@ -65,10 +70,10 @@ func newFakeServer(t *testing.T) *fakeServer {
 }
 
 // add stores a ConfigMap, which belongs to a bundle unless id is empty.
-func (f *fakeServer) add(namespace, name, id string) Target {
+func (f *fakeServer) add(namespace, name, id string) api.Target {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	meta := Meta{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	meta := api.Meta{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	meta.APIVersion, meta.Kind = "meta.k8s.io/v1", "PartialObjectMetadata"
 	if id != "" {
 		meta.Labels = map[string]string{marks.IDLabel: id}
@@ -78,15 +83,15 @@ func (f *fakeServer) add(namespace, name, id string) Target {
 }
 
 // fill adds some ConfigMaps to each of some namespaces, which are called prefix-0 and so on.
-func (f *fakeServer) fill(prefix string, namespaces, each int, id string) (targets []Target) {
+func (f *fakeServer) fill(prefix string, namespaces, each int, id string) (targets []api.Target) {
 	for i := range namespaces * each {
 		targets = append(targets, f.add(fmt.Sprint(prefix, "-", i/each), fmt.Sprint(id, "-", i%each), id))
 	}
 	return targets
 }
 
-func configMap(namespace, name string) Target {
-	return Target{ident.Key{Kind: "ConfigMap", Namespace: namespace, Name: name}, "v1"}
+func configMap(namespace, name string) api.Target {
+	return api.Target{Key: ident.Key{Kind: "ConfigMap", Namespace: namespace, Name: name}, Version: "v1"}
 }
 
 // expect checks the requests since its last call, but for discovery.
@@ -102,7 +107,7 @@ func (f *fakeServer) expect(t *testing.T, what, want string) {
 
 func (f *fakeServer) discover(w http.ResponseWriter, _ *http.Request) {
 	list := metav1.APIResourceList{GroupVersion: "v1"}
-	for _, r := range []Resource{configMaps, namespaces} {
+	for _, r := range []api.Resource{configMaps, namespaces} {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: r.Plural, Kind: r.Kind, Namespaced: r.Namespaced, Verbs: []string{"list", "delete"},
 		})
@@ -122,7 +127,7 @@ func (f *fakeServer) list(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	selector, _ := labels.Parse(query.Get("labelSelector"))
-	items := slices.DeleteFunc(slices.Clone(f.objects), func(m Meta) bool {
+	items := slices.DeleteFunc(slices.Clone(f.objects), func(m api.Meta) bool {
 		return (namespace != "" && m.Namespace != namespace) || !selector.Matches(labels.Set(m.Labels))
 	})
 	from, _ := strconv.Atoi(query.Get("continue"))
@@ -138,7 +143,7 @@ func (f *fakeServer) list(w http.ResponseWriter, r *http.Request) {
 
 func (f *fakeServer) getOrDelete(w http.ResponseWriter, r *http.Request) {
 	f.requests[strings.ToLower(r.Method)]++
-	i := slices.IndexFunc(f.objects, func(m Meta) bool {
+	i := slices.IndexFunc(f.objects, func(m api.Meta) bool {
 		return m.Namespace == r.PathValue("namespace") && m.Name == r.PathValue("name")
 	})
 	if i < 0 {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -22,10 +23,10 @@ const (
 func limitFor(wanted int) int { return 4*wanted + 200 }
 
 // fetchMetadata observes objects whose kinds are served.
-func (c *Client) fetchMetadata(ctx context.Context, refs []Ref) map[Ref]Observation {
-	observed := make(map[Ref]Observation, len(refs))
-	byKind := parallel.GroupBy(refs, func(ref Ref) Resource { return ref.Resource })
-	for _, ofKind := range parallel.Map(c.Parallelism(), byKind, func(refs []Ref) map[Ref]Observation {
+func (c *Client) fetchMetadata(ctx context.Context, refs []api.Ref) map[api.Ref]api.Observation {
+	observed := make(map[api.Ref]api.Observation, len(refs))
+	byKind := parallel.GroupBy(refs, func(ref api.Ref) api.Resource { return ref.Resource })
+	for _, ofKind := range parallel.Map(c.Parallelism(), byKind, func(refs []api.Ref) map[api.Ref]api.Observation {
 		return c.fetchKind(ctx, refs)
 	}) {
 		maps.Copy(observed, ofKind)
@@ -34,9 +35,9 @@ func (c *Client) fetchMetadata(ctx context.Context, refs []Ref) map[Ref]Observat
 }
 
 // fetchKind goes from the widest request to the narrowest. Each is only for the objects that are still unknown.
-func (c *Client) fetchKind(ctx context.Context, refs []Ref) map[Ref]Observation {
+func (c *Client) fetchKind(ctx context.Context, refs []api.Ref) map[api.Ref]api.Observation {
 	resource := refs[0].Resource
-	s := &search{Client: c, unknown: refs, observed: make(map[Ref]Observation, len(refs))}
+	s := &search{Client: c, unknown: refs, observed: make(map[api.Ref]api.Observation, len(refs))}
 	// Even for metadata, the server decodes each object whole and in turn.
 	// CRDs run to megabytes, and most are other people's.
 	if resource.Listable && resource.GroupKind() != kinds.CRD {
@@ -53,7 +54,7 @@ func (c *Client) fetchKind(ctx context.Context, refs []Ref) map[Ref]Observation 
 			s.listEachScope(ctx, selector)
 		}
 	}
-	fetched := parallel.Map(c.Parallelism(), s.unknown, func(ref Ref) Observation { return c.fetchOne(ctx, ref) })
+	fetched := parallel.Map(c.Parallelism(), s.unknown, func(ref api.Ref) api.Observation { return c.fetchOne(ctx, ref) })
 	for i, ref := range s.unknown {
 		s.observed[ref] = fetched[i]
 	}
@@ -63,17 +64,17 @@ func (c *Client) fetchKind(ctx context.Context, refs []Ref) map[Ref]Observation 
 // search is the way to the metadata of some objects of one kind.
 type search struct {
 	*Client
-	unknown  []Ref
-	observed map[Ref]Observation
+	unknown  []api.Ref
+	observed map[api.Ref]api.Observation
 }
 
 // learn records what a list of a scope tells. An object that it lacks stays unknown, unless the list is complete.
-func (s *search) learn(scope Scope, listed partialList) {
-	byName := make(map[types.NamespacedName]*Meta, len(listed.items))
+func (s *search) learn(scope api.Scope, listed partialList) {
+	byName := make(map[types.NamespacedName]*api.Meta, len(listed.items))
 	for _, meta := range listed.items {
 		byName[types.NamespacedName{Namespace: meta.Namespace, Name: meta.Name}] = meta
 	}
-	s.unknown = slices.DeleteFunc(s.unknown, func(ref Ref) bool {
+	s.unknown = slices.DeleteFunc(s.unknown, func(ref api.Ref) bool {
 		if scope.Namespace != "" && scope.Namespace != ref.Namespace {
 			return false
 		}
@@ -86,8 +87,8 @@ func (s *search) learn(scope Scope, listed partialList) {
 	})
 }
 
-func (s *search) unknownByScope() [][]Ref {
-	return parallel.GroupBy(s.unknown, func(ref Ref) Scope { return ref.Scope })
+func (s *search) unknownByScope() [][]api.Ref {
+	return parallel.GroupBy(s.unknown, func(ref api.Ref) api.Scope { return ref.Scope })
 }
 
 // narrowRequests returns how many requests the unknown objects would take without a list across the cluster.
@@ -103,7 +104,7 @@ func (s *search) narrowRequests() (count int) {
 }
 
 // listWithGroup takes the other members to need about as much of the kind as this one.
-func (s *search) listWithGroup(ctx context.Context, resource Resource) {
+func (s *search) listWithGroup(ctx context.Context, resource api.Resource) {
 	m := memberOf(ctx)
 	if m == nil || len(m.bundleIDs) < 2 || len(m.bundleIDs)*s.narrowRequests() < worthAClusterWideList {
 		return
@@ -112,7 +113,7 @@ func (s *search) listWithGroup(ctx context.Context, resource Resource) {
 	s.learn(resource.In(""), s.listForGroup(ctx, m.group, resource, filter))
 }
 
-func (s *search) listAcrossNamespaces(ctx context.Context, resource Resource, selector string) {
+func (s *search) listAcrossNamespaces(ctx context.Context, resource api.Resource, selector string) {
 	if s.narrowRequests() >= worthAClusterWideList {
 		everywhere := resource.In("")
 		s.learn(everywhere, s.tryList(ctx, everywhere, Filter{Labels: selector, Limit: limitFor(len(s.unknown))}))
@@ -120,8 +121,8 @@ func (s *search) listAcrossNamespaces(ctx context.Context, resource Resource, se
 }
 
 func (s *search) listEachScope(ctx context.Context, selector string) {
-	byScope := slices.DeleteFunc(s.unknownByScope(), func(refs []Ref) bool { return len(refs) < worthAList })
-	lists := parallel.Map(s.Parallelism(), byScope, func(refs []Ref) partialList {
+	byScope := slices.DeleteFunc(s.unknownByScope(), func(refs []api.Ref) bool { return len(refs) < worthAList })
+	lists := parallel.Map(s.Parallelism(), byScope, func(refs []api.Ref) partialList {
 		return s.tryList(ctx, refs[0].Scope, Filter{Labels: selector, Limit: limitFor(len(refs))})
 	})
 	for i, listed := range lists {
@@ -129,14 +130,14 @@ func (s *search) listEachScope(ctx context.Context, selector string) {
 	}
 }
 
-func (c *Client) fetchOne(ctx context.Context, ref Ref) (live Observation) {
-	unconverted, err := c.InAnyVersion(ctx, ref.Resource, func(ctx context.Context, resource Resource) error {
+func (c *Client) fetchOne(ctx context.Context, ref api.Ref) (live api.Observation) {
+	unconverted, err := c.InAnyVersion(ctx, ref.Resource, func(ctx context.Context, resource api.Resource) error {
 		meta, err := c.GetMeta(ctx, resource.In(ref.Namespace).Named(ref.Name))
 		live = resource.In(ref.Namespace).Named(ref.Name).Observed(meta)
 		return err
 	})
 	if err != nil {
-		return Observation{Ref: ref, Err: err}
+		return api.Observation{Ref: ref, Err: err}
 	}
 	live.Unconverted = unconverted
 	return live

@@ -4,10 +4,11 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
-func expectAll(t *testing.T, observed map[Target]Observation, want Presence, targets ...Target) {
+func expectAll(t *testing.T, observed map[api.Target]api.Observation, want api.Presence, targets ...api.Target) {
 	t.Helper()
 	for _, target := range targets {
 		if live := observed[target]; live.Presence != want {
@@ -40,7 +41,7 @@ func TestObservingTakesTheWidestListThatIsAllowedAndWorthIt(t *testing.T) {
 			targets := f.fill("team", c.namespaces, c.each, "ours")
 			f.listStatus = c.listStatus
 			for _, want := range []string{c.first, c.again} {
-				expectAll(t, f.Observe(ForBundle(t.Context(), "ours"), targets...), Present, targets...)
+				expectAll(t, f.Observe(ForBundle(t.Context(), "ours"), targets...), api.Present, targets...)
 				f.expect(t, "observing", want)
 			}
 			if f.sent > 2*len(targets) {
@@ -55,8 +56,8 @@ func TestAListByLabelProvesNoAbsence(t *testing.T) {
 	present := append(f.fill("team", 10, 1, "ours"), f.add("a", "unlabelled", ""), f.add("b", "taken", "other"))
 	gone := configMap("c", "gone")
 	observed := f.Observe(ForBundle(t.Context(), "ours"), append(present, gone)...)
-	expectAll(t, observed, Present, present...)
-	expectAll(t, observed, Absent, gone)
+	expectAll(t, observed, api.Present, present...)
+	expectAll(t, observed, api.Absent, gone)
 	f.expect(t, "observing", "cluster:1 get:3")
 }
 
@@ -67,8 +68,8 @@ func TestOnlyAWholeListProvesAbsence(t *testing.T) {
 		f.fill("crowd", 1, crowd, "")
 		last := f.add("team-0", "last", "")
 		observed := f.Observe(t.Context(), append(gone, last)...)
-		expectAll(t, observed, Absent, gone...)
-		expectAll(t, observed, Present, last)
+		expectAll(t, observed, api.Absent, gone...)
+		expectAll(t, observed, api.Present, last)
 		if f.expect(t, "observing", want); f.sent > 250 {
 			t.Errorf("%d objects were listed for the sake of 11", f.sent)
 		}
@@ -77,12 +78,12 @@ func TestOnlyAWholeListProvesAbsence(t *testing.T) {
 
 func TestOnlyNewObjectsAreTakenToBeAbsentWithTheirNamespace(t *testing.T) {
 	f := newFakeServer(t)
-	namespace := Target{ident.Key{Kind: "Namespace", Name: "gone"}, "v1"}
+	namespace := api.Target{Key: ident.Key{Kind: "Namespace", Name: "gone"}, Version: "v1"}
 	leftBehind, elsewhere := f.add("gone", "a", ""), f.add("other", "a", "")
 
 	observed := f.ObserveNew(t.Context(), namespace, leftBehind, elsewhere)
-	expectAll(t, observed, Absent, namespace, leftBehind)
-	expectAll(t, observed, Present, elsewhere)
+	expectAll(t, observed, api.Absent, namespace, leftBehind)
+	expectAll(t, observed, api.Present, elsewhere)
 	f.expect(t, "observing new objects", "get:2")
-	expectAll(t, f.Observe(t.Context(), namespace, leftBehind), Present, leftBehind)
+	expectAll(t, f.Observe(t.Context(), namespace, leftBehind), api.Present, leftBehind)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -28,7 +29,7 @@ func OnlyName(name string) Filter {
 // follower holds the objects that Follow is still waiting for.
 type follower struct {
 	*Client
-	scope   Scope
+	scope   api.Scope
 	filter  Filter
 	pending map[string]bool
 	see     Observer
@@ -37,7 +38,7 @@ type follower struct {
 // Follow shows see each named object (nil if absent), now and whenever it
 // changes, until see is done with them all. It watches where that is allowed,
 // and polls elsewhere. labels narrows the watch; it need not match every name.
-func (c *Client) Follow(ctx context.Context, scope Scope, names []string, labels string, see Observer) error {
+func (c *Client) Follow(ctx context.Context, scope api.Scope, names []string, labels string, see Observer) error {
 	f := follower{c, scope, Filter{Labels: labels}, map[string]bool{}, see}
 	for _, name := range names {
 		f.pending[name] = true
@@ -135,7 +136,7 @@ func (f *follower) watch(ctx context.Context, since string) error {
 
 // WatchForDeletion returns when an existing object has gone, or after a while. It proves nothing, and only saves
 // polling. canWatch is false if trying again would be in vain.
-func (c *Client) WatchForDeletion(ctx context.Context, live Observation) (canWatch bool) {
+func (c *Client) WatchForDeletion(ctx context.Context, live api.Observation) (canWatch bool) {
 	const span = 10 * time.Second
 	conn, err := c.connect()
 	if err != nil {

@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
 
 // Each API server of a control plane learns of a CRD by itself, so for a while one serves a kind and another answers
@@ -50,16 +48,16 @@ func (l *lagTolerance) wait() bool {
 
 // doIfPresent is do for a request about existing objects. found is false if it is proven that there is none.
 // A 404 that names no object is about the URL, and proves that only if the kind has gone.
-func (c *Client) doIfPresent(ctx context.Context, resource Resource, send request) (found bool, err error) {
+func (c *Client) doIfPresent(ctx context.Context, resource api.Resource, send request) (found bool, err error) {
 	lag := tolerateLagOf(ctx, resource.Group)
 	for {
-		if err = c.do(ctx, send); IsUnserved(err) {
+		if err = c.do(ctx, send); api.IsUnserved(err) {
 			err = c.do(ctx, send) // it may reach another server, which saves asking about the kind
 		}
 		switch {
-		case apierrors.IsNotFound(err) && !IsUnserved(err):
+		case apierrors.IsNotFound(err) && !api.IsUnserved(err):
 			return false, nil
-		case !IsUnserved(err):
+		case !api.IsUnserved(err):
 			return err == nil, err
 		}
 
@@ -69,8 +67,8 @@ func (c *Client) doIfPresent(ctx context.Context, resource Resource, send reques
 			return false, nil
 		case lookupErr != nil:
 			return false, lookupErr
-		case !current.hasURLsOf(resource):
-			return false, errStale
+		case !haveSameURLs(current, resource):
+			return false, api.ErrStale
 		case !lag.wait():
 			return false, fmt.Errorf("the cluster has the kind %s, and keeps answering 404 for it: %s",
 				resource.Kind, err.Error())
@@ -80,7 +78,7 @@ func (c *Client) doIfPresent(ctx context.Context, resource Resource, send reques
 
 // lookUp asks discovery about a kind. Before it believes that a custom kind, or its version, is not served,
 // it asks the CRDs.
-func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discover kindFinder) (Resource, error) {
+func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discover kindFinder) (api.Resource, error) {
 	for lag := tolerateLagOf(ctx, gvk.Group); ; {
 		resource, err := discover(ctx, gvk)
 		inOtherVersion := err == nil && gvk.Version != "" && resource.Version != gvk.Version
@@ -102,7 +100,7 @@ func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discov
 
 // discovered is what discovery said of a kind.
 type discovered struct {
-	resource Resource
+	resource api.Resource
 	err      error
 	// saysNotServed is true if it has no such kind in the version that was asked for.
 	saysNotServed bool
@@ -130,12 +128,12 @@ func (c *Client) checkAgainstCRDs(
 }
 
 // definedByCRD finds a kind without discovery, in the given version if its CRD serves that.
-func (c *Client) definedByCRD(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
+func (c *Client) definedByCRD(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
 	defined, err := c.resourcesOfCRDs(ctx, gvk.Version, func(name schema.GroupResource) bool {
 		return name.Group == gvk.Group
 	})
 	if err != nil {
-		return Resource{}, err
+		return api.Resource{}, err
 	}
 	return findKind(defined, gvk.Kind)
 }
@@ -143,7 +141,7 @@ func (c *Client) definedByCRD(ctx context.Context, gvk schema.GroupVersionKind) 
 // resourcesOfCRDs returns the resources that are defined by the CRDs with wanted names.
 func (c *Client) resourcesOfCRDs(
 	ctx context.Context, version string, wanted func(schema.GroupResource) bool,
-) ([]Resource, error) {
+) ([]api.Resource, error) {
 	names, err := c.crdNames.get(ctx, struct{}{}, onlyFresh, func() (names []string, err error) {
 		listed, err := c.listMeta(ctx, crds.In(""), Filter{})
 		for _, crd := range listed.items {
@@ -154,7 +152,7 @@ func (c *Client) resourcesOfCRDs(
 	if err != nil {
 		return nil, fmt.Errorf("listing CRDs: %w", err)
 	}
-	var resources []Resource
+	var resources []api.Resource
 	for _, name := range names {
 		if !wanted(schema.ParseGroupResource(name)) {
 			continue
@@ -163,35 +161,9 @@ func (c *Client) resourcesOfCRDs(
 		if err != nil {
 			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
-		if resource := ResourceOfCRD(crd, version); resource.Kind != "" && resource.Version != "" {
+		if resource := api.ResourceOfCRD(crd, version); resource.Kind != "" && resource.Version != "" {
 			resources = append(resources, resource)
 		}
 	}
 	return resources, nil
-}
-
-// ResourceOfCRD returns what a live CRD defines: in the given version if it serves that, and otherwise by preference
-// in the stored one, which needs no conversion webhook. Kind is empty if the CRD has never been served,
-// and Version if it serves none now.
-func ResourceOfCRD(crd map[string]any, version string) Resource {
-	resource := Resource{
-		Plural:     fieldpath.Text(crd, "spec", "names", "plural"),
-		Namespaced: fieldpath.Text(crd, "spec", "scope") == "Namespaced",
-		Listable:   true,
-		Deletable:  true,
-	}
-	resource.Group = fieldpath.Text(crd, "spec", "group")
-	for _, condition := range fieldpath.List(crd, "status", "conditions") {
-		name := fieldpath.Text(condition, "type")
-		if (name == "NamesAccepted" || name == "Established") && fieldpath.Text(condition, "status") == "True" {
-			resource.Kind = fieldpath.Text(crd, "status", "acceptedNames", "kind")
-		}
-	}
-	served := openapi.ServedVersions(crd)
-	if slices.Contains(served, version) {
-		resource.Version = version
-	} else if len(served) > 0 {
-		resource.Version = served[0]
-	}
-	return resource
 }

@@ -89,7 +89,7 @@ func (t *loginTransport) isStuck() bool {
 	}
 }
 
-// timedOut starts with client-go's words for a failed plugin, by which isPassing knows not to retry.
+// timedOut starts with client-go's words for a failed plugin, by which IsPassing knows not to retry.
 func (t *loginTransport) timedOut() error {
 	return fmt.Errorf("getting credentials: %s has not finished after %s. It may be waiting for a login, and its "+
 		"prompts are not shown here; sign in first, for example by running kubectl, and try again", t.source, t.timeout)

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd/api"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 // slowLogin stands for client-go's exec transport: it heeds no context until the plugin has ended.
@@ -28,8 +30,8 @@ func (l slowLogin) RoundTrip(request *http.Request) (*http.Response, error) {
 func clientWithLogin(takes time.Duration) (*Client, func(context.Context) error) {
 	c := New(Settings{}, 1, "test")
 	c.connect = func() (*connection, error) { return &connection{host: "test"}, nil }
-	config := &rest.Config{ExecProvider: &api.ExecConfig{
-		Command: "login", Args: []string{"canary"}, Env: []api.ExecEnvVar{{Name: "A", Value: "canary"}},
+	config := &rest.Config{ExecProvider: &clientcmdapi.ExecConfig{
+		Command: "login", Args: []string{"canary"}, Env: []clientcmdapi.ExecEnvVar{{Name: "A", Value: "canary"}},
 	}}
 	transport := recordingTransport{withLoginTimeout(c.stop, config, slowLogin{time.Now().Add(takes)})}
 	return c, func(ctx context.Context) error {
@@ -63,7 +65,7 @@ func TestALoginThatHangsFailsOnceForAllRequests(t *testing.T) {
 		_, send := clientWithLogin(time.Hour)
 		for _, ctx := range []context.Context{t.Context(), Persistently(t.Context())} {
 			err := send(ctx)
-			if !IsConnection(err) || time.Since(start) != loginTimeout {
+			if !api.IsConnection(err) || time.Since(start) != loginTimeout {
 				t.Fatalf("got %v after %s", err, time.Since(start))
 			}
 			if text := err.Error(); !strings.Contains(text, `command "login"`) || strings.Contains(text, "canary") {

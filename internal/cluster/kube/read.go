@@ -8,15 +8,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-)
 
-// Meta is an object's metadata, which is all that most decisions need.
-type Meta = metav1.PartialObjectMetadata
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+)
 
 const pageSize = 500
 
 // Get returns an object, or nil if the cluster has none.
-func (c *Client) Get(ctx context.Context, ref Ref) (map[string]any, error) {
+func (c *Client) Get(ctx context.Context, ref api.Ref) (map[string]any, error) {
 	var object *unstructured.Unstructured
 	_, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
 		object, err = conn.objectsOf(ref.Scope).Get(ctx, ref.Name, metav1.GetOptions{})
@@ -33,7 +32,7 @@ func contentOf(object *unstructured.Unstructured) map[string]any {
 }
 
 // GetMeta is Get for metadata alone.
-func (c *Client) GetMeta(ctx context.Context, ref Ref) (meta *Meta, err error) {
+func (c *Client) GetMeta(ctx context.Context, ref api.Ref) (meta *api.Meta, err error) {
 	_, err = c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
 		meta, err = conn.metadataOf(ref.Scope).Get(ctx, ref.Name, metav1.GetOptions{})
 		return err
@@ -62,18 +61,18 @@ type page[T any] struct {
 type pageFetcher[T any] func(context.Context, *connection, metav1.ListOptions) (page[T], error)
 
 // List returns the objects of a scope, in the server's order.
-func (c *Client) List(ctx context.Context, scope Scope, filter Filter) ([]map[string]any, error) {
+func (c *Client) List(ctx context.Context, scope api.Scope, filter Filter) ([]map[string]any, error) {
 	all, err := c.listObjects(ctx, scope, filter)
 	return all.items, err
 }
 
-func (c *Client) listObjects(ctx context.Context, scope Scope, filter Filter) (page[map[string]any], error) {
+func (c *Client) listObjects(ctx context.Context, scope api.Scope, filter Filter) (page[map[string]any], error) {
 	return listPages(ctx, c, scope, filter, objectPages(scope))
 }
 
 // Each visits the objects of a scope, and holds only one page of them at a time.
 // If the server's snapshot expires on the way, it goes on in a newer one.
-func (c *Client) Each(ctx context.Context, scope Scope, visit func(map[string]any)) error {
+func (c *Client) Each(ctx context.Context, scope api.Scope, visit func(map[string]any)) error {
 	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
 	const pagePatience = 30 * time.Second
 	options := metav1.ListOptions{Limit: pageSize}
@@ -85,7 +84,7 @@ func (c *Client) Each(ctx context.Context, scope Scope, visit func(map[string]an
 			return err
 		})
 		cancel()
-		if token := statusOf(err).Continue; apierrors.IsResourceExpired(err) && token != "" {
+		if token := api.StatusOf(err).Continue; apierrors.IsResourceExpired(err) && token != "" {
 			next.continueToken = token
 		} else if !found {
 			return err
@@ -99,7 +98,7 @@ func (c *Client) Each(ctx context.Context, scope Scope, visit func(map[string]an
 	}
 }
 
-func objectPages(scope Scope) pageFetcher[map[string]any] {
+func objectPages(scope api.Scope) pageFetcher[map[string]any] {
 	return func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[map[string]any], error) {
 		listed, err := conn.objectsOf(scope).List(ctx, options)
 		if err != nil {
@@ -116,7 +115,7 @@ func objectPages(scope Scope) pageFetcher[map[string]any] {
 }
 
 // ListMeta is List for metadata alone. Where the context is ListingWidely, the objects are shared with others.
-func (c *Client) ListMeta(ctx context.Context, scope Scope, filter Filter) ([]*Meta, error) {
+func (c *Client) ListMeta(ctx context.Context, scope api.Scope, filter Filter) ([]*api.Meta, error) {
 	if metas, ok := c.filterWideList(ctx, scope, filter); ok {
 		return metas, nil
 	}
@@ -124,17 +123,17 @@ func (c *Client) ListMeta(ctx context.Context, scope Scope, filter Filter) ([]*M
 	return all.items, err
 }
 
-func (c *Client) listMeta(ctx context.Context, scope Scope, filter Filter) (page[*Meta], error) {
-	fetch := func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[*Meta], error) {
+func (c *Client) listMeta(ctx context.Context, scope api.Scope, filter Filter) (page[*api.Meta], error) {
+	fetch := func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[*api.Meta], error) {
 		listed, err := conn.metadataOf(scope).List(ctx, options)
 		if err != nil {
-			return page[*Meta]{}, err
+			return page[*api.Meta]{}, err
 		}
-		metas := make([]*Meta, len(listed.Items))
+		metas := make([]*api.Meta, len(listed.Items))
 		for i := range listed.Items {
 			metas[i] = &listed.Items[i]
 		}
-		return page[*Meta]{items: metas, resourceVersion: listed.ResourceVersion, continueToken: listed.Continue}, nil
+		return page[*api.Meta]{items: metas, resourceVersion: listed.ResourceVersion, continueToken: listed.Continue}, nil
 	}
 	return listPages(ctx, c, scope, filter, fetch)
 }
@@ -142,7 +141,7 @@ func (c *Client) listMeta(ctx context.Context, scope Scope, filter Filter) (page
 // listPages pages through a scope. If the server's snapshot expires on the way, it
 // starts again without pages, so that the result is of one moment.
 func listPages[T any](
-	ctx context.Context, c *Client, scope Scope, filter Filter, fetch pageFetcher[T],
+	ctx context.Context, c *Client, scope api.Scope, filter Filter, fetch pageFetcher[T],
 ) (page[T], error) {
 	var items []T
 	options := filter.options()

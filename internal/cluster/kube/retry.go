@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
 const (
@@ -99,13 +101,13 @@ func (c *Client) do(ctx context.Context, send request) error {
 			renewed = true
 			continue
 		case apierrors.IsUnauthorized(err):
-			return &ConnectionError{
-				fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
+			return &api.ConnectionError{
+				Err: fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
 			}
-		case mode == never, x.started.IsZero(), !isPassing(err, mode == untilDeadline), givesUp(ctx, err, start):
+		case mode == never, x.started.IsZero(), !api.IsPassing(err, mode == untilDeadline), givesUp(ctx, err, start):
 			return err
 		case mode == briefly && attempts > 1 && time.Since(start) > patienceFor(err):
-			if IsConnection(err) {
+			if api.IsConnection(err) {
 				c.outage.Store(&outage{err, time.Now()})
 			}
 			return err
@@ -128,7 +130,7 @@ func gaveUp(ctx context.Context, last error) error {
 	if last == nil {
 		return context.Cause(ctx)
 	}
-	return &gaveUpError{cause: context.Cause(ctx), last: last}
+	return &api.GaveUpError{Cause: context.Cause(ctx), Last: last}
 }
 
 // attempt sends a request once, when a slot is free.
@@ -150,11 +152,11 @@ func (c *Client) attempt(ctx context.Context, conn *connection, send request) (*
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	err := asFinal(send(x.recordedIn(ctx), conn))
-	code := statusOf(err).Code
+	err := api.AsFinal(send(x.recordedIn(ctx), conn))
+	code := api.StatusOf(err).Code
 	switch {
 	case err != nil && x.broken != nil:
-		return x, cannotReach(conn.host, x.broken)
+		return x, api.CannotReach(conn.host, x.broken)
 	case !x.answered: // client-go has refused to send it
 		return x, err
 	case err != nil && code == 0: // the answer could not be decoded
@@ -164,4 +166,8 @@ func (c *Client) attempt(ctx context.Context, conn *connection, send request) (*
 		c.outage.Store(nil)
 	}
 	return x, err
+}
+
+func (c *Client) notKubernetes() error {
+	return &api.ConnectionError{Err: fmt.Errorf("%s %w", c.Host(), api.ErrNotKubernetes)}
 }

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
@@ -15,7 +16,7 @@ type kindSchemas = map[schema.GroupVersionKind]*openapi.Schema
 
 // Schema returns a served kind's schema, or nil if the cluster has none to
 // give. It fetches only the kind's own group and version, once.
-func (c *Client) Schema(ctx context.Context, r Resource) (*openapi.Schema, error) {
+func (c *Client) Schema(ctx context.Context, r api.Resource) (*openapi.Schema, error) {
 	if _, known := c.schemaless.Load(r.GroupVersionKind); known {
 		return nil, nil
 	}

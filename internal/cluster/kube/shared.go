@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
@@ -91,7 +92,7 @@ func ListingWidely(ctx context.Context, namespaces int) context.Context {
 const WideListPatience = 5 * time.Second
 
 // wideList returns all the objects of a kind, if the context is ListingWidely and they are few.
-func (c *Client) wideList(ctx context.Context, resource Resource) partialList {
+func (c *Client) wideList(ctx context.Context, resource api.Resource) partialList {
 	const objectsPerListSaved = 50
 	breadth, _ := ctx.Value(breadthKey{}).(int)
 	m := memberOf(ctx)
@@ -104,7 +105,7 @@ func (c *Client) wideList(ctx context.Context, resource Resource) partialList {
 }
 
 // filterWideList answers a list without a request of its own, if it can.
-func (c *Client) filterWideList(ctx context.Context, scope Scope, filter Filter) (metas []*Meta, ok bool) {
+func (c *Client) filterWideList(ctx context.Context, scope api.Scope, filter Filter) (metas []*api.Meta, ok bool) {
 	selector, err := labels.Parse(filter.Labels)
 	if err != nil || filter.Fields != "" || filter.Limit > 0 {
 		return nil, false
@@ -124,7 +125,7 @@ func (c *Client) filterWideList(ctx context.Context, scope Scope, filter Filter)
 
 // partialList is as much of a list as could be had.
 type partialList struct {
-	items []*Meta
+	items []*api.Meta
 	// complete is true if it has every object of its scope, and so proves that any other is absent.
 	complete bool
 	// cutAt is the limit, if the list reached that.
@@ -134,7 +135,7 @@ type partialList struct {
 }
 
 // tryList leaves what goes wrong for narrower requests to report. It asks only once for a list that is forbidden.
-func (c *Client) tryList(ctx context.Context, scope Scope, filter Filter) partialList {
+func (c *Client) tryList(ctx context.Context, scope api.Scope, filter Filter) partialList {
 	if _, wasRefused := c.refusedLists.Load(scope); wasRefused {
 		return partialList{}
 	}
@@ -153,7 +154,7 @@ func (c *Client) tryList(ctx context.Context, scope Scope, filter Filter) partia
 
 // listForGroup lists a kind across the cluster once for all members. It returns nothing
 // if this client has written an object of the kind since that list began.
-func (c *Client) listForGroup(ctx context.Context, g *group, resource Resource, filter Filter) partialList {
+func (c *Client) listForGroup(ctx context.Context, g *group, resource api.Resource, filter Filter) partialList {
 	writes := c.writes.of(resource.GroupKind()).Load()
 	key := listKey{resource.GroupVersion().WithResource(resource.Plural), filter.Labels}
 	isLongEnough := func(listed partialList) bool { return listed.cutAt == 0 || listed.cutAt >= filter.Limit }
@@ -168,12 +169,12 @@ func (c *Client) listForGroup(ctx context.Context, g *group, resource Resource, 
 
 // knownKinds is what discovery said after a number of writes that could change it.
 type knownKinds struct {
-	resources []Resource
+	resources []api.Resource
 	writes    int64
 }
 
 // EveryKind is Resources, which the members of a group ask for only once.
-func (c *Client) EveryKind(ctx context.Context) ([]Resource, error) {
+func (c *Client) EveryKind(ctx context.Context) ([]api.Resource, error) {
 	m := memberOf(ctx)
 	if m == nil {
 		return c.Resources(ctx)
@@ -198,7 +199,7 @@ func (w *writeCounts) of(kind schema.GroupKind) *atomic.Int64 {
 }
 
 // noteWrite is called when a write has ended, however it did: one that failed may have arrived all the same.
-func (c *Client) noteWrite(ctx context.Context, ref Ref) {
+func (c *Client) noteWrite(ctx context.Context, ref api.Ref) {
 	c.writes.of(ref.GroupKind()).Add(1)
 	if m := memberOf(ctx); m != nil {
 		m.hasWritten.Store(true)

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -72,25 +73,25 @@ func newGroup(t *testing.T, size int) (members []context.Context) {
 func TestAGroupListsItsOwnObjectsOnce(t *testing.T) {
 	f := newFakeServer(t)
 	f.fill("crowd", 1, 1000, "other")
-	var targets []Target
+	var targets []api.Target
 	for i := range 5 {
 		targets = append(targets, f.add("team", fmt.Sprint(i), fmt.Sprint("b", i)))
 	}
 	members := newGroup(t, 5)
 	for i, ctx := range members {
-		expectAll(t, f.Observe(ctx, targets[i]), Present, targets[i])
+		expectAll(t, f.Observe(ctx, targets[i]), api.Present, targets[i])
 	}
 	if f.expect(t, "five bundles", "cluster:1"); f.sent != 5 {
 		t.Errorf("%d objects were listed", f.sent)
 	}
 
-	if err := f.Delete(members[0], configMaps.In("team").Named("1"), &Meta{}); err != nil {
+	if err := f.Delete(members[0], configMaps.In("team").Named("1"), &api.Meta{}); err != nil {
 		t.Fatal(err)
 	}
-	expectAll(t, f.Observe(members[1], targets[1]), Absent, targets[1])
+	expectAll(t, f.Observe(members[1], targets[1]), api.Absent, targets[1])
 }
 
-func (f *fakeServer) expectListed(ctx context.Context, t *testing.T, what string, scope Scope, filter Filter, n int) {
+func (f *fakeServer) expectListed(ctx context.Context, t *testing.T, what string, scope api.Scope, filter Filter, n int) {
 	t.Helper()
 	if listed, err := f.ListMeta(ctx, scope, filter); len(listed) != n || err != nil {
 		t.Errorf("%s: listed %d objects (%v), want %d", what, len(listed), err, n)
@@ -127,8 +128,8 @@ func TestAWideListAnswersNarrowerLists(t *testing.T) {
 }
 
 func TestWhatEndsTheUseOfAWideList(t *testing.T) {
-	write := func(f *fakeServer, ctx context.Context, ref Ref) {
-		if err := f.Delete(ctx, ref, &Meta{}); err != nil {
+	write := func(f *fakeServer, ctx context.Context, ref api.Ref) {
+		if err := f.Delete(ctx, ref, &api.Meta{}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -7,20 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
-
-// User is whom the cluster takes the client for.
-type User struct {
-	Name   string
-	Groups []string
-}
 
 var selfSubjectReviews = builtIn(
 	schema.GroupKind{Group: "authentication.k8s.io", Kind: "SelfSubjectReview"}, "selfsubjectreviews", false)
 
 // WhoAmI asks as `kubectl auth whoami` does, which needs Kubernetes 1.28.
-func (c *Client) WhoAmI(ctx context.Context) (User, error) {
+func (c *Client) WhoAmI(ctx context.Context) (api.User, error) {
 	var answer *unstructured.Unstructured
 	err := c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
 		review := &unstructured.Unstructured{}
@@ -30,7 +25,7 @@ func (c *Client) WhoAmI(ctx context.Context) (User, error) {
 		return err
 	})
 	info := fieldpath.Map(contentOf(answer), "status", "userInfo")
-	user := User{Name: fieldpath.Text(info, "username")}
+	user := api.User{Name: fieldpath.Text(info, "username")}
 	for _, group := range fieldpath.List(info, "groups") {
 		user.Groups = append(user.Groups, fieldpath.Text(group))
 	}

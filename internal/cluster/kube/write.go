@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -26,13 +27,13 @@ type Apply struct {
 	DryRun  bool
 	// Over is the object that this replaces, or nil if there is to be none.
 	// If the cluster holds anything else, the error IsStale.
-	Over *Meta
+	Over *api.Meta
 	// Regardless applies without that precondition.
 	Regardless bool
 }
 
 // Apply returns the metadata of the result, and the server's warnings.
-func (c *Client) Apply(ctx context.Context, ref Ref, apply Apply) (meta *Meta, warnings []string, err error) {
+func (c *Client) Apply(ctx context.Context, ref api.Ref, apply Apply) (meta *api.Meta, warnings []string, err error) {
 	body, options, err := apply.encode(ref)
 	if err != nil {
 		return nil, nil, err
@@ -45,14 +46,14 @@ func (c *Client) Apply(ctx context.Context, ref Ref, apply Apply) (meta *Meta, w
 		warnings = exchangeOf(ctx).warnings
 		return err
 	})
-	if IsUnserved(err) {
+	if api.IsUnserved(err) {
 		c.ForgetKinds(ref.GroupVersion())
 	}
 	return meta, warnings, err
 }
 
 // Predict returns the whole object as a forced apply would leave it.
-func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, manager string) (map[string]any, error) {
+func (c *Client) Predict(ctx context.Context, ref api.Ref, object map[string]any, manager string) (map[string]any, error) {
 	apply := Apply{Object: object, Manager: manager, Force: true, DryRun: true, Regardless: true}
 	body, options, err := apply.encode(ref)
 	if err != nil {
@@ -68,7 +69,7 @@ func (c *Client) Predict(ctx context.Context, ref Ref, object map[string]any, ma
 
 // PredictUpdate returns the whole object as the server would store it, if it were changed from before to after.
 func (c *Client) PredictUpdate(
-	ctx context.Context, ref Ref, before, after map[string]any, manager string,
+	ctx context.Context, ref api.Ref, before, after map[string]any, manager string,
 ) (map[string]any, error) {
 	body, err := json.Marshal(PatchBetween(before, after))
 	if err != nil {
@@ -99,8 +100,8 @@ var bookkeeping = []fieldpath.Path{
 	fieldpath.MustParse("metadata.generation"),
 }
 
-func (a Apply) encode(ref Ref) ([]byte, metav1.PatchOptions, error) {
-	object := ref.place(a.Object)
+func (a Apply) encode(ref api.Ref) ([]byte, metav1.PatchOptions, error) {
+	object := placedAt(ref, a.Object)
 	if !a.Regardless {
 		// An apply cannot say "create only". But the server ignores the version
 		// when it creates, and no stored object has version 1.
@@ -125,7 +126,7 @@ func (a Apply) encode(ref Ref) ([]byte, metav1.PatchOptions, error) {
 
 var dryRun = []string{metav1.DryRunAll}
 
-func (r Ref) place(object map[string]any) map[string]any {
+func placedAt(r api.Ref, object map[string]any) map[string]any {
 	if r.Namespace == "" {
 		return ident.WithoutNamespace(object)
 	}
@@ -152,10 +153,10 @@ func escapeForYAML(body []byte) []byte {
 
 // CouldCreate reports what would be wrong with creating the object if its name were free.
 // The server validates and admits an object before it looks for the name.
-func (c *Client) CouldCreate(ctx context.Context, ref Ref, object map[string]any) error {
+func (c *Client) CouldCreate(ctx context.Context, ref api.Ref, object map[string]any) error {
 	options := metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict}
 	err := c.do(ctx, func(ctx context.Context, conn *connection) error {
-		_, err := conn.objectsOf(ref.Scope).Create(ctx, &unstructured.Unstructured{Object: ref.place(object)}, options)
+		_, err := conn.objectsOf(ref.Scope).Create(ctx, &unstructured.Unstructured{Object: placedAt(ref, object)}, options)
 		return err
 	})
 	if apierrors.IsAlreadyExists(err) {
@@ -169,11 +170,11 @@ type MergePatch struct {
 	Fields  map[string]any
 	Manager string
 	// Over is the object to patch. If the cluster holds anything else, the error IsStale.
-	Over *Meta
+	Over *api.Meta
 }
 
 // Patch returns the metadata of the result.
-func (c *Client) Patch(ctx context.Context, ref Ref, patch MergePatch) (meta *Meta, err error) {
+func (c *Client) Patch(ctx context.Context, ref api.Ref, patch MergePatch) (meta *api.Meta, err error) {
 	body, err := json.Marshal(fieldpath.With(patch.Fields, patch.Over.ResourceVersion, "metadata", "resourceVersion"))
 	if err != nil {
 		return nil, err
@@ -185,13 +186,13 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch MergePatch) (meta *Me
 		return err
 	})
 	if err == nil && !found {
-		return nil, errStale
+		return nil, api.ErrStale
 	}
 	return meta, err
 }
 
 // Delete asks for an object's deletion. If it is no longer as in over, the error IsStale.
-func (c *Client) Delete(ctx context.Context, ref Ref, over *Meta) error {
+func (c *Client) Delete(ctx context.Context, ref api.Ref, over *api.Meta) error {
 	defer c.noteWrite(ctx, ref)
 	options := metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: &over.UID, ResourceVersion: &over.ResourceVersion},

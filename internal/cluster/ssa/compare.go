@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -42,7 +42,7 @@ func (o Object) Compare(ctx context.Context) (Comparison, error) {
 		declared = collision.withLiveValues(declared)
 		predicted, err = o.Cluster.Predict(ctx, o.Ref, collision.withLiveValues(content), o.Managers.Name)
 	}
-	if err != nil && !kube.IsRefusal(err) {
+	if err != nil && !api.IsRefusal(err) {
 		return Comparison{}, err
 	}
 	projected := diff.Project(declared, withoutPassingMarks(live), predicted, o.Managers.Name)

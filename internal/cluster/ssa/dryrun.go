@@ -6,6 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
@@ -35,7 +36,7 @@ func (o Object) DryRun(ctx context.Context) Result {
 		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
 	}
 	try(content, false) // forcing would hide whose fields are taken
-	if conflicts := kube.Conflicts(result.Err); len(conflicts) > 0 {
+	if conflicts := api.Conflicts(result.Err); len(conflicts) > 0 {
 		result.Conflicts = append(result.Conflicts, o.lasting(conflicts)...)
 		try(content, true)
 	}
@@ -46,7 +47,7 @@ func (o Object) DryRun(ctx context.Context) Result {
 		if try(collision.withLiveValues(content), true); result.Err == nil {
 			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
-	case kube.FailsInOtherVersion(result.Err) && o.Live != nil:
+	case api.FailsInOtherVersion(result.Err) && o.Live != nil:
 		result.Err = o.couldCreate(ctx)
 	case emptied != nil && result.Err == nil:
 		_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, emptied.before, emptied.after, o.Managers.Name)
@@ -61,7 +62,7 @@ func (o Object) DryRun(ctx context.Context) Result {
 
 // dryRunRemoval corrects the verdict on an apply, which was tried while the fields to remove still had other owners.
 func (o Object) dryRunRemoval(ctx context.Context, content map[string]any, verdict error) error {
-	if apierrors.IsInvalid(verdict) && len(kube.ImmutableFields(verdict)) == 0 {
+	if apierrors.IsInvalid(verdict) && len(api.ImmutableFields(verdict)) == 0 {
 		return o.couldCreate(ctx) // one of those fields may be all that was wrong
 	} else if verdict != nil {
 		return verdict

@@ -7,7 +7,7 @@ import (
 )
 
 // DryRunIn tries the creation of the object in another namespace. Of the errors,
-// only those that kube.IsInvalidField hold for its own namespace too.
+// only those that api.IsInvalidField hold for its own namespace too.
 func (o Object) DryRunIn(ctx context.Context, namespace string) error {
 	content, err := o.contentOver(ctx, nil)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -33,7 +33,7 @@ func (o Object) collisionBehind(ctx context.Context, content map[string]any, ref
 	suspects := slices.DeleteFunc(slices.Clone(kinds.ExclusiveFields[o.Ref.GroupKind()]), func(e kinds.Exclusive) bool {
 		return !mayExplain(e, refusal)
 	})
-	if len(suspects) == 0 || o.Live == nil || len(kube.ImmutableFields(refusal)) > 0 {
+	if len(suspects) == 0 || o.Live == nil || len(api.ImmutableFields(refusal)) > 0 {
 		return nil
 	}
 	live, _ := o.Cluster.Get(ctx, o.Ref) // without it, the refusal stands
@@ -57,9 +57,9 @@ func (o Object) collisionBehind(ctx context.Context, content map[string]any, ref
 
 func mayExplain(e kinds.Exclusive, refusal error) bool {
 	if len(e.Fields) == 1 {
-		return kube.Refuses(refusal, e.Path+"."+e.Fields[0])
+		return api.Refuses(refusal, e.Path+"."+e.Fields[0])
 	}
-	return kube.Refuses(refusal, e.Path)
+	return api.Refuses(refusal, e.Path)
 }
 
 // findObstacles compares one declared mapping with the live one. It returns the fields
@@ -120,13 +120,13 @@ func (c *fieldCollision) resolved() map[string]any {
 }
 
 // conflicts names the managers that own an obstacle.
-func (c *fieldCollision) conflicts() []kube.Conflict {
-	var conflicts []kube.Conflict
+func (c *fieldCollision) conflicts() []api.Conflict {
+	var conflicts []api.Conflict
 	for _, entry := range fieldset.Entries(c.live) {
 		for _, obstacle := range c.obstacles {
 			if !fieldset.Of(entry).Follow(c.live, obstacle).Empty() {
 				field := obstacle.ByName(c.live).String()
-				conflicts = append(conflicts, kube.Conflict{Field: field, Manager: entry.Manager})
+				conflicts = append(conflicts, api.Conflict{Field: field, Manager: entry.Manager})
 			}
 		}
 	}
@@ -134,7 +134,7 @@ func (c *fieldCollision) conflicts() []kube.Conflict {
 }
 
 // takeObstacles makes us the only owner of the obstacles, so that the next apply removes them.
-func (o Object) takeObstacles(ctx context.Context, c *fieldCollision) (*kube.Meta, error) {
+func (o Object) takeObstacles(ctx context.Context, c *fieldCollision) (*api.Meta, error) {
 	var places []fieldset.Place
 	for _, obstacle := range c.obstacles {
 		places = append(places, fieldset.PlaceOf(c.live, obstacle))

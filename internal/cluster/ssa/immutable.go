@@ -8,14 +8,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 // explain completes the result of an update that was refused for changing immutable fields.
 func (o Object) explain(ctx context.Context, result Result) Result {
-	if fields := kube.ImmutableFields(result.Err); len(fields) > 0 && o.Live != nil {
+	if fields := api.ImmutableFields(result.Err); len(fields) > 0 && o.Live != nil {
 		result.Immutable, result.CreateErr = fields, o.couldCreate(ctx)
 	}
 	return result

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -87,8 +87,8 @@ func (o Object) installedBy(entry metav1.ManagedFieldsEntry) bool {
 }
 
 // lasting returns the conflicts with managers that will still be there when the document is sent.
-func (o Object) lasting(conflicts []kube.Conflict) []kube.Conflict {
-	return slices.DeleteFunc(conflicts, func(conflict kube.Conflict) bool {
+func (o Object) lasting(conflicts []api.Conflict) []api.Conflict {
+	return slices.DeleteFunc(conflicts, func(conflict api.Conflict) bool {
 		return o.Live != nil && slices.ContainsFunc(o.Live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager == conflict.Manager && o.successionOf(entry) != stays
 		})
@@ -97,7 +97,7 @@ func (o Object) lasting(conflicts []kube.Conflict) []kube.Conflict {
 
 // handOverFields rewrites the managedFields for the apply that follows. It changes no declared
 // field and sets no mark, so if that apply fails, the object is no more ours than it was.
-func (o Object) handOverFields(ctx context.Context) (*kube.Meta, error) {
+func (o Object) handOverFields(ctx context.Context) (*api.Meta, error) {
 	if o.Live == nil {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -13,10 +14,10 @@ import (
 // Every request carries the object's UID, so none can create it, and every write its resourceVersion too.
 type Partial struct {
 	Cluster *kube.Client
-	Ref     kube.Ref
+	Ref     api.Ref
 	Manager string
-	// Live is the object as it was last seen or written. If the cluster holds another, the error is kube.IsStale.
-	Live *kube.Meta
+	// Live is the object as it was last seen or written. If the cluster holds another, the error is api.IsStale.
+	Live *api.Meta
 }
 
 func (p *Partial) withUID(fields map[string]any) map[string]any {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -47,7 +48,7 @@ func (o Object) soleOwner(
 }
 
 // setManagedFields writes nothing for nil.
-func (o Object) setManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) (*kube.Meta, error) {
+func (o Object) setManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) (*api.Meta, error) {
 	if entries == nil {
 		return o.Live, nil
 	}
@@ -77,7 +78,7 @@ func (o Object) prepareRemoval(ctx context.Context) Result {
 	return Result{Live: o.Live, Err: err}
 }
 
-func (o Object) removeFromEmptied(ctx context.Context) (*kube.Meta, error) {
+func (o Object) removeFromEmptied(ctx context.Context) (*api.Meta, error) {
 	emptied, err := o.findEmptied(ctx)
 	if emptied == nil {
 		return o.Live, err
@@ -101,7 +102,7 @@ func (o Object) disowning(places []fieldset.Place) []metav1.ManagedFieldsEntry {
 }
 
 // removeByPatch is for what no apply can remove. The defaults that come in its place must not stay ours.
-func (o Object) removeByPatch(ctx context.Context, before, after map[string]any) (_ *kube.Meta, err error) {
+func (o Object) removeByPatch(ctx context.Context, before, after map[string]any) (_ *api.Meta, err error) {
 	if o.Live, err = o.patch(ctx, kube.PatchBetween(before, after)); err != nil {
 		return o.Live, err
 	}
@@ -116,7 +117,7 @@ func (o Object) Removable(ctx context.Context, places []fieldset.Place) (_ []fie
 		return nil, false, err
 	}
 	after, err := o.Cluster.PredictUpdate(ctx, o.Ref, live, fieldset.RemoveFrom(live, places), o.Managers.Name)
-	if err != nil && !kube.IsRefusal(err) {
+	if err != nil && !api.IsRefusal(err) {
 		return nil, false, err
 	}
 	return slices.DeleteFunc(slices.Clone(places), func(place fieldset.Place) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -15,10 +16,10 @@ import (
 // Object is a document and the place that it is applied to.
 type Object struct {
 	Cluster *kube.Client
-	Ref     kube.Ref
+	Ref     api.Ref
 	// Live is the object to update, or nil if there is to be none. Every write carries its resourceVersion,
-	// so if the cluster holds anything else, the error is one that kube.IsStale.
-	Live *kube.Meta
+	// so if the cluster holds anything else, the error is one that api.IsStale.
+	Live *api.Meta
 
 	Content map[string]any
 	// Marks are labels and annotations to add, whatever is ignored.
@@ -65,13 +66,13 @@ func (m Marks) on(object map[string]any) map[string]any {
 // Result is what became of an apply or a dry run.
 type Result struct {
 	// Live is the object as this package last saw or left it.
-	Live *kube.Meta
+	Live *api.Meta
 	// Err is nil if the document was, or would be, applied.
 	Err error
 	// MayHaveArrived is true if Err does not prove that the document was not applied.
 	MayHaveArrived bool
 	// Conflicts are the declared fields that other managers own. With Force, only a dry run finds them.
-	Conflicts []kube.Conflict
+	Conflicts []api.Conflict
 	// Immutable holds the fields that cannot change in place, if Err is about those.
 	// CreateErr then says what would be wrong with the document as a new object.
 	Immutable []string
@@ -99,7 +100,7 @@ func (o Object) Apply(ctx context.Context) Result {
 	}
 
 	result := o.send(ctx, content)
-	if kube.FailsInOtherVersion(result.Err) && o.Live != nil {
+	if api.FailsInOtherVersion(result.Err) && o.Live != nil {
 		if o.Live, err = o.setManagedFields(ctx, o.inOneVersion()); err != nil {
 			return Result{Live: o.Live, Err: err}
 		}
@@ -124,14 +125,14 @@ func (o Object) send(ctx context.Context, content map[string]any) Result {
 		return Result{Live: live, Warnings: warnings}
 	}
 	return Result{
-		Live: o.Live, Warnings: warnings, Err: err, Conflicts: o.lasting(kube.Conflicts(err)),
+		Live: o.Live, Warnings: warnings, Err: err, Conflicts: o.lasting(api.Conflicts(err)),
 		// A conflict can also be the answer to the retry of a write that did arrive.
-		MayHaveArrived: !kube.IsRefusal(err) || kube.IsStale(err),
+		MayHaveArrived: !api.IsRefusal(err) || api.IsStale(err),
 	}
 }
 
 // Relabel updates the marks and the field manager, and sends nothing of the document.
-func (o Object) Relabel(ctx context.Context) (live *kube.Meta, err error) {
+func (o Object) Relabel(ctx context.Context) (live *api.Meta, err error) {
 	if o.Live, err = o.handOverFields(ctx); err != nil {
 		return o.Live, err
 	}
@@ -139,12 +140,12 @@ func (o Object) Relabel(ctx context.Context) (live *kube.Meta, err error) {
 }
 
 // SetLabels changes labels and nothing else. A nil value removes one.
-func (o Object) SetLabels(ctx context.Context, labels map[string]any) (*kube.Meta, error) {
+func (o Object) SetLabels(ctx context.Context, labels map[string]any) (*api.Meta, error) {
 	return o.patch(ctx, fieldpath.With(nil, labels, "metadata", "labels"))
 }
 
 // patch sends a merge patch. With an error it returns the object as it was.
-func (o Object) patch(ctx context.Context, fields map[string]any) (*kube.Meta, error) {
+func (o Object) patch(ctx context.Context, fields map[string]any) (*api.Meta, error) {
 	live, err := o.Cluster.Patch(ctx, o.Ref, kube.MergePatch{Fields: fields, Manager: o.Managers.Name, Over: o.Live})
 	if err != nil {
 		return o.Live, err

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
@@ -22,7 +23,7 @@ type renamedFields struct {
 	live   map[string]any
 	places []fieldset.Place
 	// taken is what managers lose of them under those names.
-	taken []kube.Conflict
+	taken []api.Conflict
 }
 
 func (o Object) isInOtherVersion(entry metav1.ManagedFieldsEntry) bool {
@@ -87,12 +88,12 @@ func (o Object) renamedIn(
 func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, place fieldset.Place) error {
 	without := fieldset.RemoveFrom(renamed.live, []fieldset.Place{place})
 	after, err := o.Cluster.PredictUpdate(ctx, o.Ref, renamed.live, without, o.Managers.Name)
-	if kube.IsRefusal(err) || (err == nil && keepsValue(place, renamed.live, after)) {
+	if api.IsRefusal(err) || (err == nil && keepsValue(place, renamed.live, after)) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	var taken []kube.Conflict
+	var taken []api.Conflict
 	wasDeclared, wasOursThere := slices.ContainsFunc(o.Remove, place.Equal), false
 	for _, entry := range o.Live.ManagedFields {
 		lost := lostBy(entry, fieldset.Entries(after))
@@ -105,7 +106,7 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 		case o.isInOtherVersion(entry):
 			for _, field := range lost {
 				name := field.String() + " in " + entry.APIVersion
-				taken = append(taken, kube.Conflict{Field: name, Manager: entry.Manager})
+				taken = append(taken, api.Conflict{Field: name, Manager: entry.Manager})
 			}
 		}
 	}

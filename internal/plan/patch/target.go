@@ -3,8 +3,8 @@ package patch
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -96,9 +96,9 @@ func (t Target) HasSecrets() bool {
 
 // Failure reports a request's error under a topic, without the object's secrets.
 func (t Target) Failure(topic report.Topic, err error) *report.Problem {
-	explanation := kube.Explain(err, t.Key().Kind, t.HasSecrets())
+	explanation := api.Explain(err, t.Key().Kind, t.HasSecrets())
 	if t.HasSecrets() {
-		explanation = kube.WithoutDenialReason(explanation)
+		explanation = api.WithoutDenialReason(explanation)
 	}
 	return topic.Errorf("%s: %s", t, t.Redact(explanation))
 }

@@ -1,4 +1,4 @@
-package kube
+package api
 
 import (
 	"net/http"
@@ -27,8 +27,8 @@ func TestDenialIsFinalWhateverItsStatus(t *testing.T) {
 		401: metav1.StatusReasonUnauthorized, 403: metav1.StatusReasonForbidden, 404: metav1.StatusReasonNotFound,
 		409: metav1.StatusReasonAlreadyExists, 429: "", 500: "", 503: "",
 	} {
-		err := asFinal(statusError(code, reason, denied+"no"))
-		isMistaken := IsStale(err) || IsUnserved(err) || LacksPrerequisite(err) || isPassing(err, true) ||
+		err := AsFinal(statusError(code, reason, denied+"no"))
+		isMistaken := IsStale(err) || IsUnserved(err) || LacksPrerequisite(err) || IsPassing(err, true) ||
 			apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err)
 		if isMistaken || !IsRefusal(err) || err.Error() != denied+"no" {
 			t.Errorf("a denial with %d is taken for something else: %#v", code, err)
@@ -56,8 +56,20 @@ func TestImmutableFields(t *testing.T) {
 		"another denial":            {statusError(403, "", denied+"spec.size is too large"), ""},
 		"a webhook with that name":  {statusError(403, "", `admission webhook "immutable" denied the request: no`), ""},
 	} {
-		if got := strings.Join(ImmutableFields(asFinal(c.err)), ", "); got != c.want {
+		if got := strings.Join(ImmutableFields(AsFinal(c.err)), ", "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWithoutDenialReason(t *testing.T) {
+	for message, isCut := range map[string]bool{
+		"admission webhook \"a.b\" denied the request: saw\ncanary":                                       true,
+		`secrets "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: canary`: true,
+		`secrets "canary" is forbidden: User "u" cannot delete resource "secrets"`:                        false,
+	} {
+		if got := WithoutDenialReason(message); strings.Contains(got, "canary") == isCut {
+			t.Errorf("got %s", got)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package kube
+package api
 
 import (
 	"crypto/tls"
@@ -76,16 +76,17 @@ func IsConnection(err error) bool {
 	return is
 }
 
-// gaveUpError is a passing fault that outlasted the context. It does not
+// GaveUpError is a passing fault that outlasted the context. It does not
 // unwrap to the fault, since the last attempt may have arrived all the same.
-type gaveUpError struct{ cause, last error }
+type GaveUpError struct{ Cause, Last error }
 
-func (e *gaveUpError) Error() string {
-	return e.cause.Error() + "; the last try said: " + e.last.Error()
+func (e *GaveUpError) Error() string {
+	return e.Cause.Error() + "; the last try said: " + e.Last.Error()
 }
-func (e *gaveUpError) Unwrap() error { return e.cause }
+func (e *GaveUpError) Unwrap() error { return e.Cause }
 
-func cannotReach(host string, err error) error {
+// CannotReach returns the ConnectionError for a request that got no answer.
+func CannotReach(host string, err error) error {
 	// client-go sends the program's stderr to ours, which Terraform only logs.
 	if execFailedText.MatchString(err.Error()) {
 		err = fmt.Errorf("%w; run it by hand to see why", err)
@@ -93,13 +94,11 @@ func cannotReach(host string, err error) error {
 	return &ConnectionError{fmt.Errorf("cannot reach the cluster at %s: %w", host, err)}
 }
 
-var errNotKubernetes = errors.New("does not answer like a Kubernetes API server; check the address")
+// ErrNotKubernetes completes a sentence that starts with an address.
+var ErrNotKubernetes = errors.New("does not answer like a Kubernetes API server; check the address")
 
-func (c *Client) notKubernetes() error {
-	return &ConnectionError{fmt.Errorf("%s %w", c.Host(), errNotKubernetes)}
-}
-
-func statusOf(err error) metav1.Status {
+// StatusOf returns the status that the server answered with, or the zero one.
+func StatusOf(err error) metav1.Status {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return status.Status()
 	}
@@ -107,19 +106,19 @@ func statusOf(err error) metav1.Status {
 }
 
 func causesOf(err error) []metav1.StatusCause {
-	if details := statusOf(err).Details; details != nil {
+	if details := StatusOf(err).Details; details != nil {
 		return details.Causes
 	}
 	return nil
 }
 
-// isPassing reports whether trying again may help. Not every 500 qualifies: a misspelled field is one.
-func isPassing(err error, applying bool) bool {
+// IsPassing reports whether trying again may help. Not every 500 qualifies: a misspelled field is one.
+func IsPassing(err error, applying bool) bool {
 	if IsConnection(err) {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		return !untrusted && !errors.Is(err, errNotKubernetes) && !credentialText.MatchString(err.Error())
+		return !untrusted && !errors.Is(err, ErrNotKubernetes) && !credentialText.MatchString(err.Error())
 	}
-	status := statusOf(err)
+	status := StatusOf(err)
 	if IsWebhookDown(err) || notYetText.MatchString(status.Message) {
 		return applying
 	}
@@ -138,7 +137,7 @@ func isPassing(err error, applying bool) bool {
 
 // IsWebhookDown reports whether an admission or conversion webhook could not be called.
 func IsWebhookDown(err error) bool {
-	status := statusOf(err)
+	status := StatusOf(err)
 	// The watch cache of a kind whose conversion fails answers "try again", with that failure as its reason.
 	isServersFault := status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests
 	return isServersFault && webhookDownText.MatchString(status.Message)
@@ -146,7 +145,7 @@ func IsWebhookDown(err error) bool {
 
 // IsRefusal reports whether the server answered, and certainly did not act.
 func IsRefusal(err error) bool {
-	status := statusOf(err)
+	status := StatusOf(err)
 	isClientError := status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError
 	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message) || FailsInOtherVersion(err)
 }
@@ -154,18 +153,18 @@ func IsRefusal(err error) bool {
 // FailsInOtherVersion reports whether an apply failed because the object has a field
 // that is unknown to the API version of one of its managedFields entries.
 func FailsInOtherVersion(err error) bool {
-	return otherVersionText.MatchString(statusOf(err).Message)
+	return otherVersionText.MatchString(StatusOf(err).Message)
 }
 
 // IsNotAuthorised tells a lack of permission from an admission denial; both are Forbidden.
 func IsNotAuthorised(err error) bool {
 	fromProxy := apierrors.IsUnexpectedServerError(err)
-	return apierrors.IsForbidden(err) && (fromProxy || notAuthorisedText.MatchString(statusOf(err).Message))
+	return apierrors.IsForbidden(err) && (fromProxy || notAuthorisedText.MatchString(StatusOf(err).Message))
 }
 
 // LacksPrerequisite reports whether a write failed for want of another object, which a run may still create.
 func LacksPrerequisite(err error) bool {
-	message := statusOf(err).Message
+	message := StatusOf(err).Message
 	namespaceIsTerminating := apierrors.HasStatusCause(err, "NamespaceTerminating")
 	return apierrors.IsNotFound(err) || IsWebhookDown(err) || namespaceIsTerminating ||
 		notYetText.MatchString(message) || missingText.MatchString(message)
@@ -173,13 +172,13 @@ func LacksPrerequisite(err error) bool {
 
 // IsUnserved reports whether a 404 is about the URL, and not about an object.
 func IsUnserved(err error) bool {
-	details := statusOf(err).Details
+	details := StatusOf(err).Details
 	return apierrors.IsNotFound(err) && (details == nil || details.Name == "" || apierrors.IsUnexpectedServerError(err))
 }
 
 // LacksNamespace reports whether a write failed because its namespace does not exist.
 func LacksNamespace(err error) bool {
-	details := statusOf(err).Details
+	details := StatusOf(err).Details
 	return apierrors.IsNotFound(err) && details != nil && details.Kind == "namespaces"
 }
 
@@ -213,7 +212,7 @@ func ImmutableFields(err error) []string {
 		}
 	}
 	if len(fields) == 0 {
-		return immutableInDenial(statusOf(err).Message)
+		return immutableInDenial(StatusOf(err).Message)
 	}
 	return slices.Compact(fields)
 }
@@ -236,7 +235,7 @@ func immutableInDenial(message string) []string {
 }
 
 // IsDenial reports whether an admission webhook or policy has refused a request.
-func IsDenial(err error) bool { return denialText.MatchString(statusOf(err).Message) }
+func IsDenial(err error) bool { return denialText.MatchString(StatusOf(err).Message) }
 
 // Conflict is a field that another manager owns with another value.
 type Conflict struct{ Field, Manager string }
@@ -253,11 +252,11 @@ func Conflicts(err error) []Conflict {
 	return conflicts
 }
 
-// errStale is a request that no longer fits the cluster, where the server does not call that a conflict.
-var errStale = errors.New("it was deleted, or its CRD has changed its versions or its scope")
+// ErrStale is a request that no longer fits the cluster, where the server does not call that a conflict.
+var ErrStale = errors.New("it was deleted, or its CRD has changed its versions or its scope")
 
 // IsStale reports whether a write lost a race, and should be tried again once the object has been observed anew.
 func IsStale(err error) bool {
 	versionConflict := apierrors.IsConflict(err) && len(Conflicts(err)) == 0
-	return versionConflict || apierrors.IsAlreadyExists(err) || errors.Is(err, errStale)
+	return versionConflict || apierrors.IsAlreadyExists(err) || errors.Is(err, ErrStale)
 }

@@ -1,4 +1,4 @@
-package kube
+package api
 
 import (
 	"regexp"
@@ -29,8 +29,8 @@ func WithoutDenialReason(message string) string {
 // discreet, it leaves out the values that the server's own messages quote.
 func Explain(err error, kind string, discreet bool) string {
 	const longValue = 400 // the server prints a whole Pod template to say that it is immutable
-	if typedPatchText.MatchString(statusOf(err).Message) {
-		text := typedPatchText.ReplaceAllString(statusOf(err).Message, "")
+	if typedPatchText.MatchString(StatusOf(err).Message) {
+		text := typedPatchText.ReplaceAllString(StatusOf(err).Message, "")
 		undeclared := "$1 is not a field of " + kind + "; check its spelling and indentation"
 		text = undeclaredText.ReplaceAllString(text, undeclared)
 		text = quotedTypeText.ReplaceAllString(text, "$1; check the value's type and quoting")

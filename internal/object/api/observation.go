@@ -1,0 +1,82 @@
+package api
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+)
+
+// Meta is an object's metadata, which is all that most decisions need.
+type Meta = metav1.PartialObjectMetadata
+
+// Presence says whether an object exists.
+type Presence int
+
+// The zero Presence is Unknown.
+const (
+	Unknown   Presence = iota // the cluster was not asked, or gave no answer
+	NotServed                 // the cluster has no such kind, and so no such object
+	Absent
+	Present
+)
+
+// Observation is what the cluster said about one object.
+type Observation struct {
+	Presence Presence
+	// Ref is set if the kind is known to be served. It may be in another version than was asked for.
+	Ref Ref
+	// Meta is set if the object is Present.
+	Meta *Meta
+	// Err says why the Presence is Unknown, if the cluster was asked.
+	Err error
+	// Unconverted says why Ref is in the stored version, if that is because the kind's conversion webhook is down.
+	Unconverted error
+}
+
+// Observed returns the Observation of an object that has the given metadata, or is absent if that is nil.
+func (r Ref) Observed(meta *Meta) Observation {
+	if meta == nil {
+		return Observation{Presence: Absent, Ref: r}
+	}
+	return Observation{Presence: Present, Ref: r, Meta: meta}
+}
+
+// Served reports whether Ref is set.
+func (o Observation) Served() bool { return o.Ref.Plural != "" }
+
+// Exists reports whether the object is known to exist.
+func (o Observation) Exists() bool { return o.Presence == Present }
+
+// Gone reports whether the object is known not to exist.
+func (o Observation) Gone() bool { return o.Presence == Absent || o.Presence == NotServed }
+
+// Terminating reports whether the object exists and is being deleted.
+func (o Observation) Terminating() bool { return o.Exists() && o.Meta.DeletionTimestamp != nil }
+
+// UID returns the object's UID, or "" unless it exists.
+func (o Observation) UID() types.UID {
+	if !o.Exists() {
+		return ""
+	}
+	return o.Meta.UID
+}
+
+// Target is an object to observe. Its namespace is ignored if its kind has none.
+type Target struct {
+	Key     ident.Key
+	Version string // the preferred one, or ""
+}
+
+// Target returns the object as something to observe again.
+func (r Ref) Target() Target { return Target{r.Identity(), r.Version} }
+
+// GVK returns the kind in the preferred version.
+func (t Target) GVK() schema.GroupVersionKind { return t.Key.GroupKind().WithVersion(t.Version) }
+
+// User is whom the cluster takes the client for.
+type User struct {
+	Name   string
+	Groups []string
+}
