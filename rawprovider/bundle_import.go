@@ -3,9 +3,9 @@ package rawprovider
 import (
 	"strings"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/foreign"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -18,30 +18,30 @@ var badImportID = report.Topic{
 		`For a whole file, use a local value of join(",", keys(provider::kubeyaml::split(file("x.yaml")))).`,
 }
 
-func importBundle(c *call, e *engine.Engine, id string) (instance, error) {
+func importBundle(c *call, with *provider, id string) (instance, error) {
 	if namespace, name, found := foreign.ParseNameID(id); found {
-		return importWith(values{"name": textValue(name)}, namespace, func(config input.Config) (engine.State, error) {
-			return e.ImportByName(c.ctx, config)
+		return importWith(values{"name": textValue(name)}, namespace, func(config input.Config) (bundle.State, error) {
+			return with.bundles.ImportByName(c.ctx, config, &c.warnings)
 		})
 	}
 	if namespace, release, found, err := foreign.ParseHelmID(id); err != nil {
 		return instance{}, badImportID.Errorf("%w", err)
 	} else if found {
-		return importWith(values{}, namespace, func(config input.Config) (engine.State, error) {
-			return e.ImportRelease(c.ctx, config, release, &c.warnings)
+		return importWith(values{}, namespace, func(config input.Config) (bundle.State, error) {
+			return with.bundles.ImportRelease(c.ctx, config, release, &c.warnings)
 		})
 	}
 	namespace, entries, err := foreign.ParseID(id)
 	if err != nil {
 		return instance{}, badImportID.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
 	}
-	return importWith(values{}, namespace, func(config input.Config) (engine.State, error) {
-		return e.Import(c.ctx, config, entries)
+	return importWith(values{}, namespace, func(config input.Config) (bundle.State, error) {
+		return with.bundles.Import(c.ctx, config, entries)
 	})
 }
 
 // importWith stores the arguments that an import ID gives, beside the state that find returns for them.
-func importWith(stored values, namespace string, find func(input.Config) (engine.State, error)) (instance, error) {
+func importWith(stored values, namespace string, find func(input.Config) (bundle.State, error)) (instance, error) {
 	if namespace != "" {
 		stored["namespace"] = textValue(namespace)
 	}
@@ -61,5 +61,5 @@ func moveToBundle(sourceType string, sourceState []byte) (instance, error) {
 	if err != nil {
 		return instance{}, err
 	}
-	return writeState(values{}, engine.Inherit(input.Config{}, []inventory.Entry{entry}))
+	return writeState(values{}, bundle.Inherit(input.Config{}, []inventory.Entry{entry}))
 }

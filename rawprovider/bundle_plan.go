@@ -6,8 +6,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -29,7 +29,7 @@ func validateBundle(config values, writeOnlyAllowed bool) error {
 	return err
 }
 
-func planBundle(c *call, e *engine.Engine, config values, prior instance) (instance, error) {
+func planBundle(c *call, with *provider, config values, prior instance) (instance, error) {
 	c.bundle = config.text("name")
 	planned := bundleBlock.plannedArguments(config, prior.values)
 	var err error
@@ -40,7 +40,7 @@ func planBundle(c *call, e *engine.Engine, config values, prior instance) (insta
 	if err != nil {
 		return instance{}, err
 	}
-	plan, err := e.Plan(c.ctx, proposal, &c.warnings)
+	plan, err := with.bundles.Plan(c.ctx, proposal, &c.warnings)
 	if err != nil {
 		return instance{}, err
 	}
@@ -58,7 +58,7 @@ func planBundle(c *call, e *engine.Engine, config values, prior instance) (insta
 	return instance{planned, private}, err
 }
 
-func plannedObjects(plan engine.Plan) tftypes.Value {
+func plannedObjects(plan bundle.Planned) tftypes.Value {
 	if plan.Objects == nil {
 		return tftypes.NewValue(stringMap, tftypes.UnknownValue)
 	}
@@ -69,16 +69,16 @@ func plannedObjects(plan engine.Plan) tftypes.Value {
 	return tftypes.NewValue(stringMap, map[string]tftypes.Value(objects))
 }
 
-func planBundleDestroy(c *call, e *engine.Engine, prior instance) error {
+func planBundleDestroy(c *call, with *provider, prior instance) error {
 	c.bundle = prior.values.text("name")
 	state, err := readState(prior.values, prior.private)
 	if err != nil {
 		return err
 	}
-	return e.PlanDestroy(c.ctx, *state, &c.warnings)
+	return with.bundles.PlanDestroy(c.ctx, *state, &c.warnings)
 }
 
-func propose(config, planned, prior values, private []byte) (p engine.Proposal, err error) {
+func propose(config, planned, prior values, private []byte) (p bundle.Proposal, err error) {
 	if p.Config, err = readBundle(config); err != nil {
 		return p, err
 	}

@@ -3,18 +3,18 @@ package rawprovider
 import (
 	"errors"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // readState returns nil for a null state.
-func readState(v values, private []byte) (*engine.State, error) {
+func readState(v values, private []byte) (*bundle.State, error) {
 	if v == nil {
 		return nil, nil
 	}
 	config, configErr := readBundle(v)
 	inv, err := inventory.Decode(private)
-	return &engine.State{
+	return &bundle.State{
 		ID:        v.text("id"),
 		Config:    config,
 		Complete:  v.text("status") == statusApplied,
@@ -24,7 +24,7 @@ func readState(v values, private []byte) (*engine.State, error) {
 }
 
 // writeState returns what Terraform is to keep of a state, taking its arguments from v.
-func writeState(v values, state engine.State) (instance, error) {
+func writeState(v values, state bundle.State) (instance, error) {
 	v = bundleBlock.withDefaults(v)
 	v["id"], v["status"], v["objects"] = textValue(state.ID), textValue(statusIncomplete), textMapValue(state.Objects)
 	if state.Complete {

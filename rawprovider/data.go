@@ -71,7 +71,7 @@ func (s *server) readSource(
 	if err != nil {
 		return nil, err
 	}
-	results, err := read(c, query.Reader{Cluster: s.engine.Cluster, Progress: logProgress})
+	results, err := read(c, query.Reader{Cluster: s.provider.cluster, Progress: logProgress})
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (s *server) OpenEphemeralResource(
 ) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	resp := &tfprotov6.OpenEphemeralResourceResponse{}
 	resp.Diagnostics = handle(ctx, func(c *call) (err error) {
-		if s.engine.Cluster == nil {
+		if s.provider.cluster == nil {
 			resp.Result, err = unknownResult(c, req)
 		} else {
 			resp.Result, err = s.readSource(c, ephemerals, req.TypeName, req.Config)

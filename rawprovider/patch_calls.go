@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
+	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
 )
 
 // A patch's private state says only which plan it comes from. All else is in the attribute earlier_values, because
@@ -18,10 +18,10 @@ var (
 	patchCreatePrivate = []byte(`{"format":1,"create":true}`)
 )
 
-func planPatch(c *call, e *engine.Engine, config values, prior instance) (instance, error) {
+func planPatch(c *call, with *provider, config values, prior instance) (instance, error) {
 	c.patch = config.text("name")
 	planned := patchSchema.plannedArguments(config, prior.values)
-	p := engine.PatchProposal{
+	p := patches.Proposal{
 		// For -replace, Terraform plans a create with the old private state. For a tainted resource it passes none.
 		Replacing:   prior.values == nil && len(prior.private) > 0,
 		SourceKnown: config.known("yaml_body", "namespace", "sensitive_fields"),
@@ -34,7 +34,7 @@ func planPatch(c *call, e *engine.Engine, config values, prior instance) (instan
 	if err := errors.Join(configErr, priorErr); err != nil {
 		return instance{}, err
 	}
-	objects, err := e.PlanPatch(c.ctx, p, &c.warnings)
+	objects, err := with.patches.Plan(c.ctx, p, &c.warnings)
 	if err != nil {
 		return instance{}, err
 	}
@@ -53,23 +53,23 @@ func planPatch(c *call, e *engine.Engine, config values, prior instance) (instan
 	return instance{planned, patchPrivate}, nil
 }
 
-func planPatchDestroy(c *call, e *engine.Engine, prior instance) error {
+func planPatchDestroy(c *call, with *provider, prior instance) error {
 	c.patch = prior.values.text("name")
 	state, err := readPatchState(prior.values)
 	if err != nil {
 		return err
 	}
-	return e.PlanPatchDestroy(c.ctx, *state, &c.warnings)
+	return with.patches.PlanDestroy(c.ctx, *state, &c.warnings)
 }
 
-func applyPatch(c *call, e *engine.Engine, change plannedChange) (instance, error) {
+func applyPatch(c *call, with *provider, change plannedChange) (instance, error) {
 	prior, err := readPatchState(change.prior)
 	if err != nil {
 		return instance{}, err
 	}
 	if change.planned == nil {
 		c.patch = prior.Config.Name
-		state, err := e.DeletePatch(c.ctx, *prior, bytes.Equal(change.private, patchCreatePrivate), &c.warnings)
+		state, err := with.patches.Delete(c.ctx, *prior, bytes.Equal(change.private, patchCreatePrivate), &c.warnings)
 		remaining, writeErr := writePatchState(change.prior, state)
 		return remaining, errors.Join(err, writeErr)
 	}
@@ -79,18 +79,18 @@ func applyPatch(c *call, e *engine.Engine, change plannedChange) (instance, erro
 	if err != nil {
 		return instance{}, err
 	}
-	state, err := e.ApplyPatch(c.ctx, config, prior, change.planned.textMap("objects"), &c.warnings)
+	state, err := with.patches.Apply(c.ctx, config, prior, change.planned.textMap("objects"), &c.warnings)
 	applied, writeErr := writePatchState(change.planned, state)
 	return applied, errors.Join(err, writeErr)
 }
 
-func refreshPatch(c *call, e *engine.Engine, stored instance) (instance, error) {
+func refreshPatch(c *call, with *provider, stored instance) (instance, error) {
 	c.patch = stored.values.text("name")
 	prior, err := readPatchState(stored.values)
 	if err != nil {
 		return instance{}, err
 	}
-	state, err := e.ReadPatch(c.ctx, *prior, &c.warnings)
+	state, err := with.patches.Read(c.ctx, *prior, &c.warnings)
 	if err != nil {
 		return instance{}, err
 	}
@@ -98,19 +98,19 @@ func refreshPatch(c *call, e *engine.Engine, stored instance) (instance, error) 
 }
 
 // readPatchState returns nil for a null state.
-func readPatchState(v values) (*engine.PatchState, error) {
+func readPatchState(v values) (*patch.State, error) {
 	if v == nil {
 		return nil, nil
 	}
 	config, configErr := readPatch(v)
 	record, err := patch.Decode(v.text("earlier_values"))
-	return &engine.PatchState{
+	return &patch.State{
 		Config: config, Complete: v.text("status") == statusApplied, Objects: v.textMap("objects"), Record: record,
 	}, errors.Join(configErr, err)
 }
 
 // writePatchState returns what Terraform is to keep of a state, which may be nil, taking its arguments from v.
-func writePatchState(v values, state *engine.PatchState) (instance, error) {
+func writePatchState(v values, state *patch.State) (instance, error) {
 	if state == nil {
 		return instance{}, nil
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
@@ -30,7 +29,7 @@ var patchResource = resource{
 	planDestroy: planPatchDestroy,
 	apply:       applyPatch,
 	read:        refreshPatch,
-	importID: func(*call, *engine.Engine, string) (instance, error) {
+	importID: func(*call, *provider, string) (instance, error) {
 		return instance{}, errors.New("a kubeyaml_patch cannot be imported, since the cluster does not have " +
 			"the earlier values; apply it instead, which leaves alone a field that has its value already")
 	},

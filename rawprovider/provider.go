@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 )
 
 // defaultParallelism is enough that, 50 ms away, a large apply is not mostly spent on round trips.
@@ -125,9 +124,9 @@ func (s *server) ConfigureProvider(
 			return err
 		}
 		settings, parallelism, err := readProvider(config)
-		s.engine = &engine.Engine{Progress: logProgress}
+		s.provider = newProvider(nil)
 		if err == nil && config.known(providerBlock.arguments()...) {
-			s.engine.Cluster = kube.New(settings, parallelism, "terraform-provider-kubeyaml/"+s.version)
+			s.provider = newProvider(kube.New(settings, parallelism, "terraform-provider-kubeyaml/"+s.version))
 		}
 		return err
 	})}, nil

@@ -6,8 +6,6 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
-
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 )
 
 // resource is a managed resource type. The RPC methods in this file look it up, decode
@@ -17,17 +15,17 @@ type resource struct {
 	// validate checks a configuration, some of which may be unknown.
 	validate func(config values, writeOnlyAllowed bool) error
 	// plan plans a create or an update. For a create, prior has no values.
-	plan func(c *call, e *engine.Engine, config values, prior instance) (instance, error)
+	plan func(c *call, with *provider, config values, prior instance) (instance, error)
 	// planDestroy checks a destroy, and warns of what it does.
-	planDestroy func(c *call, e *engine.Engine, prior instance) error
+	planDestroy func(c *call, with *provider, prior instance) error
 	// apply returns the new state, also together with an error. That has no values after a
 	// destroy, and after an error that left nothing to record.
-	apply func(*call, *engine.Engine, plannedChange) (instance, error)
+	apply func(*call, *provider, plannedChange) (instance, error)
 	// read refreshes an instance that exists.
-	read func(c *call, e *engine.Engine, prior instance) (instance, error)
+	read func(c *call, with *provider, prior instance) (instance, error)
 	// importID makes an instance from an import ID.
-	importID func(c *call, e *engine.Engine, id string) (instance, error)
-	// move makes an instance from the state of another type of resource. It gets no engine,
+	importID func(c *call, with *provider, id string) (instance, error)
+	// move makes an instance from the state of another type of resource. It gets no provider,
 	// because Terraform may call it before the provider is configured.
 	move func(sourceType string, sourceState []byte) (instance, error)
 	// upgrade corrects a stored state as it is opened, before defaults are filled in. It cannot reach private state.
@@ -96,9 +94,9 @@ func (s *server) PlanResourceChange(
 		if config == nil && prior == nil {
 			return nil
 		} else if config == nil {
-			return r.planDestroy(c, s.engine, instance{prior, req.PriorPrivate})
+			return r.planDestroy(c, s.provider, instance{prior, req.PriorPrivate})
 		}
-		planned, err := r.plan(c, s.engine, config, instance{prior, req.PriorPrivate})
+		planned, err := r.plan(c, s.provider, config, instance{prior, req.PriorPrivate})
 		if err != nil {
 			return err
 		}
@@ -123,13 +121,13 @@ func (s *server) ApplyResourceChange(
 		if err := errors.Join(configErr, plannedErr, priorErr); err != nil {
 			return err
 		}
-		if s.engine.Cluster == nil {
+		if s.provider.cluster == nil {
 			return errors.New("the provider's configuration is still unknown, so there is no cluster to apply to")
 		}
 
 		c.redact = r.redactor(config, prior)
 		change := plannedChange{config: config, planned: planned, prior: prior, private: req.PlannedPrivate}
-		applied, applyErr := r.apply(c, s.engine, change)
+		applied, applyErr := r.apply(c, s.provider, change)
 		resp.NewState, resp.Private, err = r.encode(applied)
 		return errors.Join(applyErr, err)
 	})
@@ -146,7 +144,7 @@ func (s *server) ReadResource(
 			return err
 		}
 		c.redact = r.redactor(prior)
-		refreshed, err := r.read(c, s.engine, instance{prior, req.Private})
+		refreshed, err := r.read(c, s.provider, instance{prior, req.Private})
 		if err != nil {
 			return err
 		}
@@ -182,7 +180,7 @@ func (s *server) ImportResourceState(
 ) (*tfprotov6.ImportResourceStateResponse, error) {
 	resp := &tfprotov6.ImportResourceStateResponse{}
 	resp.Diagnostics = handleResource(ctx, req.TypeName, func(c *call, r resource) error {
-		imported, err := r.importID(c, s.engine, req.ID)
+		imported, err := r.importID(c, s.provider, req.ID)
 		if err != nil {
 			return err
 		}

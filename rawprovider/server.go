@@ -1,5 +1,5 @@
 // Package rawprovider serves kubeyaml over Terraform's plugin protocol 6. Each
-// handler decodes its request, calls the engine with plain Go values, and
+// handler decodes its request, calls a verb with plain Go values, and
 // encodes the result.
 package rawprovider
 
@@ -13,19 +13,36 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
+	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
 )
 
 // New returns the provider. version appears in its requests' User-Agent.
 func New(version string) tfprotov6.ProviderServer {
-	return &server{version: version, engine: &engine.Engine{Progress: logProgress}}
+	return &server{version: version, provider: newProvider(nil)}
 }
 
 func logProgress(ctx context.Context, message string) { tflog.Info(ctx, message) }
 
 type server struct {
-	version string
-	engine  *engine.Engine
+	version  string
+	provider *provider
+}
+
+// provider is what one configuration of the provider works with.
+type provider struct {
+	cluster *kube.Client // nil while that configuration is unknown
+	bundles *bundle.Resources
+	patches *patches.Resources
+}
+
+func newProvider(cluster *kube.Client) *provider {
+	return &provider{
+		cluster: cluster,
+		bundles: &bundle.Resources{Cluster: cluster, Progress: logProgress},
+		patches: &patches.Resources{Cluster: cluster, Progress: logProgress},
+	}
 }
 
 var capabilities = &tfprotov6.ServerCapabilities{
@@ -73,7 +90,7 @@ func (s *server) GetProviderSchema(
 func (s *server) StopProvider(
 	context.Context, *tfprotov6.StopProviderRequest,
 ) (*tfprotov6.StopProviderResponse, error) {
-	if cluster := s.engine.Cluster; cluster != nil {
+	if cluster := s.provider.cluster; cluster != nil {
 		cluster.Interrupt()
 	}
 	return &tfprotov6.StopProviderResponse{}, nil

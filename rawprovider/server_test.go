@@ -103,7 +103,7 @@ func TestInClusterCredentialsServeOnlyWhenNothingIsSet(t *testing.T) {
 	if err == nil {
 		_, err = s.ConfigureProvider(t.Context(), &tfprotov6.ConfigureProviderRequest{Config: config})
 	}
-	if err != nil || s.engine.Cluster != nil {
+	if err != nil || s.provider.cluster != nil {
 		t.Errorf("an unknown host gave a cluster (%v)", err)
 	}
 }

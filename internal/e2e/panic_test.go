@@ -11,11 +11,11 @@ import (
 	"k8s.io/client-go/tools/metrics"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 )
 
 // Nothing outside the provider can make it panic, so these tests run its engine in this process. client-go reports
@@ -35,9 +35,9 @@ func (panickingMetric) Observe(ctx context.Context, method string, address url.U
 func init() { metrics.RequestLatency = panickingMetric{} }
 
 // applyInProcess plans and applies a body, with a panic at each request that matches an expression.
-func (s *scene) applyInProcess(prior *engine.State, body, panicAt string) (state *engine.State, err error) {
+func (s *scene) applyInProcess(prior *bundle.State, body, panicAt string) (state *bundle.State, err error) {
 	settings := kube.Settings{ConfigPaths: []string{s.cluster.Kubeconfig}}
-	e := &engine.Engine{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
+	e := &bundle.Resources{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
 	everything, err := ident.ParsePattern("*")
 	must(s.t, err)
 	// validate = false and force_destroy are the settings that ignore the most errors.
@@ -49,7 +49,7 @@ func (s *scene) applyInProcess(prior *engine.State, body, panicAt string) (state
 	ctx := context.WithValue(s.t.Context(), panicKey{}, regexp.MustCompile(panicAt))
 	err = parallel.Recover(func() error { // as every RPC handler does
 		var warnings report.Warnings
-		proposal := engine.Proposal{Config: config, Prior: prior, SourceKnown: true, Known: true}
+		proposal := bundle.Proposal{Config: config, Prior: prior, SourceKnown: true, Known: true}
 		plan, err := e.Plan(ctx, proposal, &warnings)
 		switch {
 		case err != nil:

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
 )
 
 // essence is what a destroy must bring back: an object's UID, its content, and who owns which field.
@@ -48,8 +48,8 @@ func essence(object map[string]any) map[string]any {
 type patcher struct {
 	*scene
 	name   string
-	engine *engine.Engine
-	state  *engine.PatchState
+	engine *patches.Resources
+	state  *patch.State
 }
 
 func (s *scene) patcher(name string) *patcher {
@@ -61,7 +61,7 @@ func (s *scene) patcher(name string) *patcher {
 // restart forgets all but the state, as a new provider process does.
 func (p *patcher) restart() {
 	settings := kube.Settings{ConfigPaths: []string{filepath.Join(p.Dir, "kubeconfig")}, Explicit: true}
-	p.engine = &engine.Engine{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
+	p.engine = &patches.Resources{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
 }
 
 // edit is a body, and the paths to remove from all its objects.
@@ -93,7 +93,7 @@ func (p *patcher) said(warnings *report.Warnings, err error) (output, error) {
 }
 
 // save keeps a state as Terraform does: as text, and only if there is one.
-func (p *patcher) save(state *engine.PatchState) {
+func (p *patcher) save(state *patch.State) {
 	if state != nil {
 		text, err := state.Record.Encode()
 		must(p.t, err)
@@ -106,18 +106,18 @@ func (p *patcher) save(state *engine.PatchState) {
 func (p *patcher) tryApply(e edit) (output, error) {
 	var warnings report.Warnings
 	p.restart()
-	proposal := engine.PatchProposal{Config: p.config(e), Prior: p.state, SourceKnown: true, Known: true}
-	objects, err := p.engine.PlanPatch(p.t.Context(), proposal, &warnings)
+	proposal := patches.Proposal{Config: p.config(e), Prior: p.state, SourceKnown: true, Known: true}
+	objects, err := p.engine.Plan(p.t.Context(), proposal, &warnings)
 	if err != nil {
 		return p.said(&warnings, err)
 	}
-	state, err := p.engine.ApplyPatch(p.t.Context(), proposal.Config, p.state, objects, &warnings)
+	state, err := p.engine.Apply(p.t.Context(), proposal.Config, p.state, objects, &warnings)
 	p.save(state)
 	return p.said(&warnings, err)
 }
 
 func (p *patcher) hasDrift() bool {
-	state, err := p.engine.ReadPatch(p.t.Context(), *p.state, &report.Warnings{})
+	state, err := p.engine.Read(p.t.Context(), *p.state, &report.Warnings{})
 	must(p.t, err)
 	return !state.Complete || !maps.Equal(state.Objects, p.state.Objects)
 }
@@ -135,7 +135,7 @@ func (p *patcher) apply(e edit) output {
 func (p *patcher) tryDestroy() (output, error) {
 	var warnings report.Warnings
 	p.restart()
-	state, err := p.engine.DeletePatch(p.t.Context(), *p.state, false, &warnings)
+	state, err := p.engine.Delete(p.t.Context(), *p.state, false, &warnings)
 	if p.save(state); err == nil {
 		p.state = nil
 	}
@@ -347,7 +347,7 @@ func TestPatchNeverTakesItsOwnValueForTheEarlierOne(t *testing.T) {
 	p.apply(edit{body: configMap("conf", "one")})
 	p.state = nil // as after a create that was killed
 	p.apply(edit{body: configMap("conf", "two")}).says("Earlier values are not known: ConfigMap/SCENE/conf: data.k")
-	_, err := p.engine.DeletePatch(t.Context(), *p.state, true, &report.Warnings{})
+	_, err := p.engine.Delete(t.Context(), *p.state, true, &report.Warnings{})
 	must(t, err)
 	p.state = nil // as in a replacement, such as the retry of a tainted create
 	p.apply(edit{body: configMap("conf", "two")}).says("Earlier values are not known")
@@ -402,7 +402,7 @@ func TestPatchesOfOneNameOnDifferentObjectsAreUnrelated(t *testing.T) {
 	old.apply(edit{body: configMap("old", "ours")})
 	next.apply(edit{body: configMap("new", "ours")})
 	var warnings report.Warnings
-	_, err := next.engine.DeletePatch(t.Context(), *old.state, false, &warnings) // in the same run
+	_, err := next.engine.Delete(t.Context(), *old.state, false, &warnings) // in the same run
 	must(t, err)
 	s.equal("the warnings", len(warnings.All()), 0)
 	s.expect("cm/old", "data.k", "theirs")

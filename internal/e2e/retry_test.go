@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/engine"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 )
 
 // Terraform drops a failed create from its state before it plans and creates it again.
@@ -52,9 +52,9 @@ func TestPanicInTheRetryOfACreateLosesNoRecord(t *testing.T) {
 	failed.Config.Timeouts.Delete = time.Minute
 
 	settings := kube.Settings{ConfigPaths: []string{s.cluster.Kubeconfig}}
-	e := &engine.Engine{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
+	e := &bundle.Resources{Cluster: kube.New(settings, 4, "test"), Progress: func(context.Context, string) {}}
 	var warnings report.Warnings
-	plan, err := e.Plan(t.Context(), engine.Proposal{Config: failed.Config, SourceKnown: true, Known: true}, &warnings)
+	plan, err := e.Plan(t.Context(), bundle.Proposal{Config: failed.Config, SourceKnown: true, Known: true}, &warnings)
 	must(t, err)
 	failed.Inventory = *plan.Inventory // Terraform hands the retry's plan to the delete before it
 	_, err = e.Delete(t.Context(), *failed, &warnings)

@@ -171,9 +171,9 @@ func (r Reader) listKind(ctx context.Context, resource api.Resource, s export.Se
 		bounded, cancel = context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 	}
-	_, err := r.Cluster.InAnyVersion(bounded, resource, func(ctx context.Context, version api.Resource) (err error) {
+	_, err := r.Cluster.InAnyVersion(bounded, resource, func(c *kube.Client, version api.Resource) (err error) {
 		resource = version
-		l.objects, err = r.Cluster.List(ctx, version.In(s.Namespace), filter)
+		l.objects, err = c.List(bounded, version.In(s.Namespace), filter)
 		return err
 	})
 	// The server's own words are not passed on, because a conversion webhook's may quote an object.

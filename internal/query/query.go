@@ -178,7 +178,7 @@ func (r Reader) await(ctx context.Context, ref api.Ref, goals []ready.Goal) (fou
 		}
 		return status.Ready() || status.Failed
 	}
-	switch err = r.Cluster.Follow(kube.Persistently(ctx), ref.Scope, []string{ref.Name}, "", see); {
+	switch err = r.Cluster.Persistently().Follow(ctx, ref.Scope, []string{ref.Name}, "", see); {
 	case status.Failed:
 		return nil, unmet.Errorf("%s", status.Reason)
 	case err != nil && ctx.Err() != nil:

@@ -38,7 +38,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 	for i, live := range objects {
 		deletions[i].Live, waiting[i] = live, i
 	}
-	ctx, canWatch := kube.Afresh(ctx), true
+	canWatch := true
 	for backoff := (kube.Backoff{}); len(waiting) > 0; {
 		var targets []api.Target
 		for _, i := range waiting {
@@ -70,6 +70,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 		if cause := backoff.Sleep(ctx); cause != nil {
 			ctx, cancel := afterwards(ctx)
 			defer cancel()
+			cluster = cluster.Briefly()
 			observed = cluster.Observe(ctx, targets...) // others may have gone while one was watched
 			for _, i := range waiting {
 				if live := observed[objects[i].Ref.Target()]; live.Err == nil {
@@ -86,7 +87,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 }
 
 func whyStuck(ctx context.Context, cluster *kube.Client, live api.Observation) []string {
-	reasons, kind := []string{DescribeFinalizers(live.Meta)}, live.Ref.GroupKind()
+	reasons, kind := []string{api.DescribeFinalizers(live.Meta)}, live.Ref.GroupKind()
 	if !kinds.ContainsObjects(kind) {
 		return reasons
 	}
@@ -98,12 +99,4 @@ func whyStuck(ctx context.Context, cluster *kube.Client, live api.Observation) [
 		}
 	}
 	return reasons
-}
-
-// DescribeFinalizers says what holds a terminating object.
-func DescribeFinalizers(live *api.Meta) string {
-	if len(live.Finalizers) == 0 {
-		return "it is terminating"
-	}
-	return "it is terminating, held by the finalizers " + strings.Join(live.Finalizers, ", ")
 }

@@ -25,7 +25,7 @@ func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx, func() {}
 	}
-	return context.WithTimeout(kube.Briefly(context.WithoutCancel(ctx)), 5*time.Second)
+	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 }
 
 // explain says why each object is not ready.
@@ -33,6 +33,7 @@ func explain(ctx context.Context, cluster *kube.Client, unready []observed) []Bl
 	cause := context.Cause(ctx)
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
+	cluster = cluster.Briefly()
 	return parallel.Map(cluster.Parallelism(), unready, func(s observed) Blocker {
 		lines := []string{fmt.Sprintf("%v: %s", cause, s.status.Reason)}
 		if s.status.Failed {

@@ -165,7 +165,7 @@ func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]l
 			return r
 		}
 		if s.optional {
-			r.metas, r.err = f.cluster.ListMeta(kube.Briefly(ctx), s.Scope, kube.Filter{})
+			r.metas, r.err = f.cluster.Briefly().ListMeta(ctx, s.Scope, kube.Filter{})
 			if !api.IsConnection(r.err) {
 				return r
 			}

@@ -55,9 +55,7 @@ func awaitsConfirmation(pending []*polled) bool {
 }
 
 // poll looks at targets and what they own until all are ready or have failed, and returns how each was last seen.
-func poll(
-	ctx context.Context, cluster *kube.Client, targets []Target, selector string, notify func(observed),
-) ([]observed, error) {
+func poll(ctx context.Context, cluster *kube.Client, targets []Target, notify func(observed)) ([]observed, error) {
 	var all []*polled
 	for _, target := range targets {
 		all = append(all, &polled{observed: notObserved(target)})
@@ -65,7 +63,7 @@ func poll(
 	finder, pending := newFinder(cluster), slices.Clone(all)
 	var err error
 	for backoff := (kube.Backoff{}); err == nil; err = backoff.Sleep(ctx) {
-		if err = pollOnce(ctx, finder, pending, selector); err != nil {
+		if err = pollOnce(ctx, finder, pending); err != nil {
 			break
 		}
 		for _, p := range pending {
@@ -82,10 +80,10 @@ func poll(
 	return last, err
 }
 
-func pollOnce(ctx context.Context, finder *finder, pending []*polled, selector string) error {
+func pollOnce(ctx context.Context, finder *finder, pending []*polled) error {
 	byScope := parallel.GroupBy(pending, func(p *polled) api.Scope { return p.Ref.Scope })
 	errs := parallel.Each(finder.cluster.Parallelism(), byScope, func(group []*polled) error {
-		return fetch(ctx, finder.cluster, group, selector)
+		return fetch(ctx, finder.cluster, group)
 	})
 	if len(errs) > 0 {
 		return errs[0]
@@ -110,13 +108,13 @@ func pollOnce(ctx context.Context, finder *finder, pending []*polled, selector s
 }
 
 // fetch reads the targets of one scope once.
-func fetch(ctx context.Context, cluster *kube.Client, group []*polled, selector string) error {
+func fetch(ctx context.Context, cluster *kube.Client, group []*polled) error {
 	byName := map[string]*polled{}
 	for _, p := range group {
 		byName[p.Ref.Name] = p
 	}
 	scope, names := group[0].Ref.Scope, slices.Collect(maps.Keys(byName))
-	err := cluster.Follow(ctx, scope, names, selector, func(name string, object map[string]any) bool {
+	err := cluster.Follow(ctx, scope, names, group[0].Selector, func(name string, object map[string]any) bool {
 		byName[name].object = object
 		return true
 	})

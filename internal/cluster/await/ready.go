@@ -16,17 +16,14 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // Target is an existing object to wait for.
 type Target struct {
 	Ref api.Ref
 	UID types.UID
-	// MustBeReady asks for its kind's own readiness, before the Goals.
-	MustBeReady bool
-	Goals       []ready.Goal
-	// SelfDeleting is true for a Job that counts as done when it has gone.
-	SelfDeleting bool
+	plan.Wait
 }
 
 func (t Target) mayDependOnOwned() bool { return ready.MayNeedOwned(t.Ref.GroupKind(), t.Goals) }
@@ -57,10 +54,7 @@ func notObserved(target Target) observed {
 var errAnotherFailed = errors.New("another object has failed")
 
 // Ready returns when the targets are ready, when one has failed for good, or when the context ends.
-// selector narrows the watches; it need not match every target.
-func Ready(
-	ctx context.Context, cluster *kube.Client, targets []Target, selector string, progress Progress,
-) ([]Blocker, error) {
+func Ready(ctx context.Context, cluster *kube.Client, targets []Target, progress Progress) ([]Blocker, error) {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	tracker := newTracker(targets, progress)
@@ -81,7 +75,7 @@ func Ready(
 		if targets[0].mayDependOnOwned() {
 			observe = poll
 		}
-		last, err := observe(waiting, cluster, targets, selector, func(s observed) {
+		last, err := observe(waiting, cluster, targets, func(s observed) {
 			if tracker.update(s); s.status.Failed {
 				stop(errAnotherFailed)
 			}
@@ -101,9 +95,7 @@ func Ready(
 }
 
 // follow watches the targets of one scope, and returns how each was last seen.
-func follow(
-	ctx context.Context, cluster *kube.Client, targets []Target, selector string, notify func(observed),
-) ([]observed, error) {
+func follow(ctx context.Context, cluster *kube.Client, targets []Target, notify func(observed)) ([]observed, error) {
 	last, positions := make([]observed, len(targets)), map[string]int{}
 	for i, target := range targets {
 		last[i] = notObserved(target)
@@ -111,7 +103,8 @@ func follow(
 	}
 	names := slices.Collect(maps.Keys(positions))
 	around := ready.Surroundings{BindsOnFirstUse: bindsOnFirstUse(ctx, cluster)}
-	err := cluster.Follow(ctx, targets[0].Ref.Scope, names, selector, func(name string, object map[string]any) bool {
+	scope, selector := targets[0].Ref.Scope, targets[0].Selector
+	err := cluster.Follow(ctx, scope, names, selector, func(name string, object map[string]any) bool {
 		s := &last[positions[name]]
 		if s.object, s.status = object, judge(s.Target, object, around); s.status.Ready() {
 			s.object = nil // only a blocker's is needed later

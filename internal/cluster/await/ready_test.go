@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // waitForPods returns a wait for Pods that are listed as pending, and that a watch then shows ready one by one.
@@ -24,7 +25,8 @@ func waitForPods(t testing.TB, count int) func() {
 	var pending, events []string
 	for i := range count {
 		name := fmt.Sprint("p", i)
-		targets = append(targets, Target{Ref: pods.In("ns").Named(name), UID: types.UID(name), MustBeReady: true})
+		wait := plan.Wait{MustBeReady: true}
+		targets = append(targets, Target{Ref: pods.In("ns").Named(name), UID: types.UID(name), Wait: wait})
 		pending = append(pending, fmt.Sprintf(pod, i, "{}"))
 		events = append(events, `{"type": "MODIFIED", "object": `+fmt.Sprintf(pod, i, `{"phase": "Succeeded"}`)+"}\n")
 	}
@@ -40,7 +42,7 @@ func waitForPods(t testing.TB, count int) func() {
 	cluster := kube.New(kube.Settings{Host: server.URL, Explicit: true}, 4, "test")
 	return func() {
 		reports := 0
-		blockers, err := Ready(t.Context(), cluster, targets, "", func(int, string) { reports++ })
+		blockers, err := Ready(t.Context(), cluster, targets, func(int, string) { reports++ })
 		if err != nil || len(blockers) > 0 || reports != count+1 {
 			t.Fatalf("%d reports, %d blockers, %v", reports, len(blockers), err)
 		}

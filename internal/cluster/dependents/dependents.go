@@ -1,6 +1,5 @@
-// Package dependents finds out what a deletion would cost: the objects that would go with it, and who owns them.
-// It does the same for a CRD's new schema.
-// It only reads. What to make of that is decided in package change.
+// Package dependents finds what depends on an object: what its deletion would take with it, and what a CRD's new
+// schema would erase. It only reads. Package plan decides what to make of that.
 package dependents
 
 import (
@@ -12,81 +11,87 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
-// Reader is the part of a kube.Client that the guards need.
-type Reader interface {
+// reader is the part of a kube.Client that an inspection needs.
+type reader interface {
 	Get(context.Context, api.Ref) (map[string]any, error)
 	GetMeta(context.Context, api.Ref) (*api.Meta, error)
-	ListMeta(context.Context, api.Scope, kube.Filter) ([]*api.Meta, error)
+	ObserveAll(context.Context, api.Scope, kube.Filter) ([]api.Observation, error)
 	AnyVersion(context.Context, schema.GroupVersionKind) (api.Resource, error)
-	InAnyVersion(context.Context, api.Resource, func(context.Context, api.Resource) error) (unconverted, err error)
-	EveryKind(context.Context) ([]api.Resource, error)
+	EveryKind(context.Context) (kube.Catalog, error)
 	Parallelism() int
 }
 
-// Inspect makes the checks that the set's deletions call for. Every list is made anew, so that it has what has
-// appeared since the last call, unless the context shares the lists of a kube.Gathering.
-// The error is for losing the cluster; others are part of the evidence.
-func Inspect(ctx context.Context, cluster Reader, set change.Set) (change.Evidence, error) {
-	in := inspection{cluster: cluster, owners: newOwnerGraph(cluster), claims: map[string]listing{}}
-	in.kinds = sync.OnceValues(func() ([]api.Resource, error) { return kindsWithData(ctx, cluster) })
-	var deletions []change.Change
+// Inspect adds the costs of some of a plan's deletions. Every list is made anew, unless the client shares those of
+// a kube.Gathering. The error is for losing the cluster; others are part of the costs.
+func Inspect(
+	ctx context.Context, cluster *kube.Client, p *plan.Plan, deletions []plan.Change, costs map[ident.Key]plan.Cost,
+) error {
 	namespaces := map[string]bool{} // those to be looked into
-	for _, c := range set.All() {
-		in.owners.know(c.Live)
-		checks := set.Policy.Checks(c)
-		if checks != (change.Checks{}) {
-			deletions = append(deletions, c)
-		}
+	for _, c := range deletions {
+		checks := plan.ChecksFor(p.Run, c)
 		if checks.Contents && c.Kind() == kinds.Namespace {
 			namespaces[c.ID.Name] = true
 		}
 		if checks.Claims {
 			namespaces[checks.ClaimsIn] = true
-			in.claims[checks.ClaimsIn] = sync.OnceValues(func() ([]change.Dependent, error) {
-				return in.claimsIn(ctx, checks.ClaimsIn)
-			})
 		}
 	}
-
-	ctx = kube.ListingWidely(ctx, len(namespaces))
-	costs, err := parallel.Collect(cluster.Parallelism(), deletions, func(c change.Change) (change.Cost, error) {
-		cost, err := in.costOf(ctx, set.Policy, c)
-		return cost, c.Failure(change.Unreadable, err)
-	})
-	evidence := change.Evidence{Costs: map[ident.Key]change.Cost{}}
+	cluster = cluster.ListingWidely(len(namespaces))
+	in := inspection{cluster: cluster, brief: cluster.Briefly()}
+	found, err := in.costsOf(ctx, p, deletions)
 	for i, c := range deletions {
-		evidence.Costs[c.ID] = costs[i]
+		costs[c.ID] = found[i]
 	}
-	return evidence, err
+	return err
+}
+
+func (in *inspection) costsOf(ctx context.Context, p *plan.Plan, deletions []plan.Change) ([]plan.Cost, error) {
+	in.owners, in.claims = newOwnerGraph(in.brief), map[string]listing{}
+	in.catalog = sync.OnceValues(func() (kube.Catalog, error) { return in.cluster.EveryKind(ctx) })
+	for _, c := range p.Changes {
+		if c.MustBeObserved() { // what an earlier round has seen may have gone since
+			in.owners.know(c.Live)
+		}
+	}
+	for _, c := range deletions {
+		namespace := plan.ChecksFor(p.Run, c).ClaimsIn
+		in.claims[namespace] = sync.OnceValues(func() ([]plan.Dependent, error) { return in.claimsIn(ctx, namespace) })
+	}
+	return parallel.Collect(in.cluster.Parallelism(), deletions, func(c plan.Change) (plan.Cost, error) {
+		cost, err := in.costOf(ctx, p.Run, c)
+		return cost, c.Failure(plan.Unreadable, err)
+	})
 }
 
 // inspection shares lists between the deletions of one call of Inspect.
 type inspection struct {
-	cluster Reader
+	// brief reads kinds that may have a conversion webhook. One that is down should be reported, not waited for.
+	cluster, brief reader
+
 	owners  *ownerGraph
-	kinds   func() ([]api.Resource, error)
+	catalog func() (kube.Catalog, error)
 	claims  map[string]listing // by namespace
 }
 
-type listing func() ([]change.Dependent, error)
+type listing func() ([]plan.Dependent, error)
 
-func (in *inspection) costOf(ctx context.Context, policy change.Policy, c change.Change) (change.Cost, error) {
-	var cost change.Cost
+func (in *inspection) costOf(ctx context.Context, r *plan.Run, c plan.Change) (plan.Cost, error) {
+	var cost plan.Cost
 	var boundErr error
-	ref, checks := c.Live.Ref, policy.Checks(c)
+	ref, checks := c.Live.Ref, plan.ChecksFor(r, c)
 	if checks.Contents {
 		cost.Contents, cost.ContentsErr = in.contentsOf(ctx, ref)
 		for i, content := range cost.Contents {
-			if policy.MayBlock(c, content.Observation) {
+			if plan.MayBlock(r, c, content.Observation) {
 				cost.Contents[i].Owners = in.owners.of(ctx, content.Meta)
 			}
 		}
@@ -110,7 +115,7 @@ func isFatal(ctx context.Context, err error) bool {
 }
 
 // contentsOf lists the objects of a CRD, or in a Namespace.
-func (in *inspection) contentsOf(ctx context.Context, ref api.Ref) ([]change.Dependent, error) {
+func (in *inspection) contentsOf(ctx context.Context, ref api.Ref) ([]plan.Dependent, error) {
 	if ref.GroupKind() == kinds.CRD {
 		crd, err := in.cluster.Get(ctx, ref)
 		switch resource := api.ResourceOfCRD(crd, ""); {
@@ -122,12 +127,12 @@ func (in *inspection) contentsOf(ctx context.Context, ref api.Ref) ([]change.Dep
 			return in.dependentsIn(ctx, resource.In(""))
 		}
 	}
-	resources, err := in.kinds()
+	catalog, err := in.catalog()
 	if err != nil {
 		return nil, err
 	}
 	var scopes []api.Scope
-	for _, resource := range resources {
+	for _, resource := range kindsWithData(catalog) {
 		if resource.Namespaced {
 			scopes = append(scopes, resource.In(ref.Name))
 		}
@@ -136,7 +141,7 @@ func (in *inspection) contentsOf(ctx context.Context, ref api.Ref) ([]change.Dep
 }
 
 // claimsIn does not hold up a user who may not list claims: they could never prune otherwise.
-func (in *inspection) claimsIn(ctx context.Context, namespace string) ([]change.Dependent, error) {
+func (in *inspection) claimsIn(ctx context.Context, namespace string) ([]plan.Dependent, error) {
 	claims, err := in.dependentsIn(ctx, kube.PersistentVolumeClaims.In(namespace))
 	if apierrors.IsForbidden(err) {
 		return nil, nil
@@ -147,7 +152,7 @@ func (in *inspection) claimsIn(ctx context.Context, namespace string) ([]change.
 	return claims, err
 }
 
-func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*change.Dependent, error) {
+func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*plan.Dependent, error) {
 	volume, err := in.cluster.Get(ctx, ref)
 	bound := fieldpath.Map(volume, "spec", "claimRef")
 	if bound == nil {
@@ -158,22 +163,22 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*change.De
 	if claim == nil || string(claim.UID) != fieldpath.Text(bound, "uid") {
 		return nil, err
 	}
-	return &change.Dependent{Observation: ref.Observed(claim), Owners: in.owners.of(ctx, claim)}, nil
+	return &plan.Dependent{Observation: ref.Observed(claim), Owners: in.owners.of(ctx, claim)}, nil
 }
 
 // dependentsIn lists objects, and leaves finding their owners to the caller.
-func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]change.Dependent, error) {
+func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]plan.Dependent, error) {
 	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s api.Scope) ([]api.Observation, error) {
-		return listScope(ctx, in.cluster, s, kube.Filter{})
+		return in.brief.ObserveAll(ctx, s, kube.Filter{})
 	})
 	if err != nil {
 		return nil, err
 	}
 	listed := slices.Concat(lists...)
 	in.owners.know(listed...)
-	dependents := make([]change.Dependent, len(listed))
+	dependents := make([]plan.Dependent, len(listed))
 	for i, live := range listed {
-		dependents[i] = change.Dependent{Observation: live}
+		dependents[i] = plan.Dependent{Observation: live}
 	}
 	return dependents, nil
 }

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // fakeCluster serves namespaced kinds of the core group, but for Unserved. An object's UID is its name.
@@ -45,14 +45,12 @@ func (f fakeCluster) GetMeta(_ context.Context, ref api.Ref) (*api.Meta, error) 
 	return nil, nil
 }
 
-func (f fakeCluster) ListMeta(_ context.Context, scope api.Scope, _ kube.Filter) ([]*api.Meta, error) {
-	return f.objects[scope.Kind], f.onList()
-}
-
-func (fakeCluster) InAnyVersion(
-	ctx context.Context, resource api.Resource, read func(context.Context, api.Resource) error,
-) (unconverted, err error) {
-	return nil, read(ctx, resource)
+func (f fakeCluster) ObserveAll(_ context.Context, scope api.Scope, _ kube.Filter) ([]api.Observation, error) {
+	var listed []api.Observation
+	for _, meta := range f.objects[scope.Kind] {
+		listed = append(listed, scope.Named(meta.Name).Observed(meta))
+	}
+	return listed, f.onList()
 }
 
 func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
@@ -62,8 +60,8 @@ func (fakeCluster) AnyVersion(_ context.Context, gvk schema.GroupVersionKind) (a
 	return resourceOf(gvk.Kind), nil
 }
 
-func (fakeCluster) EveryKind(context.Context) ([]api.Resource, error) {
-	return []api.Resource{resourceOf("Pod"), resourceOf("Pod"), resourceOf("Event")}, nil
+func (fakeCluster) EveryKind(context.Context) (kube.Catalog, error) {
+	return kube.Catalog{Resources: []api.Resource{resourceOf("Pod"), resourceOf("Pod"), resourceOf("Event")}}, nil
 }
 
 // meta takes owners as Kind/name.
@@ -86,17 +84,17 @@ func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 	}}}
 	for _, c := range []struct {
 		owners []string
-		want   change.Owners
+		want   plan.Owners
 	}{
-		{nil, change.Owners{}},
-		{[]string{"Owner/child"}, change.Owners{UIDs: []types.UID{"child", "root"}}},
-		{[]string{"Owner/gone"}, change.Owners{UIDs: []types.UID{"gone"}, Orphaned: true}},
-		{[]string{"Owner/replaced"}, change.Owners{UIDs: []types.UID{"replaced"}, Orphaned: true}},
-		{[]string{"Owner/orphan"}, change.Owners{UIDs: []types.UID{"orphan", "gone"}, Orphaned: true}},
-		{[]string{"Owner/gone", "Owner/root"}, change.Owners{UIDs: []types.UID{"gone", "root"}}},
-		{[]string{"Unserved/any"}, change.Owners{UIDs: []types.UID{"any"}}},
-		{[]string{"Owner/hen"}, change.Owners{UIDs: []types.UID{"hen", "egg"}}},
-		{[]string{"Owner/unreadable"}, change.Owners{UIDs: []types.UID{"unreadable"}, Err: io.EOF}},
+		{nil, plan.Owners{}},
+		{[]string{"Owner/child"}, plan.Owners{UIDs: []types.UID{"child", "root"}}},
+		{[]string{"Owner/gone"}, plan.Owners{UIDs: []types.UID{"gone"}, Orphaned: true}},
+		{[]string{"Owner/replaced"}, plan.Owners{UIDs: []types.UID{"replaced"}, Orphaned: true}},
+		{[]string{"Owner/orphan"}, plan.Owners{UIDs: []types.UID{"orphan", "gone"}, Orphaned: true}},
+		{[]string{"Owner/gone", "Owner/root"}, plan.Owners{UIDs: []types.UID{"gone", "root"}}},
+		{[]string{"Unserved/any"}, plan.Owners{UIDs: []types.UID{"any"}}},
+		{[]string{"Owner/hen"}, plan.Owners{UIDs: []types.UID{"hen", "egg"}}},
+		{[]string{"Owner/unreadable"}, plan.Owners{UIDs: []types.UID{"unreadable"}, Err: io.EOF}},
 	} {
 		if got := newOwnerGraph(cluster).of(t.Context(), meta("it", c.owners...)); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("owned by %s: got %+v, want %+v", c.owners, got, c.want)
@@ -106,9 +104,8 @@ func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 
 func TestInspectingANamespace(t *testing.T) {
 	ref := api.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}.In("").Named("prod")
-	policy := change.Policy{Verb: change.Destroying, Phase: change.Applying}
-	set := change.Set{Policy: policy, Removed: []change.Change{
-		{Object: change.Object{ID: ref.Identity(), Live: ref.Observed(meta("prod"))}, Action: change.Delete},
+	p := &plan.Plan{Run: &plan.Run{Purpose: plan.Destroying, Applying: true}, Changes: []plan.Change{
+		{Object: plan.Object{ID: ref.Identity(), Live: ref.Observed(meta("prod"))}, Action: plan.Delete},
 	}}
 	for _, c := range []struct {
 		what   string
@@ -121,10 +118,11 @@ func TestInspectingANamespace(t *testing.T) {
 		{"a panic is no evidence", func() error { panic("boom") }, "failed: internal error, please report it: boom"},
 	} {
 		cluster := fakeCluster{map[string][]*api.Meta{"Pod": {meta("p")}, "Event": {meta("e")}}, c.onList}
-		var cost change.Cost
+		var cost plan.Cost
 		err := parallel.Recover(func() error {
-			evidence, err := Inspect(t.Context(), cluster, set)
-			cost = evidence.Costs[ref.Identity()]
+			in := inspection{cluster: cluster, brief: cluster}
+			costs, err := in.costsOf(t.Context(), p, p.Changes)
+			cost = costs[0]
 			return err
 		})
 		got := fmt.Sprintf("found %d, %v; failed: %v", len(cost.Contents), cost.ContentsErr, err)

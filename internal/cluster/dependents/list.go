@@ -2,6 +2,7 @@ package dependents
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,50 +12,65 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // kindsWithData returns each kind that can hold someone's data, in one version.
-func kindsWithData(ctx context.Context, cluster Reader) ([]api.Resource, error) {
-	resources, err := cluster.EveryKind(ctx)
-	return slices.DeleteFunc(kube.PreferredVersions(resources), func(resource api.Resource) bool {
+func kindsWithData(catalog kube.Catalog) []api.Resource {
+	return slices.DeleteFunc(kube.PreferredVersions(catalog.Resources), func(resource api.Resource) bool {
 		return !resource.Listable || !resource.Deletable || kinds.IsEvent(resource.GroupKind())
-	}), err
+	})
 }
 
-func listScope(ctx context.Context, cluster Reader, scope api.Scope, filter kube.Filter) ([]api.Observation, error) {
-	var listed []api.Observation
-	// A conversion webhook that is down should be reported, not waited for.
-	_, err := cluster.InAnyVersion(kube.Briefly(ctx), scope.Resource, func(ctx context.Context, r api.Resource) error {
-		metas, err := cluster.ListMeta(ctx, r.In(scope.Namespace), filter)
-		for _, meta := range metas {
-			listed = append(listed, r.In(meta.Namespace).Named(meta.Name).Observed(meta))
-		}
-		return err
-	})
-	return listed, err
+// Search is what FindLabelled has found, and where it could not look.
+type Search struct {
+	Found []api.Observation
+	// Unsearched names the kinds that the user may not list, and the aggregated APIs that do not name their kinds.
+	Unsearched []string
+	// Broken has an error for each custom kind whose list has failed, as one does while its conversion webhook is down.
+	Broken []error
 }
 
 // FindLabelled searches the whole cluster for the objects that match a label selector.
-// It is a search beyond any inventory, so it skips the kinds that it cannot list.
 // Where the user may not list across the cluster, it searches one namespace.
-func FindLabelled(ctx context.Context, cluster Reader, selector, namespace string) ([]api.Observation, error) {
+func FindLabelled(ctx context.Context, cluster *kube.Client, selector, namespace string) (Search, error) {
 	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
 	const patience = 10*time.Second + kube.WideListPatience
-	resources, err := kindsWithData(ctx, cluster)
+	catalog, err := cluster.EveryKind(ctx)
 	if err != nil {
-		return nil, err
+		return Search{}, err
 	}
-	lists, err := parallel.Collect(cluster.Parallelism(), resources, func(r api.Resource) ([]api.Observation, error) {
+	cluster, filter := cluster.Briefly(), kube.Filter{Labels: selector}
+	parts, err := parallel.Collect(cluster.Parallelism(), kindsWithData(catalog), func(r api.Resource) (Search, error) {
 		bounded, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		listed, err := listScope(bounded, cluster, r.In(""), kube.Filter{Labels: selector})
+		var part Search
+		var err error
+		part.Found, err = cluster.ObserveAll(bounded, r.In(""), filter)
 		if apierrors.IsForbidden(err) && r.Namespaced {
-			listed, err = listScope(bounded, cluster, r.In(namespace), kube.Filter{Labels: selector})
+			part.Unsearched = []string{fmt.Sprintf("%s outside the namespace %s", r.GroupKind(), namespace)}
+			part.Found, err = cluster.ObserveAll(bounded, r.In(namespace), filter)
 		}
-		if isFatal(ctx, err) {
-			return nil, err
+		switch {
+		case err == nil:
+		case apierrors.IsForbidden(err):
+			part.Unsearched = []string{r.GroupKind().String()}
+		case isFatal(ctx, err):
+			return part, err
+		case kinds.BuiltIn(r.Group):
+			return part, plan.Unreadable.Errorf("Listing %s: %w", r.GroupKind(), err)
+		default:
+			part.Broken = []error{plan.Unreadable.Errorf("Listing %s: %s", r.GroupKind(), plan.WhyUnlisted(err))}
 		}
-		return listed, nil
+		return part, nil
 	})
-	return slices.Concat(lists...), err
+	var all Search
+	for _, part := range parts {
+		all.Found, all.Broken = append(all.Found, part.Found...), append(all.Broken, part.Broken...)
+		all.Unsearched = append(all.Unsearched, part.Unsearched...)
+	}
+	for _, down := range catalog.Down {
+		all.Unsearched = append(all.Unsearched, fmt.Sprintf("the kinds of %s, which is down", down))
+	}
+	return all, err
 }

@@ -10,14 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // ownerGraph follows ownerReferences, and fetches each owner that it does not know once.
 type ownerGraph struct {
-	cluster Reader
+	cluster reader
 	known   sync.Map // of types.UID to owner
 }
 
@@ -27,7 +27,7 @@ type owner struct {
 	err  error
 }
 
-func newOwnerGraph(cluster Reader) *ownerGraph { return &ownerGraph{cluster: cluster} }
+func newOwnerGraph(cluster reader) *ownerGraph { return &ownerGraph{cluster: cluster} }
 
 // know saves fetching objects that have just been observed.
 func (g *ownerGraph) know(objects ...api.Observation) {
@@ -38,8 +38,8 @@ func (g *ownerGraph) know(objects ...api.Observation) {
 	}
 }
 
-func (g *ownerGraph) of(ctx context.Context, object *api.Meta) change.Owners {
-	var owners change.Owners
+func (g *ownerGraph) of(ctx context.Context, object *api.Meta) plan.Owners {
+	var owners plan.Owners
 	orphaned := map[types.UID]bool{} // an owner counts as false until it is judged, which ends a cycle
 	var isOrphaned func(*api.Meta) bool
 	isOrphaned = func(object *api.Meta) bool {
@@ -69,7 +69,6 @@ func (g *ownerGraph) find(ctx context.Context, namespace string, reference metav
 }
 
 func (g *ownerGraph) fetch(ctx context.Context, namespace string, reference metav1.OwnerReference) owner {
-	ctx = kube.Briefly(ctx) // a conversion webhook that is down should be reported, not waited for
 	resource, err := g.cluster.AnyVersion(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
 	switch {
 	case errors.Is(err, kube.ErrNotServed), resource.Namespaced && namespace == "":

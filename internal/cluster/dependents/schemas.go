@@ -6,71 +6,54 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
-// ObjectReader is a Reader that also lists whole objects.
-type ObjectReader interface {
-	Reader
-	Each(context.Context, api.Scope, func(map[string]any)) error
-}
-
-// Prediction is the answer to the dry run of a change: the object as the server would store it, or a refusal.
-type Prediction struct {
-	Object  map[string]any
-	Refusal error
-}
-
-// Predictor makes that dry run.
-type Predictor func(context.Context, change.Change) (Prediction, error)
-
-// InspectSchemas finds out what writing some of a set's CRDs would do to the cluster's objects and to the bundle's
-// documents. The error is for losing the cluster; others are part of the evidence.
+// InspectSchemas adds to the evidence what writing some of a plan's CRDs would do to the cluster's objects and to the
+// bundle's documents. compare makes a CRD's dry run. The error is for losing the cluster; others are evidence.
 func InspectSchemas(
-	ctx context.Context, cluster ObjectReader, predict Predictor, set change.Set, crds []change.Change,
-) (change.Evidence, error) {
-	in := schemaInspection{cluster: cluster, predict: predict, set: set}
+	ctx context.Context, cluster *kube.Client, compare func(plan.Change) plan.Comparison,
+	p *plan.Plan, crds []plan.Change, evidence plan.Evidence,
+) error {
+	in := schemaInspection{cluster: cluster, compare: compare, p: p}
 	in.mutators = sync.OnceValues(func() ([]map[string]any, error) { return in.listMutators(ctx) })
-	found, err := parallel.Collect(cluster.Parallelism(), crds, func(crd change.Change) (schemaFindings, error) {
+	found, err := parallel.Collect(cluster.Parallelism(), crds, func(crd plan.Change) (schemaFindings, error) {
 		findings, err := in.inspect(ctx, crd)
 		if err != nil && !isFatal(ctx, err) {
-			return schemaFindings{upgrade: change.UnknownUpgrade(err)}, nil
+			return schemaFindings{upgrade: plan.UnknownUpgrade(err)}, nil
 		}
-		return findings, crd.Failure(change.Unreadable, err)
+		return findings, crd.Failure(plan.Unreadable, err)
 	})
-	evidence := change.Evidence{
-		Upgrades: map[ident.Key]*change.Upgrade{}, Documents: map[ident.Key]change.DocumentCheck{},
-	}
 	for i, findings := range found {
 		evidence.Upgrades[crds[i].ID] = findings.upgrade
 		maps.Copy(evidence.Documents, findings.documents)
 	}
-	return evidence, err
+	return err
 }
 
 type schemaInspection struct {
-	cluster  ObjectReader
-	predict  Predictor
-	set      change.Set
+	cluster  *kube.Client
+	compare  func(plan.Change) plan.Comparison
+	p        *plan.Plan
 	mutators func() ([]map[string]any, error)
 }
 
 type schemaFindings struct {
-	upgrade   *change.Upgrade // nil if no schema changes
-	documents map[ident.Key]change.DocumentCheck
+	upgrade   *plan.Upgrade // nil if no schema changes
+	documents map[ident.Key]plan.DocumentCheck
 }
 
-func (in schemaInspection) inspect(ctx context.Context, crd change.Change) (found schemaFindings, err error) {
+func (in schemaInspection) inspect(ctx context.Context, crd plan.Change) (found schemaFindings, err error) {
 	after := crd.Desired.Content
-	isUpdated := crd.Live.Exists() && crd.Action != change.Recreate
-	if !isUpdated || !in.set.Policy.MayChangeSchema(crd) {
-		found.documents = in.set.CheckDocuments(crd, after, false)
+	isUpdated := crd.Live.Exists() && crd.Action != plan.Recreate
+	if !isUpdated || !plan.MayChangeSchema(in.p.Run, crd) {
+		found.documents = in.p.CheckDocuments(crd, after, false)
 		// A fault is believed only of the CRD as the cluster will have it, which may hold others' parts.
 		if !isUpdated || len(found.documents) == 0 {
 			return found, in.completeChecks(ctx, crd, found.documents)
@@ -81,18 +64,19 @@ func (in schemaInspection) inspect(ctx context.Context, crd change.Change) (foun
 	if after == nil || err != nil {
 		return schemaFindings{}, err
 	}
-	if found.upgrade = in.set.NewUpgrade(crd, live, after); found.upgrade != nil {
+	found.upgrade = in.p.NewUpgrade(live, after)
+	if found.upgrade != nil {
 		if err := in.visitObjects(ctx, live, found.upgrade); err != nil {
 			return found, err
 		}
 	}
-	found.documents = in.set.CheckDocuments(crd, after, found.upgrade != nil)
+	found.documents = in.p.CheckDocuments(crd, after, found.upgrade != nil)
 	return found, in.completeChecks(ctx, crd, found.documents)
 }
 
 // beforeAndAfter returns a CRD as it is and as it would be stored. after is nil if it cannot be updated in place.
 func (in schemaInspection) beforeAndAfter(
-	ctx context.Context, crd change.Change,
+	ctx context.Context, crd plan.Change,
 ) (live, after map[string]any, err error) {
 	live, err = in.cluster.Get(ctx, crd.Live.Ref)
 	if live == nil || err != nil {
@@ -101,18 +85,18 @@ func (in schemaInspection) beforeAndAfter(
 	if openapi.Define(live).Equal(openapi.Define(crd.Desired.Content)) {
 		return live, live, nil
 	}
-	prediction, err := in.predict(ctx, crd)
-	if isFatal(ctx, err) || len(api.ImmutableFields(prediction.Refusal)) > 0 {
-		return nil, nil, err
+	comparison := in.compare(crd)
+	if isFatal(ctx, comparison.Err) || len(api.ImmutableFields(comparison.Refusal)) > 0 {
+		return nil, nil, comparison.Err
 	}
-	return live, in.set.Policy.CRDAfter(crd, live, prediction.Object), nil
+	return live, plan.CRDAfter(in.p.Run, crd, live, comparison.Predicted), nil
 }
 
-func (in schemaInspection) visitObjects(ctx context.Context, live map[string]any, upgrade *change.Upgrade) error {
+func (in schemaInspection) visitObjects(ctx context.Context, live map[string]any, upgrade *plan.Upgrade) error {
 	for _, version := range upgrade.VersionsToList() {
 		resource := api.ResourceOfCRD(live, version)
 		// The new CRD may be the repair of a conversion webhook that is down, so this does not wait for one.
-		err := in.cluster.Each(kube.Briefly(ctx), resource.In(""), func(object map[string]any) {
+		err := in.cluster.Briefly().Each(ctx, resource.In(""), func(object map[string]any) {
 			upgrade.Visit(version, object)
 		})
 		if isFatal(ctx, err) {
@@ -126,17 +110,17 @@ func (in schemaInspection) visitObjects(ctx context.Context, live map[string]any
 
 // completeChecks fetches what may excuse the faults of documents. What cannot be read stays in doubt.
 func (in schemaInspection) completeChecks(
-	ctx context.Context, crd change.Change, checks map[ident.Key]change.DocumentCheck,
+	ctx context.Context, crd plan.Change, checks map[ident.Key]plan.DocumentCheck,
 ) error {
-	for _, c := range in.set.Declared {
+	for _, c := range in.p.Declared {
 		check := checks[c.ID]
 		if !check.MayBeExcused() {
 			continue
 		}
 		mutators, err := in.mutators()
-		check.NeverMutated = err == nil && !in.set.MayMutate(crd, mutators)
+		check.NeverMutated = err == nil && !in.p.MayMutate(crd, mutators)
 		if !isFatal(ctx, err) && check.NeverMutated && c.Live.Exists() && c.Live.Ref.Version == c.Desired.Version {
-			check.Live, err = in.cluster.Get(kube.Briefly(ctx), c.Live.Ref)
+			check.Live, err = in.cluster.Briefly().Get(ctx, c.Live.Ref)
 		}
 		if isFatal(ctx, err) {
 			return err

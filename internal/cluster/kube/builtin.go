@@ -20,7 +20,7 @@ const acceptAggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;a
 // speaks for those from a cache. Whatever is left out, also by an error, must be asked about by itself.
 func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][]api.Resource {
 	var list discoveryv2.APIGroupDiscoveryList
-	err := c.do(context.WithValue(ctx, retryModeKey{}, never), func(ctx context.Context, conn *connection) error {
+	err := c.withoutRetries().do(ctx, func(ctx context.Context, conn *connection) error {
 		document, err := conn.documents.Get().AbsPath("apis").SetHeader("Accept", acceptAggregatedDiscovery).DoRaw(ctx)
 		if err != nil {
 			return err

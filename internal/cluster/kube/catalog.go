@@ -74,7 +74,7 @@ func (c *Client) Catalog(ctx context.Context) (Catalog, error) {
 }
 
 func (c *Client) catalogOf(ctx context.Context, gv schema.GroupVersion) (Catalog, error) {
-	resources, err := c.resourcesOf(context.WithValue(ctx, retryModeKey{}, never), gv, onlyFresh)
+	resources, err := c.withoutRetries().resourcesOf(ctx, gv, onlyFresh)
 	if err == nil {
 		return Catalog{Resources: resources}, nil
 	}
@@ -97,31 +97,10 @@ func (c *Client) isAggregated(ctx context.Context, gv schema.GroupVersion) bool 
 	return apierrors.IsForbidden(err) || fieldpath.Get(service, "spec", "service") != nil
 }
 
-// NotServedError explains a kind that the cluster does not serve.
-type NotServedError struct {
-	Kind schema.GroupVersionKind
-	// Alternatives are what the user may have meant, such as "Ingress in networking.k8s.io/v1".
-	Alternatives []string
-	// Mistaken is true if it is surely a mistake, and not a CRD that has yet to be installed.
-	Mistaken bool
-}
-
-func (e *NotServedError) Error() string {
-	text := fmt.Sprintf("the cluster does not serve %s in %s", e.Kind.Kind, e.Kind.GroupVersion())
-	switch {
-	case len(e.Alternatives) > 0:
-		return text + "; it serves " + strings.Join(e.Alternatives, " and ")
-	case e.Mistaken:
-		return text + ", nor in any other version; check the spelling, and whether this version of Kubernetes has it"
-	default:
-		return text
-	}
-}
-
 // WhyNotServed looks for the same name in another version or letter case, and for its plural.
 // Kinds of other groups count only for Kubernetes' own, which have moved between groups.
-func (c *Client) WhyNotServed(ctx context.Context, gvk schema.GroupVersionKind) *NotServedError {
-	why := &NotServedError{Kind: gvk}
+func (c *Client) WhyNotServed(ctx context.Context, gvk schema.GroupVersionKind) *api.NotServedError {
+	why := &api.NotServedError{Kind: gvk}
 	resources, err := c.Resources(ctx)
 	namesNoGroup := gvk.Group == "" && gvk.Version == ""
 	for _, r := range resources {
@@ -129,7 +108,7 @@ func (c *Client) WhyNotServed(ctx context.Context, gvk schema.GroupVersionKind) 
 		mayHaveMoved := kinds.BuiltIn(gvk.Group) && kinds.BuiltIn(r.Group)
 		groupFits := strings.EqualFold(r.Group, gvk.Group) || namesNoGroup || mayHaveMoved
 		if r.GroupVersionKind == gvk { // it has been installed since
-			return &NotServedError{Kind: gvk}
+			return &api.NotServedError{Kind: gvk}
 		} else if sameName && groupFits {
 			why.Alternatives = append(why.Alternatives, fmt.Sprintf("%s in %s", r.Kind, r.GroupVersion()))
 		}

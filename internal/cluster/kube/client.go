@@ -18,9 +18,24 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
 
-// Client is one cluster's connection pool, discovery and request limit, shared
-// by all resources. It connects on first use.
+// Client sends requests to one cluster. Methods such as Persistently return a copy that
+// retries or shares its lists in another way, and that uses the same connections.
 type Client struct {
+	*pool
+
+	retries retryMode
+	// isHopeless picks the webhooks that are not waited for when they are down. It may be nil.
+	isHopeless func(webhook string) bool
+	// bundleID, if set, is the id that the observed objects are expected to carry.
+	bundleID string
+	// member is the client's place in a group that shares its lists, or nil.
+	member *member
+	// breadth is how many narrow lists one list across the cluster would replace.
+	breadth int
+}
+
+// pool is one cluster's connections, discovery and request limit, shared by all resources. It connects on first use.
+type pool struct {
 	connect func() (*connection, error)
 	slots   chan struct{}
 
@@ -55,7 +70,7 @@ type connection struct {
 
 // New returns a client that has at most parallelism requests in flight.
 func New(settings Settings, parallelism int, userAgent string) *Client {
-	c := &Client{slots: make(chan struct{}, parallelism)}
+	c := &Client{pool: &pool{slots: make(chan struct{}, parallelism)}}
 	c.stop, c.interrupt = context.WithCancel(context.Background())
 	c.connect = sync.OnceValues(func() (*connection, error) { return connect(c.stop, settings, userAgent) })
 	return c
@@ -87,8 +102,8 @@ func newConnection(stop context.Context, config *rest.Config) (*connection, erro
 	if err != nil {
 		return nil, err
 	}
-	pool := &http.Client{Transport: recordingTransport{withLoginTimeout(stop, config, transport)}}
-	documents, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), pool)
+	httpClient := &http.Client{Transport: recordingTransport{withLoginTimeout(stop, config, transport)}}
+	documents, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +117,7 @@ func newConnection(stop context.Context, config *rest.Config) (*connection, erro
 		address.User = nil
 		conn.host = address.String()
 	}
-	conn.metadata, err = metadata.NewForConfigAndClient(config, pool)
+	conn.metadata, err = metadata.NewForConfigAndClient(config, httpClient)
 	return conn, err
 }
 

@@ -42,8 +42,8 @@ func (c *Client) fetchKind(ctx context.Context, refs []api.Ref) map[api.Ref]api.
 	// CRDs run to megabytes, and most are other people's.
 	if resource.Listable && resource.GroupKind() != kinds.CRD {
 		selectors := []string{""}
-		if id, _ := ctx.Value(bundleIDKey{}).(string); id != "" {
-			selectors = []string{marks.Owner{ID: id}.Selector(), ""}
+		if c.bundleID != "" {
+			selectors = []string{marks.Owner{ID: c.bundleID}.Selector(), ""}
 		}
 		s.learn(resource.In(""), c.wideList(ctx, resource))
 		s.listWithGroup(ctx, resource)
@@ -105,7 +105,7 @@ func (s *search) narrowRequests() (count int) {
 
 // listWithGroup takes the other members to need about as much of the kind as this one.
 func (s *search) listWithGroup(ctx context.Context, resource api.Resource) {
-	m := memberOf(ctx)
+	m := s.sharingMember()
 	if m == nil || len(m.bundleIDs) < 2 || len(m.bundleIDs)*s.narrowRequests() < worthAClusterWideList {
 		return
 	}
@@ -131,7 +131,7 @@ func (s *search) listEachScope(ctx context.Context, selector string) {
 }
 
 func (c *Client) fetchOne(ctx context.Context, ref api.Ref) (live api.Observation) {
-	unconverted, err := c.InAnyVersion(ctx, ref.Resource, func(ctx context.Context, resource api.Resource) error {
+	unconverted, err := c.InAnyVersion(ctx, ref.Resource, func(c *Client, resource api.Resource) error {
 		meta, err := c.GetMeta(ctx, resource.In(ref.Namespace).Named(ref.Name))
 		live = resource.In(ref.Namespace).Named(ref.Name).Observed(meta)
 		return err

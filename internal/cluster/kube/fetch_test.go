@@ -41,7 +41,7 @@ func TestObservingTakesTheWidestListThatIsAllowedAndWorthIt(t *testing.T) {
 			targets := f.fill("team", c.namespaces, c.each, "ours")
 			f.listStatus = c.listStatus
 			for _, want := range []string{c.first, c.again} {
-				expectAll(t, f.Observe(ForBundle(t.Context(), "ours"), targets...), api.Present, targets...)
+				expectAll(t, f.ForBundle("ours").Observe(t.Context(), targets...), api.Present, targets...)
 				f.expect(t, "observing", want)
 			}
 			if f.sent > 2*len(targets) {
@@ -55,7 +55,7 @@ func TestAListByLabelProvesNoAbsence(t *testing.T) {
 	f := newFakeServer(t)
 	present := append(f.fill("team", 10, 1, "ours"), f.add("a", "unlabelled", ""), f.add("b", "taken", "other"))
 	gone := configMap("c", "gone")
-	observed := f.Observe(ForBundle(t.Context(), "ours"), append(present, gone)...)
+	observed := f.ForBundle("ours").Observe(t.Context(), append(present, gone)...)
 	expectAll(t, observed, api.Present, present...)
 	expectAll(t, observed, api.Absent, gone)
 	f.expect(t, "observing", "cluster:1 get:3")

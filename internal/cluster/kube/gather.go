@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"sync"
 	"time"
 )
@@ -29,9 +28,9 @@ type Pace struct {
 // largestGroup keeps a selector that names every member well within the length of a URL.
 const largestGroup = 50
 
-// Join waits until the bundle's group is complete. The context that it returns reads from the group's lists, until
+// Join waits until the bundle's group is complete. The client that it returns reads from the group's lists, until
 // something is written with it. leave is to be called when Terraform is about to get its answer.
-func (g *Gathering) Join(ctx context.Context, bundleID string, pace Pace) (shared context.Context, leave func()) {
+func (g *Gathering) Join(c *Client, bundleID string, pace Pace) (shared *Client, leave func()) {
 	g.mu.Lock()
 	isFirst := g.forming == nil || len(g.forming.bundleIDs) == largestGroup
 	if isFirst {
@@ -46,7 +45,7 @@ func (g *Gathering) Join(ctx context.Context, bundleID string, pace Pace) (share
 		g.awaitMembers(joined, pace)
 	}
 	<-joined.complete
-	return withMember(ForBundle(ctx, bundleID), &member{group: joined}), func() {
+	return c.ForBundle(bundleID).inGroup(joined), func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.working--

@@ -24,20 +24,20 @@ type lagTolerance struct {
 	backoff  Backoff
 }
 
-// tolerateLag waits as long as the context retries other passing faults.
-func tolerateLag(ctx context.Context) *lagTolerance {
-	if retryModeOf(ctx) == untilDeadline {
+// tolerateLag waits as long as the client retries other passing faults.
+func (c *Client) tolerateLag(ctx context.Context) *lagTolerance {
+	if c.retries == untilDeadline {
 		return &lagTolerance{ctx: ctx}
 	}
 	return &lagTolerance{ctx: ctx, deadline: time.Now().Add(patience)}
 }
 
 // tolerateLagOf hardly waits for Kubernetes' own groups. No server lags on those, so their 404 comes from a proxy.
-func tolerateLagOf(ctx context.Context, group string) *lagTolerance {
+func (c *Client) tolerateLagOf(ctx context.Context, group string) *lagTolerance {
 	if kinds.BuiltIn(group) {
 		return &lagTolerance{ctx: ctx, deadline: time.Now().Add(time.Second)}
 	}
-	return tolerateLag(ctx)
+	return c.tolerateLag(ctx)
 }
 
 // wait returns false when it is time to give up.
@@ -49,7 +49,7 @@ func (l *lagTolerance) wait() bool {
 // doIfPresent is do for a request about existing objects. found is false if it is proven that there is none.
 // A 404 that names no object is about the URL, and proves that only if the kind has gone.
 func (c *Client) doIfPresent(ctx context.Context, resource api.Resource, send request) (found bool, err error) {
-	lag := tolerateLagOf(ctx, resource.Group)
+	lag := c.tolerateLagOf(ctx, resource.Group)
 	for {
 		if err = c.do(ctx, send); api.IsUnserved(err) {
 			err = c.do(ctx, send) // it may reach another server, which saves asking about the kind
@@ -79,7 +79,7 @@ func (c *Client) doIfPresent(ctx context.Context, resource api.Resource, send re
 // lookUp asks discovery about a kind. Before it believes that a custom kind, or its version, is not served,
 // it asks the CRDs.
 func (c *Client) lookUp(ctx context.Context, gvk schema.GroupVersionKind, discover kindFinder) (api.Resource, error) {
-	for lag := tolerateLagOf(ctx, gvk.Group); ; {
+	for lag := c.tolerateLagOf(ctx, gvk.Group); ; {
 		resource, err := discover(ctx, gvk)
 		inOtherVersion := err == nil && gvk.Version != "" && resource.Version != gvk.Version
 		answer := discovered{resource, err, inOtherVersion || errors.Is(err, ErrNotServed)}

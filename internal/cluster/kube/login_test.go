@@ -27,14 +27,14 @@ func (l slowLogin) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // clientWithLogin returns a function that makes one request, with all of a Client's timeouts and retries.
-func clientWithLogin(takes time.Duration) (*Client, func(context.Context) error) {
+func clientWithLogin(takes time.Duration) (*Client, func(context.Context, *Client) error) {
 	c := New(Settings{}, 1, "test")
 	c.connect = func() (*connection, error) { return &connection{host: "test"}, nil }
 	config := &rest.Config{ExecProvider: &clientcmdapi.ExecConfig{
 		Command: "login", Args: []string{"canary"}, Env: []clientcmdapi.ExecEnvVar{{Name: "A", Value: "canary"}},
 	}}
 	transport := recordingTransport{withLoginTimeout(c.stop, config, slowLogin{time.Now().Add(takes)})}
-	return c, func(ctx context.Context) error {
+	return c, func(ctx context.Context, c *Client) error {
 		return c.do(ctx, func(ctx context.Context, _ *connection) error {
 			response, err := transport.RoundTrip((&http.Request{}).WithContext(ctx))
 			if err != nil {
@@ -51,8 +51,8 @@ func TestASlowLoginSucceeds(t *testing.T) {
 	}
 	for _, takes := range []time.Duration{0, firstContact + time.Second, loginTimeout - time.Second} {
 		synctest.Test(t, func(t *testing.T) {
-			_, send := clientWithLogin(takes)
-			if err := send(t.Context()); err != nil {
+			c, send := clientWithLogin(takes)
+			if err := send(t.Context(), c); err != nil {
 				t.Errorf("after %s: %v", takes, err)
 			}
 		})
@@ -62,9 +62,9 @@ func TestASlowLoginSucceeds(t *testing.T) {
 func TestALoginThatHangsFailsOnceForAllRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		_, send := clientWithLogin(time.Hour)
-		for _, ctx := range []context.Context{t.Context(), Persistently(t.Context())} {
-			err := send(ctx)
+		c, send := clientWithLogin(time.Hour)
+		for _, client := range []*Client{c, c.Persistently()} {
+			err := send(t.Context(), client)
 			if !api.IsConnection(err) || time.Since(start) != loginTimeout {
 				t.Fatalf("got %v after %s", err, time.Since(start))
 			}
@@ -73,7 +73,7 @@ func TestALoginThatHangsFailsOnceForAllRequests(t *testing.T) {
 			}
 		}
 		<-time.After(time.Hour)
-		if err := send(t.Context()); err != nil {
+		if err := send(t.Context(), c); err != nil {
 			t.Errorf("once the login has ended: %v", err)
 		}
 	})
@@ -89,7 +89,7 @@ func TestAnInterruptEndsTheWaitForALogin(t *testing.T) {
 				cancel()
 				c.Interrupt()
 			})
-			if err := send(ctx); !errors.Is(err, context.Canceled) || time.Since(start) != after {
+			if err := send(ctx, c); !errors.Is(err, context.Canceled) || time.Since(start) != after {
 				t.Errorf("got %v after %s", err, time.Since(start))
 			}
 			<-time.After(time.Hour) // for the call that was left behind

@@ -21,7 +21,7 @@ func (c *Client) Observe(ctx context.Context, targets ...api.Target) map[api.Tar
 // those in it are not looked up. That will not do for an object that did exist, which outlives its Namespace
 // if someone takes the finalizer off that.
 func (c *Client) ObserveNew(ctx context.Context, targets ...api.Target) map[api.Target]api.Observation {
-	ctx = ForBundle(ctx, "") // none is expected to carry the id
+	c = c.ForBundle("") // none is expected to carry the id
 	var namespaces, others []api.Target
 	for _, target := range targets {
 		if target.Key.GroupKind() == kinds.Namespace {
@@ -42,7 +42,7 @@ func (c *Client) observe(
 	ctx context.Context, targets []api.Target, absentNamespaces map[string]bool,
 ) map[api.Target]api.Observation {
 	observed := make(map[api.Target]api.Observation, len(targets))
-	for lag := tolerateLag(ctx); ; {
+	for lag := c.tolerateLag(ctx); ; {
 		c.resolve(ctx, targets, observed)
 		var refs []api.Ref
 		for _, target := range targets {

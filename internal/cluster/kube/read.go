@@ -114,7 +114,7 @@ func objectPages(scope api.Scope) pageFetcher[map[string]any] {
 	}
 }
 
-// ListMeta is List for metadata alone. Where the context is ListingWidely, the objects are shared with others.
+// ListMeta is List for metadata alone. If the client is ListingWidely, the objects are shared with others.
 func (c *Client) ListMeta(ctx context.Context, scope api.Scope, filter Filter) ([]*api.Meta, error) {
 	if metas, ok := c.filterWideList(ctx, scope, filter); ok {
 		return metas, nil

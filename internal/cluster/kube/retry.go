@@ -31,17 +31,22 @@ const (
 	never
 )
 
-type retryModeKey struct{}
-
-// Persistently returns a context whose requests are retried until it ends, also
-// while a webhook cannot be reached. Other requests give up within seconds.
-func Persistently(ctx context.Context) context.Context {
-	return context.WithValue(ctx, retryModeKey{}, untilDeadline)
+// Persistently returns a client that retries a request until its context ends, also
+// while a webhook cannot be reached. A new client gives up within seconds.
+func (c Client) Persistently() *Client {
+	c.retries = untilDeadline
+	return &c
 }
 
 // Briefly undoes Persistently.
-func Briefly(ctx context.Context) context.Context {
-	return context.WithValue(ctx, retryModeKey{}, briefly)
+func (c Client) Briefly() *Client {
+	c.retries = briefly
+	return &c
+}
+
+func (c Client) withoutRetries() *Client {
+	c.retries = never
+	return &c
 }
 
 // Backoff paces a loop. The zero Backoff starts at a few milliseconds and ends at two seconds.
@@ -69,11 +74,6 @@ type outage struct {
 // request calls one of the connection's clients once. Every request that this package makes is safe to repeat.
 type request func(ctx context.Context, conn *connection) error
 
-func retryModeOf(ctx context.Context) retryMode {
-	mode, _ := ctx.Value(retryModeKey{}).(retryMode)
-	return mode
-}
-
 // do sends a request, and retries it on passing faults.
 func (c *Client) do(ctx context.Context, send request) error {
 	conn, err := c.connect()
@@ -81,7 +81,6 @@ func (c *Client) do(ctx context.Context, send request) error {
 		return err
 	}
 	var (
-		mode    = retryModeOf(ctx)
 		backoff Backoff
 		start   time.Time
 		last    error
@@ -104,9 +103,11 @@ func (c *Client) do(ctx context.Context, send request) error {
 			return &api.ConnectionError{
 				Err: fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
 			}
-		case mode == never, x.started.IsZero(), !api.IsPassing(err, mode == untilDeadline), givesUp(ctx, err, start):
+		case c.retries == never, x.started.IsZero(), c.givesUp(err, start):
 			return err
-		case mode == briefly && attempts > 1 && time.Since(start) > patienceFor(err):
+		case !api.IsPassing(err, c.retries == untilDeadline):
+			return err
+		case c.retries == briefly && attempts > 1 && time.Since(start) > patienceFor(err):
 			if api.IsConnection(err) {
 				c.outage.Store(&outage{err, time.Now()})
 			}
@@ -142,7 +143,7 @@ func (c *Client) attempt(ctx context.Context, conn *connection, send request) (*
 	case <-ctx.Done():
 		return x, context.Cause(ctx)
 	}
-	if last := c.outage.Load(); last != nil && retryModeOf(ctx) != untilDeadline && time.Since(last.at) < patience {
+	if last := c.outage.Load(); last != nil && c.retries != untilDeadline && time.Since(last.at) < patience {
 		return x, last.err
 	}
 	timeout := attemptTimeout

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,7 +19,7 @@ import (
 // A list across the cluster can stand in for many narrow requests. It is only ever a shortcut: it is bounded by the
 // size of what it replaces, and if it is refused, fails or is cut short, the narrow requests are made after all.
 
-// group is the bundles that share lists, and those lists. They go when the last member's context does.
+// group is the bundles that share lists, and those lists. They go when the last member's client does.
 type group struct {
 	bundleIDs []string
 	complete  chan struct{}
@@ -46,62 +45,57 @@ type member struct {
 	hasWritten atomic.Bool
 }
 
-type (
-	memberKey   struct{}
-	bundleIDKey struct{}
-	breadthKey  struct{}
-)
-
-func withMember(ctx context.Context, m *member) context.Context {
-	return context.WithValue(ctx, memberKey{}, m)
+func (c Client) inGroup(g *group) *Client {
+	c.member = &member{group: g}
+	return &c
 }
 
-// memberOf returns nil if the context shares no lists.
-func memberOf(ctx context.Context) *member {
-	if m, _ := ctx.Value(memberKey{}).(*member); m != nil && !m.hasWritten.Load() {
-		return m
+// sharingMember returns nil if the client shares no lists.
+func (c *Client) sharingMember() *member {
+	if c.member == nil || c.member.hasWritten.Load() {
+		return nil
 	}
-	return nil
+	return c.member
 }
 
-// Afresh returns a context that reads nothing from a list which has already been made.
-func Afresh(ctx context.Context) context.Context {
-	return context.WithValue(withMember(ctx, nil), breadthKey{}, 0)
+// WithoutSharedLists returns a client that reads nothing from a list which has already been made.
+func (c Client) WithoutSharedLists() *Client {
+	c.member, c.breadth = nil, 0
+	return &c
 }
 
-// ForBundle returns a context in which Observe first looks among the objects that carry a bundle's id.
-func ForBundle(ctx context.Context, id string) context.Context {
-	return context.WithValue(ctx, bundleIDKey{}, id)
+// ForBundle returns a client whose Observe first looks among the objects that carry a bundle's id.
+func (c Client) ForBundle(id string) *Client {
+	c.bundleID = id
+	return &c
 }
 
-// ListingWidely returns a context for listing the same kinds in several namespaces, or for several bundles of a group.
+// ListingWidely returns a client for listing the same kinds in several namespaces, or for several bundles of a group.
 // A kind with few objects is then listed just once, across the cluster. Outside a group, those lists begin from now.
-func ListingWidely(ctx context.Context, namespaces int) context.Context {
-	m := memberOf(ctx)
-	if m == nil {
-		m = &member{group: &group{}}
+func (c Client) ListingWidely(namespaces int) *Client {
+	if c.sharingMember() == nil {
+		c.member = &member{group: &group{}}
 	}
-	breadth := 0
-	if len(m.bundleIDs) > 1 || namespaces >= worthAClusterWideList {
-		breadth = max(len(m.bundleIDs), namespaces)
+	c.breadth = 0
+	if bundles := len(c.member.bundleIDs); bundles > 1 || namespaces >= worthAClusterWideList {
+		c.breadth = max(bundles, namespaces)
 	}
-	return context.WithValue(withMember(ctx, m), breadthKey{}, breadth)
+	return &c
 }
 
 // WideListPatience is the longest that ListingWidely delays a list which has to be made after all.
 const WideListPatience = 5 * time.Second
 
-// wideList returns all the objects of a kind, if the context is ListingWidely and they are few.
+// wideList returns all the objects of a kind, if the client is ListingWidely and they are few.
 func (c *Client) wideList(ctx context.Context, resource api.Resource) partialList {
 	const objectsPerListSaved = 50
-	breadth, _ := ctx.Value(breadthKey{}).(int)
-	m := memberOf(ctx)
-	if m == nil || breadth == 0 {
+	m := c.sharingMember()
+	if m == nil || c.breadth == 0 {
 		return partialList{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, WideListPatience)
 	defer cancel()
-	return c.listForGroup(ctx, m.group, resource, Filter{Limit: objectsPerListSaved * breadth})
+	return c.listForGroup(ctx, m.group, resource, Filter{Limit: objectsPerListSaved * c.breadth})
 }
 
 // filterWideList answers a list without a request of its own, if it can.
@@ -140,7 +134,7 @@ func (c *Client) tryList(ctx context.Context, scope api.Scope, filter Filter) pa
 		return partialList{}
 	}
 	listed := partialList{writes: c.writes.of(scope.GroupKind()).Load()}
-	all, err := c.listMeta(GivingUpOn(Briefly(ctx), anyWebhook), scope, filter)
+	all, err := c.Briefly().GivingUpOn(anyWebhook).listMeta(ctx, scope, filter)
 	if apierrors.IsForbidden(err) {
 		c.refusedLists.Store(scope, true)
 	}
@@ -169,25 +163,25 @@ func (c *Client) listForGroup(ctx context.Context, g *group, resource api.Resour
 
 // knownKinds is what discovery said after a number of writes that could change it.
 type knownKinds struct {
-	resources []api.Resource
-	writes    int64
+	catalog Catalog
+	writes  int64
 }
 
-// EveryKind is Resources, which the members of a group ask for only once.
-func (c *Client) EveryKind(ctx context.Context) ([]api.Resource, error) {
-	m := memberOf(ctx)
+// EveryKind is Catalog, which the members of a group ask for only once. The result must not be changed.
+func (c *Client) EveryKind(ctx context.Context) (Catalog, error) {
+	m := c.sharingMember()
 	if m == nil {
-		return c.Resources(ctx)
+		return c.Catalog(ctx)
 	}
 	countWrites := func() int64 { return c.writes.of(kinds.CRD).Load() + c.writes.of(kinds.APIService).Load() }
 	writes := countWrites()
 	isCurrent := func(known knownKinds) bool { return known.writes >= writes }
 	known, err := m.kinds.get(ctx, struct{}{}, isCurrent, func() (known knownKinds, err error) {
 		known.writes = countWrites()
-		known.resources, err = c.Resources(ctx)
+		known.catalog, err = c.Catalog(ctx)
 		return known, err
 	})
-	return slices.Clone(known.resources), err
+	return known.catalog, err
 }
 
 // writeCounts holds how many writes a client has made of each kind.
@@ -199,9 +193,9 @@ func (w *writeCounts) of(kind schema.GroupKind) *atomic.Int64 {
 }
 
 // noteWrite is called when a write has ended, however it did: one that failed may have arrived all the same.
-func (c *Client) noteWrite(ctx context.Context, ref api.Ref) {
+func (c *Client) noteWrite(ref api.Ref) {
 	c.writes.of(ref.GroupKind()).Add(1)
-	if m := memberOf(ctx); m != nil {
+	if m := c.sharingMember(); m != nil {
 		m.hasWritten.Store(true)
 	}
 }

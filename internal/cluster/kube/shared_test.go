@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -34,10 +33,10 @@ func TestWhoSharesAGroup(t *testing.T) {
 			got := fmt.Sprint(parallel.Map(len(c.bundles), c.bundles, func(b bundle) string {
 				time.Sleep(b.comes)
 				id := fmt.Sprint(slices.Index(c.bundles, b))
-				ctx, leave := g.Join(t.Context(), id, Pace{Gap: 10 * ms, Patience: 100 * ms})
+				shared, leave := g.Join(&Client{}, id, Pace{Gap: 10 * ms, Patience: 100 * ms})
 				defer leave()
 				defer time.Sleep(b.works)
-				return fmt.Sprint(memberOf(ctx).bundleIDs, " ", time.Since(start))
+				return fmt.Sprint(shared.member.bundleIDs, " ", time.Since(start))
 			}))
 			if got != c.want {
 				t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -50,9 +49,9 @@ func TestACrowdFormsSeveralGroups(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var g Gathering
 		sizes := parallel.Map(largestGroup+1, make([]string, largestGroup+1), func(id string) int {
-			ctx, leave := g.Join(t.Context(), id, Pace{Gap: time.Millisecond})
+			shared, leave := g.Join(&Client{}, id, Pace{Gap: time.Millisecond})
 			defer leave()
-			return len(memberOf(ctx).bundleIDs)
+			return len(shared.member.bundleIDs)
 		})
 		if slices.Min(sizes) != 1 || slices.Max(sizes) != largestGroup {
 			t.Errorf("the sizes are %v", sizes)
@@ -60,12 +59,12 @@ func TestACrowdFormsSeveralGroups(t *testing.T) {
 	})
 }
 
-// newGroup returns the contexts of the bundles b0, b1 and so on.
-func newGroup(t *testing.T, size int) (members []context.Context) {
+// newGroup returns the clients of the bundles b0, b1 and so on.
+func (f *fakeServer) newGroup(size int) (members []*Client) {
 	g := &group{}
 	for i := range size {
 		g.bundleIDs = append(g.bundleIDs, fmt.Sprint("b", i))
-		members = append(members, withMember(ForBundle(t.Context(), g.bundleIDs[i]), &member{group: g}))
+		members = append(members, f.ForBundle(g.bundleIDs[i]).inGroup(g))
 	}
 	return members
 }
@@ -77,23 +76,23 @@ func TestAGroupListsItsOwnObjectsOnce(t *testing.T) {
 	for i := range 5 {
 		targets = append(targets, f.add("team", fmt.Sprint(i), fmt.Sprint("b", i)))
 	}
-	members := newGroup(t, 5)
-	for i, ctx := range members {
-		expectAll(t, f.Observe(ctx, targets[i]), api.Present, targets[i])
+	members := f.newGroup(5)
+	for i, member := range members {
+		expectAll(t, member.Observe(t.Context(), targets[i]), api.Present, targets[i])
 	}
 	if f.expect(t, "five bundles", "cluster:1"); f.sent != 5 {
 		t.Errorf("%d objects were listed", f.sent)
 	}
 
-	if err := f.Delete(members[0], configMaps.In("team").Named("1"), &api.Meta{}); err != nil {
+	if err := members[0].Delete(t.Context(), configMaps.In("team").Named("1"), &api.Meta{}); err != nil {
 		t.Fatal(err)
 	}
-	expectAll(t, f.Observe(members[1], targets[1]), api.Absent, targets[1])
+	expectAll(t, members[1].Observe(t.Context(), targets[1]), api.Absent, targets[1])
 }
 
-func (f *fakeServer) expectListed(ctx context.Context, t *testing.T, what string, scope api.Scope, filter Filter, n int) {
+func expectListed(t *testing.T, c *Client, what string, scope api.Scope, filter Filter, n int) {
 	t.Helper()
-	if listed, err := f.ListMeta(ctx, scope, filter); len(listed) != n || err != nil {
+	if listed, err := c.ListMeta(t.Context(), scope, filter); len(listed) != n || err != nil {
 		t.Errorf("%s: listed %d objects (%v), want %d", what, len(listed), err, n)
 	}
 }
@@ -115,11 +114,11 @@ func TestAWideListAnswersNarrowerLists(t *testing.T) {
 		f.fill("team", c.namespaces, 2, "ours")
 		f.fill("team", c.namespaces, 1, "other")
 		f.listStatus = c.listStatus
-		ctx := ListingWidely(t.Context(), c.namespaces)
+		wide := f.ListingWidely(c.namespaces)
 		for i := range c.namespaces {
 			scope := configMaps.In(fmt.Sprint("team-", i))
-			f.expectListed(ctx, t, name, scope, Filter{}, 3)
-			f.expectListed(ctx, t, name, scope, Filter{Labels: "kubeyaml/id=ours"}, 2)
+			expectListed(t, wide, name, scope, Filter{}, 3)
+			expectListed(t, wide, name, scope, Filter{Labels: "kubeyaml/id=ours"}, 2)
 		}
 		if f.expect(t, name, c.want); f.sent > 55*c.namespaces {
 			t.Errorf("%s: %d objects were listed", name, f.sent)
@@ -128,41 +127,42 @@ func TestAWideListAnswersNarrowerLists(t *testing.T) {
 }
 
 func TestWhatEndsTheUseOfAWideList(t *testing.T) {
-	write := func(f *fakeServer, ctx context.Context, ref api.Ref) {
-		if err := f.Delete(ctx, ref, &api.Meta{}); err != nil {
+	write := func(c *Client, ref api.Ref) {
+		if err := c.Delete(t.Context(), ref, &api.Meta{}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	ofThisKind, ofAnother := configMaps.In("elsewhere").Named("any"), namespaces.In("").Named("any")
 	for name, c := range map[string]struct {
-		then     func(f *fakeServer, ours, theirs context.Context) context.Context
+		then     func(f *fakeServer, ours, theirs *Client) *Client
 		seesNews bool
 	}{
-		"nothing": {func(_ *fakeServer, ours, _ context.Context) context.Context { return ours }, false},
-		"another member's write of another kind": {func(f *fakeServer, ours, theirs context.Context) context.Context {
-			write(f, theirs, ofAnother)
+		"nothing": {func(_ *fakeServer, ours, _ *Client) *Client { return ours }, false},
+		"another member's write of another kind": {func(_ *fakeServer, ours, theirs *Client) *Client {
+			write(theirs, ofAnother)
 			return ours
 		}, false},
-		"anyone's write of the kind": {func(f *fakeServer, ours, _ context.Context) context.Context {
-			write(f, t.Context(), ofThisKind)
+		"anyone's write of the kind": {func(f *fakeServer, ours, _ *Client) *Client {
+			write(f.Client, ofThisKind)
 			return ours
 		}, true},
-		"any write of its own": {func(f *fakeServer, ours, _ context.Context) context.Context {
-			write(f, ours, ofAnother)
-			return ListingWidely(ours, 10)
+		"any write of its own": {func(_ *fakeServer, ours, _ *Client) *Client {
+			write(ours, ofAnother)
+			return ours.ListingWidely(10)
 		}, true},
-		"asking afresh": {func(_ *fakeServer, ours, _ context.Context) context.Context {
-			return ListingWidely(Afresh(ours), 10)
+		"asking without shared lists": {func(_ *fakeServer, ours, _ *Client) *Client {
+			return ours.WithoutSharedLists().ListingWidely(10)
 		}, true},
-		"a later group": {func(*fakeServer, context.Context, context.Context) context.Context {
-			return ListingWidely(newGroup(t, 2)[0], 1)
+		"a later group": {func(f *fakeServer, _, _ *Client) *Client {
+			return f.newGroup(2)[0].ListingWidely(1)
 		}, true},
 	} {
-		f, members := newFakeServer(t), newGroup(t, 2)
-		ours, theirs := ListingWidely(members[0], 1), ListingWidely(members[1], 1)
-		f.expectListed(theirs, t, name, configMaps.In("team"), Filter{}, 0)
+		f := newFakeServer(t)
+		members := f.newGroup(2)
+		ours, theirs := members[0].ListingWidely(1), members[1].ListingWidely(1)
+		expectListed(t, theirs, name, configMaps.In("team"), Filter{}, 0)
 		news := f.add("team", "news", "")
-		if sees := f.Observe(c.then(f, ours, theirs), news)[news].Exists(); sees != c.seesNews {
+		if sees := c.then(f, ours, theirs).Observe(t.Context(), news)[news].Exists(); sees != c.seesNews {
 			t.Errorf("after %s, a new object is seen: %t", name, sees)
 		}
 	}

@@ -39,7 +39,7 @@ func (c *Client) Apply(ctx context.Context, ref api.Ref, apply Apply) (meta *api
 		return nil, nil, err
 	}
 	if !apply.DryRun {
-		defer c.noteWrite(ctx, ref)
+		defer c.noteWrite(ref)
 	}
 	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
 		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
@@ -179,7 +179,7 @@ func (c *Client) Patch(ctx context.Context, ref api.Ref, patch MergePatch) (meta
 	if err != nil {
 		return nil, err
 	}
-	defer c.noteWrite(ctx, ref)
+	defer c.noteWrite(ref)
 	options := metav1.PatchOptions{FieldManager: patch.Manager}
 	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
 		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
@@ -193,7 +193,7 @@ func (c *Client) Patch(ctx context.Context, ref api.Ref, patch MergePatch) (meta
 
 // Delete asks for an object's deletion. If it is no longer as in over, the error IsStale.
 func (c *Client) Delete(ctx context.Context, ref api.Ref, over *api.Meta) error {
-	defer c.noteWrite(ctx, ref)
+	defer c.noteWrite(ref)
 	options := metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: &over.UID, ResourceVersion: &over.ResourceVersion},
 		PropagationPolicy: new(metav1.DeletePropagationBackground), // a Job would otherwise leave its Pods

@@ -10,31 +10,20 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
-
-// Comparison is a live object beside its document.
-type Comparison struct {
-	// Live is nil if the object has gone.
-	Live map[string]any
-	// Predicted is the live object as an apply would leave it, or nil with a Refusal.
-	Predicted map[string]any
-	// Projected is the document, with the live values wherever an apply would change them.
-	Projected map[string]any
-	// Refusal is why no dry run could be had. Projected is then an estimate.
-	Refusal error
-}
 
 var maskedMark = fieldpath.Path{}.Field("metadata").Field("annotations").Field(marks.MaskedAnnotation)
 
 // Compare finds out what applying the document would change.
-func (o Object) Compare(ctx context.Context) (Comparison, error) {
+func (o Object) Compare(ctx context.Context) plan.Comparison {
 	live, err := o.Cluster.Get(ctx, o.Ref)
 	if live == nil || err != nil {
-		return Comparison{}, err
+		return plan.Comparison{Err: err}
 	}
 	content, err := o.contentOver(ctx, live)
 	if err != nil {
-		return Comparison{}, err
+		return plan.Comparison{Err: err}
 	}
 	declared := o.Content
 	predicted, err := o.Cluster.Predict(ctx, o.Ref, content, o.Managers.Name)
@@ -43,13 +32,13 @@ func (o Object) Compare(ctx context.Context) (Comparison, error) {
 		predicted, err = o.Cluster.Predict(ctx, o.Ref, collision.withLiveValues(content), o.Managers.Name)
 	}
 	if err != nil && !api.IsRefusal(err) {
-		return Comparison{}, err
+		return plan.Comparison{Err: err}
 	}
 	projected := diff.Project(declared, withoutPassingMarks(live), predicted, o.Managers.Name)
 	for _, placeholder := range kinds.Placeholders(o.Ref.GroupKind(), declared) { // any value is as declared
 		projected = fieldset.PlaceOf(declared, placeholder.Path).Copy(declared, projected)
 	}
-	return Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}, nil
+	return plan.Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}
 }
 
 // withoutPassingMarks hides the marks that an apply may remove, which are no part of any document.

@@ -7,6 +7,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // content returns what to send.
@@ -37,7 +38,7 @@ func (o Object) contentOver(ctx context.Context, live map[string]any) (map[strin
 	if o.Marks.Masked {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)
 	}
-	return o.Marks.on(content), nil
+	return withMarks(content, o.Marks), nil
 }
 
 func (o Object) schema(ctx context.Context) (*openapi.Schema, error) {
@@ -45,4 +46,15 @@ func (o Object) schema(ctx context.Context) (*openapi.Schema, error) {
 		return openapi.OfCRD(o.CRD, o.Ref.Version), nil
 	}
 	return o.Cluster.Schema(ctx, o.Ref.Resource)
+}
+
+// withMarks returns an object with the marks, but for Masked, which goes only with the values that it is about.
+func withMarks(object map[string]any, m plan.Marks) map[string]any {
+	for _, id := range m.Unfinished {
+		object = fieldpath.With(object, "true", "metadata", "labels", marks.UnfinishedPrefix+id)
+	}
+	if m.Restart != "" {
+		object = marks.WithRestart(object, m.Restart)
+	}
+	return m.Owner.Mark(object)
 }

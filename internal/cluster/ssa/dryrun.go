@@ -9,28 +9,29 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // DryRun finds out what Apply would run into. A dry run cannot follow another, so where Apply
 // makes two writes, each is tried on the live object with the other's part left out.
-func (o Object) DryRun(ctx context.Context) Result {
+func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 	content, err := o.content(ctx)
 	if err != nil {
-		return Result{Live: o.Live, Err: err}
+		return plan.WriteResult{Live: o.Live, Err: err}
 	}
 	renamed, err := o.renamedRemovals(ctx)
 	if err != nil {
-		return Result{Live: o.Live, Err: err}
+		return plan.WriteResult{Live: o.Live, Err: err}
 	}
 	emptied, err := o.findEmptied(ctx)
 	if err != nil {
-		return Result{Live: o.Live, Err: err}
+		return plan.WriteResult{Live: o.Live, Err: err}
 	} else if emptied != nil {
 		content = emptied.withLiveValues(content)
 	}
 	content = o.withoutHeldValues(content, o.Displaced)
 
-	result := Result{Live: o.Live, Conflicts: renamed.taken}
+	result := plan.WriteResult{Live: o.Live, Conflicts: renamed.taken}
 	try := func(content map[string]any, force bool) {
 		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
 		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)

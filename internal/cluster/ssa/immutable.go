@@ -11,10 +11,11 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // explain completes the result of an update that was refused for changing immutable fields.
-func (o Object) explain(ctx context.Context, result Result) Result {
+func (o Object) explain(ctx context.Context, result plan.WriteResult) plan.WriteResult {
 	if fields := api.ImmutableFields(result.Err); len(fields) > 0 && o.Live != nil {
 		result.Immutable, result.CreateErr = fields, o.couldCreate(ctx)
 	}
@@ -29,7 +30,7 @@ func (o Object) refuseIgnoredChange(ctx context.Context, content map[string]any)
 	if o.Ref.GroupKind() != kinds.Service || o.Live == nil || namesAddress || spec["type"] == "ExternalName" {
 		return nil
 	}
-	if o.fieldsThatAre(merged, o.Live.ManagedFields).Field("spec").Field("clusterIP").Empty() {
+	if o.FieldsThatAre(plan.Merged, o.Live.ManagedFields).Field("spec").Field("clusterIP").Empty() {
 		return nil
 	}
 	live, err := o.Cluster.Get(ctx, o.Ref)

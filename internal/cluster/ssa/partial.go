@@ -8,6 +8,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // Partial writes some fields of an object that others own. It adds no marks and succeeds no manager.
@@ -24,13 +25,46 @@ func (p *Partial) withUID(fields map[string]any) map[string]any {
 	return fieldpath.With(fields, string(p.Live.UID), "metadata", "uid")
 }
 
-// Predict returns the whole object as Apply would leave it.
+// Predict returns the whole object as an apply would leave it.
 func (p *Partial) Predict(ctx context.Context, content map[string]any) (map[string]any, error) {
 	return p.Cluster.Predict(ctx, p.Ref, p.withUID(content), p.Manager)
 }
 
-// Apply takes the fields from whoever owns them, and returns the server's warnings.
-func (p *Partial) Apply(ctx context.Context, content map[string]any) (warnings []string, err error) {
+// Write sends a patch. In its result, MayHaveArrived is true if anything was, or may have been, written.
+// edited is true if the merge patch was made.
+func (p *Partial) Write(ctx context.Context, patch *plan.Patch) (result plan.WriteResult, edited bool) {
+	send := func(write func() error) {
+		if result.Err == nil {
+			result.Err = write()
+			// A conflict proves nothing: it can be the answer to the retry of a write that did arrive.
+			result.MayHaveArrived = result.MayHaveArrived || !api.IsRefusal(result.Err) || api.IsStale(result.Err)
+		}
+	}
+	settleOwners := func() {
+		if entries, differ := patch.Owners(p.Live.ManagedFields); differ {
+			send(func() error { return p.setManagedFields(ctx, entries) })
+		}
+	}
+	if patch.Edited != nil {
+		send(func() error { return p.edit(ctx, patch.Before, patch.Edited) })
+		edited = result.Err == nil
+	}
+	if patch.Owners != nil {
+		settleOwners() // the apply would remove the fields that the patch has given up, if it still owned them
+	}
+	if patch.Content != nil {
+		send(func() (err error) {
+			result.Warnings, err = p.apply(ctx, patch.Content)
+			return err
+		})
+		settleOwners()
+	}
+	result.Live = p.Live
+	return result, edited
+}
+
+// apply takes the fields from whoever owns them, and returns the server's warnings.
+func (p *Partial) apply(ctx context.Context, content map[string]any) (warnings []string, err error) {
 	apply := kube.Apply{Object: p.withUID(content), Manager: p.Manager, Force: true, Over: p.Live}
 	live, warnings, err := p.Cluster.Apply(ctx, p.Ref, apply)
 	if err == nil {
@@ -39,8 +73,8 @@ func (p *Partial) Apply(ctx context.Context, content map[string]any) (warnings [
 	return warnings, err
 }
 
-// Edit changes the object by a merge patch, which unlike an apply can remove what others own.
-func (p *Partial) Edit(ctx context.Context, before, after map[string]any) error {
+// edit changes the object by a merge patch, which unlike an apply can remove what others own.
+func (p *Partial) edit(ctx context.Context, before, after map[string]any) error {
 	fields := kube.PatchBetween(before, after)
 	if len(fields) == 0 {
 		return nil
@@ -48,15 +82,15 @@ func (p *Partial) Edit(ctx context.Context, before, after map[string]any) error 
 	// In an object without managedFields, the server records no writer until the first apply.
 	if len(p.Live.ManagedFields) == 0 {
 		nothing := map[string]any{"apiVersion": before["apiVersion"], "kind": before["kind"]}
-		if _, err := p.Apply(ctx, fieldpath.With(nothing, p.Ref.Name, "metadata", "name")); err != nil {
+		if _, err := p.apply(ctx, fieldpath.With(nothing, p.Ref.Name, "metadata", "name")); err != nil {
 			return err
 		}
 	}
 	return p.patch(ctx, fields)
 }
 
-// SetManagedFields needs a write of its own, since the server gives each value that changes to the writer.
-func (p *Partial) SetManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) error {
+// setManagedFields needs a write of its own, since the server gives each value that changes to the writer.
+func (p *Partial) setManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) error {
 	if len(entries) == 0 { // the server ignores an empty list, and takes this for one
 		entries = []metav1.ManagedFieldsEntry{{}}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // An apply removes a field only if its manager is the field's one owner. Becoming that changes no value,
@@ -27,7 +28,7 @@ func (o Object) soleOwner(
 		return nil
 	}
 	entries, all, changed := slices.Clone(o.Live.ManagedFields), fieldset.OfPlaces(places...), false
-	isOurs := func(entry metav1.ManagedFieldsEntry) bool { return o.successionOf(entry) == merged }
+	isOurs := func(entry metav1.ManagedFieldsEntry) bool { return o.FateOf(entry) == plan.Merged }
 	if !slices.ContainsFunc(entries, isOurs) { // as after a restore from a dump
 		entries = append(entries, o.mergedEntry(nil))
 	}
@@ -58,10 +59,10 @@ func (o Object) setManagedFields(ctx context.Context, entries []metav1.ManagedFi
 var errOthersFields = errors.New("fields that have left the document belong to other managers")
 
 // prepareRemoval sees to it that the next apply leaves none of o.Remove, and all of o.Leave.
-func (o Object) prepareRemoval(ctx context.Context) Result {
+func (o Object) prepareRemoval(ctx context.Context) plan.WriteResult {
 	renamed, err := o.renamedRemovals(ctx)
 	if len(renamed.taken) > 0 && !o.Force {
-		return Result{Live: o.Live, Err: errOthersFields, Conflicts: renamed.taken}
+		return plan.WriteResult{Live: o.Live, Err: errOthersFields, Conflicts: renamed.taken}
 	}
 	if err == nil && len(renamed.places) > 0 {
 		o.Live, err = o.removeByPatch(ctx, renamed.live, fieldset.RemoveFrom(renamed.live, renamed.places))
@@ -75,7 +76,7 @@ func (o Object) prepareRemoval(ctx context.Context) Result {
 	if err == nil {
 		o.Live, err = o.setManagedFields(ctx, o.disowning(o.Leave))
 	}
-	return Result{Live: o.Live, Err: err}
+	return plan.WriteResult{Live: o.Live, Err: err}
 }
 
 func (o Object) removeFromEmptied(ctx context.Context) (*api.Meta, error) {
@@ -93,7 +94,7 @@ func (o Object) disowning(places []fieldset.Place) []metav1.ManagedFieldsEntry {
 	}
 	entries := slices.Clone(o.Live.ManagedFields)
 	for i, entry := range entries {
-		if fields := fieldset.Of(entry); o.successionOf(entry) == merged && slices.ContainsFunc(places, fields.Has) {
+		if fields := fieldset.Of(entry); o.FateOf(entry) == plan.Merged && slices.ContainsFunc(places, fields.Has) {
 			entries[i].FieldsV1 = fields.Without(fieldset.OfPlaces(places...)).FieldsV1()
 			return entries
 		}
@@ -109,20 +110,18 @@ func (o Object) removeByPatch(ctx context.Context, before, after map[string]any)
 	return o.handOverFields(ctx)
 }
 
-// Removable returns the places that would be gone, or have another value, after their removal. The others
-// hold a default, or what a webhook puts there. With a refusal, it returns the places that the live object has.
-func (o Object) Removable(ctx context.Context, places []fieldset.Place) (_ []fieldset.Place, refused bool, _ error) {
+// Removable tells the places that hold something from those that hold a default, or what a webhook puts there.
+func (o Object) Removable(ctx context.Context, places []fieldset.Place) (plan.Removable, error) {
 	live, err := o.Cluster.Get(ctx, o.Ref)
 	if live == nil {
-		return nil, false, err
+		return plan.Removable{}, err
 	}
 	after, err := o.Cluster.PredictUpdate(ctx, o.Ref, live, fieldset.RemoveFrom(live, places), o.Managers.Name)
 	if err != nil && !api.IsRefusal(err) {
-		return nil, false, err
+		return plan.Removable{}, err
 	}
-	return slices.DeleteFunc(slices.Clone(places), func(place fieldset.Place) bool {
-		return keepsValue(place, live, after)
-	}), err != nil, nil
+	isDefault := func(place fieldset.Place) bool { return keepsValue(place, live, after) }
+	return plan.Removable{Places: slices.DeleteFunc(slices.Clone(places), isDefault), IsGuess: err != nil}, nil
 }
 
 func keepsValue(place fieldset.Place, before, after map[string]any) bool {

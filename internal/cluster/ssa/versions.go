@@ -12,6 +12,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // A managedFields entry keeps the API version that it was written in, where the same values may have other names:
@@ -75,7 +76,7 @@ func (o Object) renamedIn(
 		return nil, err
 	}
 	places := slices.Clone(o.Remove)
-	if o.successionOf(entry) == merged { // the document has changed its version, and o.Remove has the old names
+	if o.FateOf(entry) == plan.Merged { // the document has changed its version, and o.Remove has the old names
 		places = fieldset.OnlyIn(live, there)
 	}
 	return slices.DeleteFunc(places, func(place fieldset.Place) bool {
@@ -99,7 +100,7 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 		lost := lostBy(entry, fieldset.Entries(after))
 		switch {
 		case len(lost) == 0:
-		case o.successionOf(entry) != stays:
+		case o.FateOf(entry) != plan.Stays:
 			wasOursThere = true
 		case kinds.IsController(entry), !wasDeclared: // it is theirs
 			return nil

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // These are all the server's texts that are read, each because the API gives no code for the case.
@@ -259,4 +260,25 @@ var ErrStale = errors.New("it was deleted, or its CRD has changed its versions o
 func IsStale(err error) bool {
 	versionConflict := apierrors.IsConflict(err) && len(Conflicts(err)) == 0
 	return versionConflict || apierrors.IsAlreadyExists(err) || errors.Is(err, ErrStale)
+}
+
+// NotServedError explains a kind that the cluster does not serve.
+type NotServedError struct {
+	Kind schema.GroupVersionKind
+	// Alternatives are what the user may have meant, such as "Ingress in networking.k8s.io/v1".
+	Alternatives []string
+	// Mistaken is true if it is surely a mistake, and not a CRD that has yet to be installed.
+	Mistaken bool
+}
+
+func (e *NotServedError) Error() string {
+	text := fmt.Sprintf("the cluster does not serve %s in %s", e.Kind.Kind, e.Kind.GroupVersion())
+	switch {
+	case len(e.Alternatives) > 0:
+		return text + "; it serves " + strings.Join(e.Alternatives, " and ")
+	case e.Mistaken:
+		return text + ", nor in any other version; check the spelling, and whether this version of Kubernetes has it"
+	default:
+		return text
+	}
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -79,4 +81,12 @@ func (t Target) GVK() schema.GroupVersionKind { return t.Key.GroupKind().WithVer
 type User struct {
 	Name   string
 	Groups []string
+}
+
+// DescribeFinalizers says what holds a terminating object.
+func DescribeFinalizers(live *Meta) string {
+	if len(live.Finalizers) == 0 {
+		return "it is terminating"
+	}
+	return "it is terminating, held by the finalizers " + strings.Join(live.Finalizers, ", ")
 }

@@ -1,8 +1,6 @@
 package kinds
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
@@ -53,24 +51,31 @@ func IsRoleBinding(kind schema.GroupKind) bool {
 	return kind.Group == rbacGroup && (kind.Kind == "RoleBinding" || kind.Kind == "ClusterRoleBinding")
 }
 
-// Binds reports whether a role binding has a user, or one of their groups, among its subjects.
-// namespace is the binding's.
-func Binds(binding map[string]any, namespace, user string, groups []string) bool {
-	return slices.ContainsFunc(fieldpath.List(binding, "subjects"), func(subject any) bool {
-		switch name := fieldpath.Text(subject, "name"); fieldpath.Text(subject, "kind") {
-		case "Group":
-			return slices.Contains(groups, name)
-		case ServiceAccount.Kind:
-			account, _ := UserOf(ident.Key{Namespace: fieldpath.Text(subject, "namespace"), Name: name}.In(namespace))
-			return user == account
-		default:
-			return user == name
-		}
-	})
+// Subject is a user or a group that a role binding can give rights to.
+type Subject struct {
+	Name    string
+	IsGroup bool
 }
 
-// UserOf returns the name that a ServiceAccount authenticates as, and the groups of ServiceAccounts that it is in.
-func UserOf(account ident.Key) (user string, groups []string) {
-	return "system:serviceaccount:" + account.Namespace + ":" + account.Name,
-		[]string{"system:serviceaccounts", "system:serviceaccounts:" + account.Namespace}
+// SubjectsOf returns the subjects of a role binding in a namespace, or in none.
+func SubjectsOf(binding map[string]any, namespace string) []Subject {
+	var subjects []Subject
+	for _, listed := range fieldpath.List(binding, "subjects") {
+		name, kind := fieldpath.Text(listed, "name"), fieldpath.Text(listed, "kind")
+		if kind == ServiceAccount.Kind {
+			name = userOf(ident.Key{Namespace: fieldpath.Text(listed, "namespace"), Name: name}.In(namespace))
+		}
+		subjects = append(subjects, Subject{name, kind == "Group"})
+	}
+	return subjects
+}
+
+// SubjectsFor returns the user that a ServiceAccount authenticates as, and the groups of ServiceAccounts that it is in.
+func SubjectsFor(account ident.Key) []Subject {
+	const group = "system:serviceaccounts"
+	return []Subject{{userOf(account), false}, {group, true}, {group + ":" + account.Namespace, true}}
+}
+
+func userOf(account ident.Key) string {
+	return "system:serviceaccount:" + account.Namespace + ":" + account.Name
 }

@@ -1,6 +1,9 @@
 package patch
 
-import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+import (
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
 
 // The topics of refusals.
 var (
@@ -62,5 +65,23 @@ var (
 	cannotRestore = report.Topic{
 		Summary: "Fields cannot be restored",
 		Advice:  "Their earlier values were lost with the state of an apply, so they are left as they are.",
+	}
+)
+
+// The topics of ops that fail.
+var (
+	patchFailed   = report.Topic{Summary: "Patching objects failed", Advice: plan.ResumeAdvice}
+	RestoreFailed = report.Topic{
+		Summary: "Restoring fields failed",
+		Advice: "Their earlier values are still in state. Remove the cause and run again. " +
+			`If the cluster will never take them back, destroy the patch with on_destroy = "keep".`,
+	}
+	targetNeverCame = report.Topic{
+		Summary: "Objects to patch do not exist",
+		Advice:  "A patch never creates an object. Check the name and the namespace, or raise timeouts.",
+	}
+	patchedNotReady = report.Topic{
+		Summary: "Patched objects are not ready",
+		Advice:  plan.ResumeAdvice + " To not wait, set wait = false and leave out wait_for.",
 	}
 )

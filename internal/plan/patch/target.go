@@ -3,13 +3,16 @@ package patch
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -27,10 +30,32 @@ type Target struct {
 	// HasSuccessor is true in a destroy that a create follows.
 	HasSuccessor bool
 
+	Sight
+	progress progress
+}
+
+// Sight is what the cluster has said about a Target.
+type Sight struct {
+	// Ref is the zero Ref if the cluster does not serve the kind.
+	Ref api.Ref
 	// Live is nil if the object is absent, or has not been fetched.
 	Live map[string]any
 	// Applied is the object as applying Content leaves it, or nil if the server has not told.
 	Applied map[string]any
+	// DryRunErr is the server's refusal to tell. With Err, nothing is known.
+	DryRunErr, Err error
+}
+
+// Observation returns as much of the object's metadata as a write needs.
+func (s Sight) Observation() api.Observation {
+	if s.Live == nil {
+		return s.Ref.Observed(nil)
+	}
+	live := unstructured.Unstructured{Object: s.Live}
+	return s.Ref.Observed(&api.Meta{ObjectMeta: metav1.ObjectMeta{
+		UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
+		DeletionTimestamp: live.GetDeletionTimestamp(), ManagedFields: live.GetManagedFields(),
+	}})
 }
 
 // Targets pairs the documents with the record. masked is what the prior state's sensitive_fields cover.
@@ -79,9 +104,6 @@ func (t Target) String() string {
 	return t.Document.String()
 }
 
-// Goals returns what the wait_for blocks ask of the object.
-func (t Target) Goals() []ready.Goal { return input.GoalsOf(t.Key(), t.Config.WaitFor) }
-
 // wasMaskedByBundle reports whether the live object has secrets, and only its bundle knows where.
 func (t Target) wasMaskedByBundle() bool {
 	return marks.WasMasked(t.Live)
@@ -96,6 +118,9 @@ func (t Target) HasSecrets() bool {
 
 // Failure reports a request's error under a topic, without the object's secrets.
 func (t Target) Failure(topic report.Topic, err error) *report.Problem {
+	if api.IsConnection(err) {
+		return plan.Unreachable.Errorf("%w", err)
+	}
 	explanation := api.Explain(err, t.Key().Kind, t.HasSecrets())
 	if t.HasSecrets() {
 		explanation = api.WithoutDenialReason(explanation)

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -36,12 +36,12 @@ func fields(t *testing.T, paths ...string) input.Fields {
 }
 
 // applied returns the state that an apply of a configuration leaves.
-func applied(t *testing.T, c input.Config) change.State {
+func applied(t *testing.T, c input.Config) plan.State {
 	t.Helper()
 	b, err := input.Build(c.Source)
 	must(t, err)
 	c.WriteOnlyBody = nil
-	state := change.State{ID: "id", Config: c, Complete: true, Objects: b.Show(c.Objects, nil)}
+	state := plan.State{ID: "id", Config: c, Complete: true, Objects: b.Show(c.Objects, nil)}
 	for _, o := range b.Objects {
 		entry := inventory.Entry{Key: o.Key, Version: o.Version, WriteOnly: o.WriteOnly}
 		entry.Namespace = o.Key.In(c.Namespace).Namespace
@@ -51,12 +51,12 @@ func applied(t *testing.T, c input.Config) change.State {
 }
 
 // planned returns the set of a plan that has no cluster.
-func planned(t *testing.T, prior change.State, c input.Config) change.Set {
+func planned(t *testing.T, prior plan.State, c input.Config) *plan.Plan {
 	t.Helper()
 	b, err := input.Build(c.Source)
 	must(t, err)
-	policy := change.Policy{Config: c, Prior: prior, Previous: prior.Config.Objects()}
-	return change.Decide(policy, change.Pair(c.Namespace, b.Objects, prior.Inventory.Entries))
+	r := &plan.Run{Config: c, Prior: prior, Previous: prior.Config.Objects()}
+	return plan.Decide(r, plan.Pair(c.Namespace, b.Objects, prior.Inventory.Entries))
 }
 
 func update(t *testing.T, before, after string) []Object {
@@ -65,10 +65,10 @@ func update(t *testing.T, before, after string) []Object {
 }
 
 // everything returns all four reports.
-func everything(set change.Set) string {
-	objects := Objects(set, nil)
+func everything(p *plan.Plan) string {
+	objects := Objects(p, nil)
 	var texts []string
-	for _, r := range []Report{CRDs(objects), Permissions(objects), Lists(objects), LongText(objects, Redactor(set))} {
+	for _, r := range []Report{CRDs(objects), Permissions(objects), Lists(objects), LongText(objects, Redactor(p))} {
 		if len(r) > 0 {
 			texts = append(texts, r.String())
 		}

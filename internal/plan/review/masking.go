@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // masked stands for every masked value, so no two are told apart. A mask's revision
@@ -68,12 +68,12 @@ func isMask(text string) bool {
 }
 
 // Redactor returns a function that takes what either configuration masks in any object out of a text.
-func Redactor(set change.Set) func(string) string {
+func Redactor(p *plan.Plan) func(string) string {
 	// All are redacted together, longest first, since one secret may be part of another.
 	secrets := sync.OnceValue(func() map[string]any {
 		values := map[any]bool{}
-		for _, c := range set.All() {
-			previous, _ := recorded(set.Policy, c)
+		for _, c := range p.Changes {
+			previous, _ := recorded(p.Run, c)
 			maps.Copy(values, maskedValues(previous, c.Desired, nil))
 		}
 		return map[string]any{"values": slices.Collect(maps.Keys(values))}

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -30,28 +30,28 @@ type Object struct {
 func (o Object) isUpdated() bool { return o.Changes && o.Before != nil && o.After != nil }
 
 // IsUpdate reports whether there is an installation to compare a set with. A first install has none, nor has an import.
-func IsUpdate(set change.Set) bool {
-	prior := set.Policy.Prior
+func IsUpdate(p *plan.Plan) bool {
+	prior := p.Run.Prior
 	isImported := func(entry inventory.Entry) bool { return entry.Imported }
-	return len(prior.Objects) > 0 && !set.Emptied && !prior.Inventory.CreateFailed &&
+	return len(prior.Objects) > 0 && !p.Emptied && !prior.Inventory.CreateFailed &&
 		!slices.ContainsFunc(prior.Inventory.Entries, isImported)
 }
 
 // Objects returns the objects of a set that a report may describe, which no Secret and no write-only object is.
 // live holds a rendering in full of those objects that NeedsLive has named, where the cluster gave one.
-func Objects(set change.Set, live map[ident.Key]string) []Object {
+func Objects(p *plan.Plan, live map[ident.Key]string) []Object {
 	var objects []Object
 	// A renamed object is one that goes and one that comes, with the same secrets.
 	leaving := map[any]bool{}
-	for _, c := range slices.Concat(set.Removed, set.Declared) {
-		changes := c.ContentChanged || c.Intent() == change.Delete
-		isLeft := c.Desired == nil && c.Intent() != change.Delete && c.Intent() != change.Release
-		if isLeft || !isDescribable(set.Policy, c) || (!changes && !grantsPermissions(c.Kind())) {
+	for _, c := range slices.Concat(p.Removed, p.Declared) {
+		changes := c.ContentChanged || c.Intent() == plan.Delete
+		isLeft := c.Desired == nil && c.Intent() != plan.Delete && c.Intent() != plan.Release
+		if isLeft || !isDescribable(p.Run, c) || (!changes && !grantsPermissions(c.Kind())) {
 			continue
 		}
-		previous, _ := recorded(set.Policy, c)
+		previous, _ := recorded(p.Run, c)
 		o := Object{ID: c.ID, Name: c.Name(), Changes: changes}
-		o.Before, o.After = sides(set.Policy, c, live[c.ID])
+		o.Before, o.After = sides(p.Run, c, live[c.ID])
 		secrets := maskedValues(previous, c.Desired, o.Before)
 		if c.Desired == nil {
 			maps.Copy(leaving, secrets)
@@ -68,10 +68,10 @@ func Objects(set change.Set, live map[ident.Key]string) []Object {
 
 // NeedsLive returns the previous document of an object of which only the cluster knows what the digests stand for:
 // someone has edited it, or an update failed before it was written. For any other object it returns nil.
-func NeedsLive(policy change.Policy, c change.Change) *input.Object {
-	previous, shown := recorded(policy, c)
+func NeedsLive(r *plan.Run, c plan.Change) *input.Object {
+	previous, shown := recorded(r, c)
 	isComparable := previous != nil && c.Live.Exists() && c.Live.Ref.Version == previous.Version
-	if !isComparable || !c.ContentChanged || !isDescribable(policy, c) || !digest.MatchString(shown) {
+	if !isComparable || !c.ContentChanged || !isDescribable(r, c) || !digest.MatchString(shown) {
 		return nil
 	}
 	for value := range scalars(withoutDigests(shown, previous, c.Desired)) {
@@ -83,19 +83,19 @@ func NeedsLive(policy change.Policy, c change.Change) *input.Object {
 }
 
 // recorded returns an object's previous document, and its value in the prior objects attribute. Either may be missing.
-func recorded(policy change.Policy, c change.Change) (previous *input.Object, shown string) {
+func recorded(r *plan.Run, c plan.Change) (previous *input.Object, shown string) {
 	if c.Recorded == nil {
 		return nil, ""
 	}
-	return policy.Previous[c.Recorded.Key], policy.Prior.Objects[c.Recorded.Key.String()]
+	return r.Previous[c.Recorded.Key], r.Prior.Objects[c.Recorded.Key.String()]
 }
 
 func present(documents ...*input.Object) []*input.Object {
 	return slices.DeleteFunc(slices.Clone(documents), func(document *input.Object) bool { return document == nil })
 }
 
-func isDescribable(policy change.Policy, c change.Change) bool {
-	previous, shown := recorded(policy, c)
+func isDescribable(r *plan.Run, c plan.Change) bool {
+	previous, shown := recorded(r, c)
 	if c.Recorded != nil && (c.Recorded.WriteOnly || shown == input.Stub(c.Recorded.Key, c.Recorded.Version)) {
 		return false
 	}
@@ -106,14 +106,14 @@ func isDescribable(policy change.Policy, c change.Change) bool {
 }
 
 // sides renders an object as it is and as it will be, each under its own configuration.
-func sides(policy change.Policy, c change.Change, live string) (before, after map[string]any) {
+func sides(r *plan.Run, c plan.Change, live string) (before, after map[string]any) {
 	// Unlike the previous document, the prior rendering has the drift, and what a failed update has left.
-	previous, shown := recorded(policy, c)
+	previous, shown := recorded(r, c)
 	before = withoutDigests(cmp.Or(live, shown), previous, c.Desired)
 	switch {
 	case c.Desired != nil:
 		after = inFull(c.Desired.View, c.Desired.Content)
-	case c.Intent() == change.Release:
+	case c.Intent() == plan.Release:
 		after = before
 	}
 	if before == nil && c.Live.Exists() && !c.Live.Terminating() { // the warning of a takeover says what differs

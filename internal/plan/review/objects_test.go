@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/change"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 func env(variables string) string { return pod("containers: [{name: app, env: [" + variables + "]}]") }
@@ -147,17 +147,17 @@ func TestRetryWithoutAClusterSaysWhatItCannotCompare(t *testing.T) {
 
 func TestOnlyAnUpdateIsReviewed(t *testing.T) {
 	for name, c := range map[string]struct {
-		edit func(*change.Set)
+		edit func(*plan.Plan)
 		want bool
 	}{
-		"update":        {func(*change.Set) {}, true},
-		"first install": {func(s *change.Set) { s.Policy.Prior = change.State{} }, false},
-		"new cluster":   {func(s *change.Set) { s.Emptied = true }, false},
-		"failed create": {func(s *change.Set) { s.Policy.Prior.Inventory.CreateFailed = true }, false},
-		"import":        {func(s *change.Set) { s.Policy.Prior.Inventory.Entries[0].Imported = true }, false},
+		"update":        {func(*plan.Plan) {}, true},
+		"first install": {func(s *plan.Plan) { s.Run.Prior = plan.State{} }, false},
+		"new cluster":   {func(s *plan.Plan) { s.Emptied = true }, false},
+		"failed create": {func(s *plan.Plan) { s.Run.Prior.Inventory.CreateFailed = true }, false},
+		"import":        {func(s *plan.Plan) { s.Run.Prior.Inventory.Entries[0].Imported = true }, false},
 	} {
-		set := planned(t, applied(t, config()), config(release(1)))
-		if c.edit(&set); IsUpdate(set) != c.want {
+		p := planned(t, applied(t, config()), config(release(1)))
+		if c.edit(p); IsUpdate(p) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Permissions says who gains and who loses which verbs on which resources, through the bundle's roles and bindings.
 func Permissions(objects []Object) Report {
-	before, after := policy{}, policy{}
+	before, after := r{}, r{}
 	var hidden []Finding
 	var anyChanges bool
 	for _, o := range objects {
@@ -47,13 +47,13 @@ func hasMaskedGrants(object map[string]any) bool {
 
 // outsiders returns the grants of those whom the bundle does not name: whoever is bound to one of its roles that it
 // does not bind itself, or to a role that aggregates one of them.
-func outsiders(before, after policy) (old, updated map[string][]grant) {
+func outsiders(before, after r) (old, updated map[string][]grant) {
 	roles := before.unbound()
 	maps.Copy(roles, after.unbound())
 	for name := range kinds.AggregatedBy {
 		roles[clusterRole(name)] = true
 	}
-	grantsIn := func(p policy) map[string][]grant {
+	grantsIn := func(p r) map[string][]grant {
 		grants := map[string][]grant{}
 		for role := range roles {
 			grants[boundTo+roleName(role)] = p.grantsOf(role)

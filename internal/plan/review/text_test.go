@@ -46,8 +46,8 @@ func TestLongText(t *testing.T) {
 			if c.want != "" {
 				c.want = "ConfigMap/conf: data.file" + c.want
 			}
-			set := planned(t, applied(t, config(configMap(c.before))), config(configMap(c.after)))
-			expect(t, everything(set), c.want)
+			p := planned(t, applied(t, config(configMap(c.before))), config(configMap(c.after)))
+			expect(t, everything(p), c.want)
 		})
 	}
 }

@@ -98,7 +98,7 @@ type Entry struct {
 	Keep         bool `json:"keep,omitempty"`          // keep matched it when it was last declared
 	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
 	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
-	PassedOver   bool `json:"passed_over,omitempty"`   // it is a hook whose present document was not due to run
+	Skipped      bool `json:"passed_over,omitempty"`   // it is a hook whose present document was not due to run
 }
 
 // ManualField is a field that a person has added to an object.

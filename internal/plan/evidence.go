@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+)
+
+// Question asks for something that an object's metadata does not tell. Package run finds the answer.
+type Question struct {
+	Subject Subject
+	Change  Change
+	// InNewNamespace is true for a DryRun of an object whose Namespace the bundle has yet to create.
+	InNewNamespace bool
+}
+
+// Subject is what a Question is about. Each has its map in Evidence.
+type Subject int
+
+// The subjects.
+const (
+	DryRun         Subject = iota // how the server would answer the write
+	Difference                    // how the live object differs from its document
+	ServedVersions                // why the cluster does not serve the document's kind and version
+	DeletionCost                  // what is deleted with the object
+	SchemaChange                  // what a CRD's new schema does to its objects, and to the bundle's documents
+	ManualFields                  // which of the fields that people own are more than defaults
+)
+
+// Evidence holds the answers, by the ID of the object that they are about. It serves one round of an apply.
+type Evidence struct {
+	DryRuns     map[ident.Key]WriteResult
+	Comparisons map[ident.Key]Comparison
+	Unserved    map[ident.Key]*api.NotServedError
+	Costs       map[ident.Key]Cost
+	// Upgrades has nil for a CRD whose schemas stay. Documents is about the bundle's objects of those CRDs.
+	Upgrades  map[ident.Key]*Upgrade
+	Documents map[ident.Key]DocumentCheck
+	Removable map[ident.Key]Removable
+}
+
+// NoEvidence returns evidence that answers can be added to.
+func NoEvidence() Evidence {
+	return Evidence{
+		DryRuns: map[ident.Key]WriteResult{}, Comparisons: map[ident.Key]Comparison{},
+		Unserved: map[ident.Key]*api.NotServedError{}, Costs: map[ident.Key]Cost{},
+		Upgrades: map[ident.Key]*Upgrade{}, Documents: map[ident.Key]DocumentCheck{},
+		Removable: map[ident.Key]Removable{},
+	}
+}
+
+func (e Evidence) answers(q Question) (found bool) {
+	switch id := q.Change.ID; q.Subject {
+	case DryRun:
+		_, found = e.DryRuns[id]
+	case Difference:
+		_, found = e.Comparisons[id]
+	case ServedVersions:
+		_, found = e.Unserved[id]
+	case DeletionCost:
+		_, found = e.Costs[id]
+	case SchemaChange:
+		_, found = e.Upgrades[id]
+	case ManualFields:
+		_, found = e.Removable[id]
+	}
+	return found
+}
+
+// ask returns a question for each change that is wanted.
+func ask(subject Subject, changes []Change, isWanted func(Change) bool) []Question {
+	var questions []Question
+	for _, c := range changes {
+		if isWanted(c) {
+			questions = append(questions, Question{Subject: subject, Change: c})
+		}
+	}
+	return questions
+}

@@ -1,0 +1,182 @@
+package plan
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+)
+
+const (
+	hookPod    = "Pod/prod/check"
+	everyApply = "pre-install,pre-upgrade"
+)
+
+// hookOf annotates the document, and the previous one if there is one.
+func hookOf(events string) fact {
+	return func(o *Object, p *Policy) {
+		content := with(o.Desired.Content, "Never", "restartPolicy")
+		o.Desired.Content = fieldpath.With(content, events, "metadata", "annotations", "helm.sh/hook")
+		if previous := p.Previous[o.ID]; previous != nil {
+			previous.Content = o.Desired.Content
+		}
+		p.RestartID = "new"
+	}
+}
+
+func liveAnnotation(name, value string) fact {
+	return func(o *Object, _ *Policy) { o.Live.Meta.Annotations[name] = value }
+}
+
+func liveHook(events string) fact { return liveAnnotation("helm.sh/hook", events) }
+
+func completed(o *Object, _ *Policy)  { o.Recorded.SelfDeleting = true }
+func passedOver(o *Object, _ *Policy) { o.Recorded.SelfDeleting, o.Recorded.PassedOver = true, true }
+func installing(_ *Object, p *Policy) { p.Prior.Inventory.Installing = true }
+
+func TestWhenAHookRuns(t *testing.T) {
+	const changed, passed = "its document has changed", "None, passed over"
+	always, onInstall, onUpgrade := hookOf(everyApply), hookOf("post-install"), hookOf("pre-upgrade")
+	gone := both(declared, recorded)
+	for _, c := range []struct {
+		when, key string
+		facts     facts
+		want      string
+	}{
+		{"is new", migration, facts{declared, always}, "Create"},
+		{"is the same", migration, facts{installed, always}, "None"},
+		{"has changed", migration, facts{installed, always, edited}, "Update new " + changed},
+		{"changes what is ignored", migration, facts{installed, always, edited, sizeIgnored, sizeWasIgnored}, "None"},
+		{"has drifted", migration, facts{installed, always, drifted}, "Update"},
+		{"is now masked", migration, facts{installed, always, masked}, "Update"},
+		{"has completed and gone", migration, facts{gone, always, completed}, "None"},
+		{"has gone before it completed", migration, facts{gone, always}, "Create"},
+		{"has gone and changed", migration, facts{gone, always, completed, edited}, "Create new " + changed},
+		{"has failed", migration, facts{installed, always, owed}, "Update x it failed..."},
+		{"is triggered", migration, facts{installed, always, trigger("1", "2")}, "Update new triggers..."},
+		{"is a Pod that has changed", hookPod, facts{installed, always, edited}, "Update " + changed},
+		{"is a Pod that has gone", hookPod, facts{gone, always, completed}, "None"},
+		{"is a gone Pod's trigger", hookPod, facts{gone, always, completed, trigger("1", "2")}, "Create triggers..."},
+
+		{"is for an install, in one", migration, facts{declared, onInstall, creating}, "Create"},
+		{"is for an install that failed", migration, facts{declared, onInstall, installing}, "Create"},
+		{"is for an install, and new", migration, facts{declared, onInstall}, passed},
+		{"is for an install, and changed", migration, facts{installed, onInstall, edited}, "Update new its doc..."},
+		{"is for an install, never ran, and changed", migration, facts{gone, onInstall, passedOver, edited}, passed},
+		{"is for an install, and renamed", migration, facts{installed, onInstall, renamed}, "Relabel, passed over"},
+		{"is an install's, triggered", migration, facts{installed, onInstall, trigger("1", "2")}, "Update new ..."},
+		{"is for an install, and another's", migration, facts{declared, onInstall, others}, "Refuse"},
+		{"is for an upgrade, in one", migration, facts{declared, onUpgrade}, "Create"},
+		{"is for an upgrade, in an install", migration, facts{declared, onUpgrade, creating}, passed},
+		{"is triggered in an install", migration, facts{gone, onUpgrade, installing, trigger("1", "2")}, passed},
+		{"was passed over", migration, facts{gone, onUpgrade, passedOver}, passed},
+		{"changes once passed over", migration, facts{gone, onUpgrade, passedOver, edited}, "Create new " + changed},
+		{"is a ConfigMap for an upgrade", configMap, facts{declared, onUpgrade, creating}, "Create"},
+		{"is a ConfigMap for an install", configMap, facts{installed, onInstall, edited}, "Update"},
+	} {
+		decided := decide(object(c.key, c.facts...)).Declared[0]
+		got := restarting(decided)
+		if decided.PassedOver {
+			got += ", passed over"
+		}
+		expect(t, "when the hook "+c.when, got, c.want)
+	}
+}
+
+func TestWhatCountsAsAnInstall(t *testing.T) {
+	for _, c := range []struct {
+		what     string
+		workload facts
+		want     string
+	}{
+		{"a create", facts{declared, creating}, "Create"},
+		{"the retry of a create", facts{declared, unfinished, creating}, "Create"},
+		{"a takeover", facts{declared, exists, adopt(input.AdoptUnowned), creating}, "None"},
+		{"an update", facts{installed}, "None"},
+		{"an update of an emptied cluster", facts{declared, recorded}, "Create"},
+	} {
+		set := decide(object(migration, declared, hookOf("post-install")), object(deployment, c.workload...))
+		expect(t, "an install's hook in "+c.what, verdict(set.Declared[0]), c.want)
+	}
+}
+
+func TestWhatIsRecordedOfAHook(t *testing.T) {
+	for _, c := range []struct {
+		what, key string
+		facts     facts
+		results   []Result
+		want      string // its restart, and whether it is pending, may go and is passed over
+	}{
+		{"still runs", migration, facts{declared, hookOf(everyApply)}, []Result{Written}, " false false false"},
+		{"has completed", migration, facts{declared, hookOf(everyApply)}, []Result{Written, HookCompleted},
+			" false true false"},
+		{"has failed", migration, facts{declared, hookOf(everyApply)}, []Result{Written, JobFailed},
+			"new-retry true false false"},
+		{"was not reached", hookPod, facts{installed, hookOf(everyApply), edited}, nil, "new true false false"},
+		{"is a new Pod", hookPod, facts{installed, hookOf(everyApply), edited}, []Result{Written},
+			" false false false"},
+		{"is not due", migration, facts{declared, hookOf("pre-install")}, nil, " false true true"},
+	} {
+		set := decide(object(c.key, c.facts...))
+		decided := set.Declared[0]
+		ours(&decided.Object, &set.Policy)
+		var outcomes []Outcome
+		for _, result := range c.results {
+			outcomes = append(outcomes, decided.Outcome(result, nil))
+		}
+		e := NextState(set, outcomes, nil, false).Inventory.Entries[0]
+		got := fmt.Sprintf("%s %t %t %t", e.Restart, e.Pending, e.SelfDeleting, e.PassedOver)
+		expect(t, "a hook that "+c.what, got, c.want)
+	}
+}
+
+func TestPassedOverHookIsNotComparedWithItsDocument(t *testing.T) {
+	policy, objects := scenario(object(migration, removed, passedOver, touched, owns("kubectl-edit", "spec.suspend")))
+	if policy.QuickDriftCheck(objects[0], false) != AsApplied || policy.ManualStamp(objects[0]) != "" {
+		t.Error("a refresh would show a difference that no apply removes")
+	}
+}
+
+func TestLeftOutHookThatWasApplied(t *testing.T) {
+	const release = "Release: it is a hook that is left out..."
+	inBody := func(o *Object, _ *Policy) {
+		objects := []Object{*o}
+		MarkLeftOut("prod", objects, []*input.Object{{Key: o.ID.Unplaced()}})
+		*o = objects[0]
+	}
+	for _, c := range []struct {
+		when  string
+		facts facts
+		want  string
+	}{
+		{"is in the body", facts{removed, inBody}, release},
+		{"is in the body, with no cluster", facts{removed, unobserved, inBody}, release},
+		{"has left the body too", facts{removed, liveHook("test")}, release},
+		{"has gone", facts{recorded, inBody}, "Forget"},
+		{"is destroyed", facts{removed, liveHook("test"), destroying}, "Delete"},
+		{"is a hook that was due", facts{removed, liveHook(everyApply)}, "Delete"},
+	} {
+		expect(t, "when it "+c.when, verdicts(decide(object(migration, c.facts...)).Removed), c.want)
+	}
+}
+
+func TestReleasedHookDoesNotKeepItsNamespace(t *testing.T) {
+	hook := both(released, liveHook("test"))
+	for _, c := range []struct {
+		holds    string
+		contents []Dependent
+		want     string
+	}{
+		{"a Job and its Pod", []Dependent{dependent(migration, hook), dependent(hookPod, exists, migration)}, "Delete"},
+		{"a claim", []Dependent{dependent(claim, hook)}, "Release: ..."},
+		{"one with Helm's keep", []Dependent{dependent(migration, both(hook, helmKeeps))}, "Release: ..."},
+		{"one that keep names", []Dependent{dependent("Pod/prod/app", hook)}, "Release: ..."},
+		{"one of Helm's", []Dependent{dependent(migration, both(exists, liveHook("test")))}, "Refuse: ..."},
+	} {
+		set := Refine(decide(object(namespace, removed, keep, destroying)),
+			Evidence{Costs: map[ident.Key]Cost{key(namespace): holding(c.contents...)}})
+		expect(t, "a Namespace with "+c.holds, verdicts(set.Removed), c.want)
+	}
+}

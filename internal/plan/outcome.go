@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// Outcome is what became of an op.
+type Outcome struct {
+	Op Op
+	// Done is false if the op failed, and for OpLookAgain.
+	Done bool
+	// WriteResult has the error of any op, and all that the server said to a write.
+	WriteResult
+	// Before is the object as the op found it, and After as it was last seen.
+	Before, After api.Observation
+	Deletion      Deletion
+	// Edited is true if the merge patch of an OpPatch was made.
+	Edited bool
+	// Blocker is set if a wait has ended before its object was as it should be.
+	Blocker *Blocker
+	// GaveUp, if set, is why there is no time for another round.
+	GaveUp error
+}
+
+// Deletion says whether an op has asked for an object's deletion.
+type Deletion int
+
+// The kinds of Deletion, from none to certain.
+const (
+	NotDeleted   Deletion = iota
+	MayBeDeleted          // the request got no answer
+	WasDeleted
+)
+
+// Blocker is why a wait has ended badly.
+type Blocker struct {
+	// Reason may quote the cluster.
+	Reason string
+	// Failed is true if waiting longer would not have helped, and Interrupted if the user has ended the wait.
+	Failed, Interrupted bool
+	// IsDeletion is true if the object was awaited to go.
+	IsDeletion bool
+}
+
+// NeedsAnotherRound reports whether an op that is not done may be, once its object has been observed and judged again.
+func (o Outcome) NeedsAnotherRound() bool {
+	if o.Done || o.Op.Verb == OpLookAgain {
+		return !o.Done
+	}
+	mayGetPast := o.isOutdated() || o.isRefusalToJudge() || o.downWebhook() != "" || o.isFailedFirstWrite()
+	return mayGetPast && o.GaveUp == nil
+}
+
+// isOutdated reports whether the op lost a race, or its kind has changed its URLs.
+func (o Outcome) isOutdated() bool { return api.IsStale(o.Err) || api.IsUnserved(o.Err) }
+
+func (o Outcome) isRefusalToJudge() bool {
+	return o.Op.Verb == OpApply && len(o.Conflicts)+len(o.Immutable) > 0
+}
+
+func (o Outcome) isFailedFirstWrite() bool {
+	return o.Op.mayFail && o.Err != nil && !o.isOutdated() && !o.isRefusalToJudge() && o.downWebhook() == ""
+}
+
+// downWebhook names the bundle's own webhook that the op has given up on, or returns "".
+func (o Outcome) downWebhook() string {
+	if down := api.DownWebhook(o.Err); down != nil && slices.Contains(o.Op.GivesUpOn, down.Name) {
+		return down.Name
+	}
+	return ""
+}
+
+// Report returns what a user must be told of some outcomes. An error ends the apply.
+func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error) {
+	var errs []error
+	for _, o := range outcomes {
+		c := *o.Op.Change
+		warnings = append(warnings, serverWarnings(c, o.WriteResult)...)
+		switch {
+		case o.Done:
+			warnings = append(warnings, describeDone(p.Run, c, o)...)
+		case o.NeedsAnotherRound():
+		case o.Op.Verb == OpUnlabel:
+			// All else is applied, and a webhook that the bundle has just installed may refuse this.
+			// The next refresh sees the labels, and has an apply take them off.
+			warnings = append(warnings, labelsRemain.Errorf("%s: %s", c.Name(), c.Explain(o.Err)))
+		default:
+			errs = append(errs, describeFailure(c, o))
+		}
+	}
+	return warnings, errors.Join(errs...)
+}
+
+func describeDone(run *Run, c Change, o Outcome) []*report.Problem {
+	var topic report.Topic
+	name, detail := c.Name(), c.Reason
+	switch verb := o.Op.Verb; {
+	case verb == OpApply:
+		topic, name, detail = tookOver, o.After.Ref.Identity().String(), c.formerOwner()
+	case verb == OpLabel && c.Action == Succeed && run.Purpose == Creating:
+		topic, detail = becameSuccessor(run), DescribeOwner(o.After.Meta)
+	case verb != OpRelease:
+		return nil
+	case c.Action == Release:
+		topic = released
+	case c.Action == HandOver:
+		topic = handedOver
+	default:
+		topic = notDeleted
+	}
+	if detail == "" {
+		return nil
+	}
+	return []*report.Problem{topic.Errorf("%s: %s", name, detail)}
+}
+
+func describeFailure(c Change, o Outcome) error {
+	topic := ApplyFailed
+	switch {
+	case o.Blocker != nil:
+		return describeBlocked(c, *o.Blocker)
+	case o.Op.Verb == OpAwaitReady: // the error is about the whole wait, and not about this object
+		return o.Err
+	case o.Op.Verb == OpAwaitGone:
+		topic = Unreadable
+	case c.Desired == nil:
+		topic = deleteFailed
+	}
+	if o.GaveUp != nil && o.isOutdated() {
+		return topic.Errorf("%s: %w; the last try said: %s", c, o.GaveUp, c.Explain(o.Err))
+	}
+	return c.Failure(topic, o.Err)
+}
+
+func describeBlocked(c Change, blocker Blocker) error {
+	topic, name, reason := waitTimedOut, c.String(), c.Redact(blocker.Reason)
+	if blocker.IsDeletion {
+		topic, name = stuck, c.Name()
+	}
+	switch {
+	case blocker.Failed && c.RunsAsHook():
+		topic = hookFailed
+	case blocker.Failed && c.Kind() == kinds.Job && !c.Desired.SelfDeleting():
+		topic = waitFailed
+		reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate, " +
+			"or change its entry in triggers."
+	case blocker.Failed:
+		topic = waitFailed
+	case blocker.Interrupted:
+		topic = WaitInterrupted
+	}
+	return topic.Errorf("%s: %s", name, reason)
+}

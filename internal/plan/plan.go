@@ -1,0 +1,123 @@
+// Package plan decides what happens to each object of a bundle, and in which order. It is pure: it sends no request
+// and reads no clock.
+//
+// Make turns a Run, its objects and some Evidence into a Plan. Terraform's plan reports that, and its apply hands the
+// Schedule to package run. NextState records what became of it.
+package plan
+
+import (
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+)
+
+// Run is all that a decision depends on besides the objects and the evidence.
+type Run struct {
+	Purpose Purpose
+	// Applying is true if the plan will be executed, and false if it will only be reported.
+	Applying bool
+	// Offline is true if there is no cluster to ask, so that Make does without evidence.
+	Offline bool
+
+	Config input.Config
+	// Body is what Config declares. It is nil in a destroy and in a refresh.
+	Body  *input.Bundle
+	Prior State
+	// Previous is what Prior.Config declares, by the key that each document writes.
+	Previous map[ident.Key]*input.Object
+
+	// ReleaseAll, if set, is why every object that has left the bundle is released and none deleted.
+	ReleaseAll string
+	// PlannedRecreates holds the documents' keys of the objects that an apply may recreate, since its plan named them.
+	PlannedRecreates []ident.Key
+	// RestartID is the id of this run's restarts. No object has it yet, and it tells nothing of their causes.
+	RestartID string
+	// Unfinished holds the ids of other creates of this name that the cluster has labelled as unfinished.
+	Unfinished []string
+
+	// Terraform plans the retry of a failed create with no prior state. These three tell that plan what it lacks.
+
+	// FailedCreates holds the ids that the create may go on under.
+	FailedCreates []string
+	// FailedCreate is the state that the create will go on from, or nil.
+	FailedCreate *State
+	// RetryRestarts holds the restarts that the create will make, by the documents' keys.
+	RetryRestarts map[ident.Key]Restart
+
+	history history
+}
+
+// Purpose is what Terraform does to the bundle.
+type Purpose int
+
+// The purposes.
+const (
+	Updating Purpose = iota
+	Creating
+	Destroying
+	Refreshing
+)
+
+// Owner returns the marks that the bundle puts on its objects.
+func (run *Run) Owner() marks.Owner { return marks.Owner{ID: run.Prior.ID, Name: run.Config.Name} }
+
+// Plan is the decision on a whole bundle.
+type Plan struct {
+	Run *Run
+	// Changes has one change for each of the bundle's objects. Declared is its first part: the objects of the body,
+	// in that order. Removed is the rest: those that only the inventory has.
+	Changes, Declared, Removed []Change
+	// Instances are others' custom resources that go with a CRD which is deleted.
+	Instances []Change
+	// Needs is what Make must be told before it can finish the plan. Until this is empty, there is no Schedule.
+	Needs    []Question
+	Schedule Schedule
+
+	// Emptied is true if the bundle had objects and the cluster holds none of them.
+	Emptied bool
+	// Installs is true if the hooks of an install are due, and false if those of an upgrade are.
+	Installs bool
+
+	// holders has the positions in Changes of the objects that hold each node port or address.
+	holders map[allocation][]int
+	// prunesAtOnce is true if the Schedule reaches the prune without looking at the cluster again.
+	prunesAtOnce bool
+	// refreshed has, in a refresh, the result for each of the Changes.
+	refreshed []refreshed
+}
+
+// check is one way to correct the changes by evidence. It asks first, since it cannot know what an earlier one leaves.
+type check struct {
+	ask   func(*Plan) []Question
+	judge func(*Plan, Evidence)
+}
+
+// checks run in this order. A new refusal that needs evidence is a row here, or joins a row that has its evidence.
+// One that needs none goes into refusalRules.
+var checks = []check{
+	{askAboutWrites, judgeWrites},       // does the server take each document, and must its object be recreated?
+	{askAboutDeletions, judgeDeletions}, // what goes with each object that is deleted?
+	{askAboutSchemas, judgeSchemas},     // what would a CRD's new schema erase?
+}
+
+// Make decides what happens to the objects, and schedules that.
+// If the evidence lacks something, the plan has Needs, and the caller calls again with the answers.
+func Make(run *Run, objects []Object, evidence Evidence) *Plan {
+	if run.Purpose == Refreshing {
+		return makeRefresh(run, objects, evidence)
+	}
+	p := Decide(run, objects)
+	for _, check := range checks {
+		if !run.Offline {
+			p.Needs = slices.DeleteFunc(check.ask(p), evidence.answers)
+		}
+		if len(p.Needs) > 0 {
+			return p
+		}
+		check.judge(p, evidence)
+	}
+	makeSchedule(p)
+	return p
+}

@@ -1,0 +1,274 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
+)
+
+// An apply takes several rounds if it has to look at the cluster again. Each makes a plan of what is left.
+// This file holds what one round hands to the next.
+
+// history is what the earlier rounds mean for the whole bundle. It is zero in the first.
+type history struct {
+	rounds int
+	// emptied and installs are as the first round found them, since its writes change the answers.
+	emptied, installs bool
+	hasBegun          bool
+	// firstWriteFailed is true if the object that was to carry the label of an unfinished create was refused.
+	firstWriteFailed bool
+	// downWebhooks names the bundle's own webhooks that have held an op up.
+	downWebhooks []string
+}
+
+func (h history) isDown(webhook string) bool { return slices.Contains(h.downWebhooks, webhook) }
+
+// progress is how far the apply has come with one object.
+type progress struct {
+	// entry is how the object is recorded if the apply ends here, and isRecorded whether it is at all.
+	entry      inventory.Entry
+	isRecorded bool
+	live       api.Observation
+
+	// isSettled is true once the object has left the bundle, or needs no write of its document.
+	isSettled bool
+	// isAsDeclared is true if the objects attribute may show the object as planned.
+	isAsDeclared bool
+	// isOutdated is true if the next round must observe the object again.
+	isOutdated bool
+
+	wasWritten, wasAwaited, wasHeldUp, hasFailed bool
+	deletion                                     Deletion
+	// refusal is the server's answer to a write that the next round must judge, or nil.
+	refusal *WriteResult
+
+	// These are from the earlier decision, and could not be found again.
+	mustApply, wasCompared bool
+	restart                Restart
+	reads                  []ident.Key
+	formerOwner            string
+}
+
+// MustBeObserved reports whether a round starts by observing the object. In the first, all objects are.
+func (o Object) MustBeObserved() bool { return o.progress == nil || o.progress.isOutdated }
+
+func (o Object) isSettled() bool { return o.progress != nil && o.progress.isSettled }
+
+func (o Object) wasWritten() bool { return o.progress != nil && o.progress.wasWritten }
+
+// earlierRefusal returns how the server has refused to update this very object, or nil.
+func (c Change) earlierRefusal() *WriteResult {
+	isUpdate := c.Action.Applies() && !c.Live.Terminating()
+	if c.progress == nil || !isUpdate || c.progress.live.UID() != c.Live.UID() {
+		return nil
+	}
+	return c.progress.refusal
+}
+
+// formerOwner says whose an object was before the apply took it over, or returns "" if that is no news.
+// It is noted before the first try, since the handover of the fields hides it.
+func (c Change) formerOwner() string {
+	switch {
+	case c.progress != nil && c.progress.formerOwner != "":
+		return c.progress.formerOwner
+	case c.Action == Adopt && c.Ownership != Imported && !c.ComesWithNamespace():
+		return DescribeOwner(c.Live.Meta)
+	default:
+		return ""
+	}
+}
+
+// After returns what the next round starts from.
+func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
+	run := *p.Run
+	h := &run.history
+	h.rounds, h.emptied, h.installs, h.hasBegun = h.rounds+1, p.Emptied, p.Installs, p.HasBegun(outcomes)
+	pruneWasStopped := false
+	for _, o := range outcomes {
+		h.firstWriteFailed = h.firstWriteFailed || o.isFailedFirstWrite()
+		if webhook := o.downWebhook(); webhook != "" && !h.isDown(webhook) {
+			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
+		}
+		pruneWasStopped = pruneWasStopped || (!o.Done && o.Op.Change.Desired == nil)
+	}
+	objects, all := make([]Object, len(p.Changes)), replay(p, outcomes)
+	for i, c := range p.Changes {
+		if pruneWasStopped && c.Desired == nil { // whether one object may go depends on all the others
+			all[i].isOutdated = !all[i].isSettled
+		}
+		objects[i] = c.withLive(all[i].live)
+		objects[i].progress = &all[i]
+	}
+	return &run, objects
+}
+
+// HasBegun reports whether an apply has come so far that its state must be saved.
+func (p *Plan) HasBegun(outcomes []Outcome) bool {
+	switch {
+	case p.Run.history.hasBegun:
+		return true
+	case p.Run.Purpose == Destroying:
+		return slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Done || o.After.Terminating() })
+	case len(outcomes) > 0:
+		return outcomes[0].Done || !outcomes[0].Op.isAnnouncement()
+	default:
+		return len(p.Problems(StopsCreate, StopsPlan)) == 0
+	}
+}
+
+// replay returns the progress of each of the plan's Changes after some outcomes.
+func replay(p *Plan, outcomes []Outcome) []progress {
+	all, positions := make([]progress, len(p.Changes)), make(map[*Change]int, len(p.Changes))
+	for i, c := range p.Changes {
+		all[i], positions[&p.Changes[i]] = startProgress(p.Run, c), i
+	}
+	deletions := map[ident.Key]Deletion{}
+	for _, o := range outcomes {
+		if i, isOurs := positions[o.Op.Change]; isOurs {
+			all[i].note(p.Run, o)
+			deletions[o.Op.Change.ID] = max(deletions[o.Op.Change.ID], o.Deletion)
+		}
+	}
+	for i, c := range p.Changes {
+		for _, container := range c.containers() {
+			if deletions[container] != NotDeleted && c.Live.Exists() && c.Desired != nil {
+				all[i].noteLossOfContainer(deletions[container])
+			}
+		}
+		if c.Desired != nil {
+			all[i].noteRestart(p.Run, c)
+		}
+	}
+	return all
+}
+
+// startProgress is how an object stands if this round never reaches it.
+func startProgress(run *Run, c Change) progress {
+	r := progress{entry: c.entry(), isRecorded: c.Recorded != nil}
+	if c.progress != nil {
+		r = *c.progress
+	}
+	r.live, r.isOutdated, r.refusal = c.Live, false, c.earlierRefusal()
+	if c.Desired == nil || r.isSettled {
+		return r
+	}
+	mustApply := c.Intent().Applies() && !onlyMovesJob(run, c)
+	r.mustApply, r.wasCompared = mustApply && !c.goesWithContainer, c.Action == Succeed
+	r.restart, r.reads, r.formerOwner = c.Restart, c.Reads, c.formerOwner()
+
+	r.entry.Pending = (c.ContentChanged && !onlyMovesJob(run, c)) || c.Action == Create
+	r.entry.Key = cmp.Or(r.entry.Key, c.Desired.Key)
+	r.entry.Version = cmp.Or(r.entry.Version, c.Desired.Version)
+	r.entry.Namespace = c.ID.Namespace
+	r.entry.Keep = run.Config.Keep.Matches(c.PatternKey)
+	r.entry.DependsOn = c.Desired.DependsOn
+	r.entry.Skipped = c.Skipped
+	if c.Ownership == Resumed { // it must stay resumable, whatever becomes of the label that said so
+		r.isRecorded, r.entry.UID, r.entry.TakenFrom = true, c.Live.UID(), marks.Of(c.Live.Meta).ID
+	}
+	if c.Skipped { // a hook that this apply does not run counts as done, so that its absence is no drift
+		r.isRecorded, r.entry.SelfDeleting = true, true
+		r.entry.Pending, r.entry.Imported = false, false
+	}
+	if c.Skipped || c.Action == None {
+		r.settle(run, c.Desired)
+		r.isSettled = c.Action == None
+	}
+	return r
+}
+
+// note records one outcome.
+func (r *progress) note(run *Run, o Outcome) {
+	c := o.Op.Change
+	if o.After.Presence != api.Unknown {
+		r.live = o.After
+	}
+	if c.Desired != nil && r.live.Served() {
+		r.entry.Namespace = r.live.Ref.Namespace
+	}
+	r.isOutdated, r.refusal = !o.Done, nil
+	r.deletion = max(r.deletion, o.Deletion)
+	r.wasHeldUp = r.wasHeldUp || o.downWebhook() != ""
+	switch {
+	case o.Done:
+		r.noteDone(run, o)
+	case o.isRefusalToJudge():
+		r.refusal = &o.WriteResult
+	case o.Blocker != nil && o.Blocker.Failed && (c.Desired.SelfDeleting() || c.RunsAsHook()):
+		r.entry.Pending, r.hasFailed = true, true // or it would count as done once it has gone
+	}
+	if o.MayHaveArrived { // if it has, the object carries the id, and the entry finds it
+		r.isRecorded = true
+	}
+}
+
+func (r *progress) noteDone(run *Run, o Outcome) {
+	c, manager := o.Op.Change, run.Config.FieldManager
+	switch verb := o.Op.Verb; {
+	case verb == OpApply, verb == OpRecreate:
+		r.isRecorded, r.wasWritten = true, true
+		r.entry = inventory.Entry{
+			Namespace: r.entry.Namespace, Keep: r.entry.Keep, DependsOn: r.entry.DependsOn,
+			UID: r.live.UID(), Stamp: inventory.Stamp(r.live.Meta, manager),
+		}
+		r.settle(run, c.Desired)
+	case verb == OpRelabel && c.Action == Relabel:
+		r.settle(run, c.Desired)
+	case verb == OpRestart:
+		r.wasAwaited = false
+	case verb == OpLabel && c.Action == Succeed:
+		r.isRecorded, r.entry.Pending, r.entry.Stamp = true, false, ""
+		r.entry.UID, r.entry.Predecessor = r.live.UID(), marks.Of(r.live.Meta).ID
+		r.settle(run, c.Desired)
+	case verb == OpUnlabel && o.Before.Exists() && inventory.Stamp(o.Before.Meta, manager) == r.entry.Stamp:
+		r.entry.Stamp = inventory.Stamp(r.live.Meta, manager) // nobody else has changed it since it was written
+	case verb == OpAwaitReady:
+		r.wasAwaited = true
+		r.entry.SelfDeleting = r.entry.SelfDeleting || c.RunsAsHook() // a hook that has completed may go
+	case verb == OpRelease, verb == OpAwaitGone:
+		r.isRecorded, r.isSettled = false, true
+	}
+}
+
+// settle records that an object is as its document declares.
+func (r *progress) settle(run *Run, desired *input.Object) {
+	r.isSettled, r.isAsDeclared = true, true
+	r.entry.Key, r.entry.Version = desired.Key, desired.Version
+	if desired.Withheld() {
+		return
+	}
+	isCompletedHook := r.entry.SelfDeleting && hooks.Runs(desired.Content)
+	r.entry.WriteOnly, r.entry.SelfDeleting = desired.WriteOnly, desired.SelfDeleting() || isCompletedHook
+	r.entry.Drift, r.entry.BodyVersion, r.entry.Document = inventory.NoDrift, nil, digestOfJob(desired)
+	if desired.WriteOnly {
+		r.entry.BodyVersion = run.Config.WriteOnlyVersion
+	}
+}
+
+// noteLossOfContainer starts an object over, since it has gone with its Namespace or its CRD.
+func (r *progress) noteLossOfContainer(deletion Deletion) {
+	r.deletion, r.isOutdated = max(r.deletion, deletion), true
+	r.isSettled, r.isAsDeclared, r.wasWritten, r.wasAwaited = false, false, false, false
+}
+
+// noteRestart keeps a restart in the inventory until the object shows that it was made.
+func (r *progress) noteRestart(run *Run, c Change) {
+	r.entry.Restart, r.entry.Reads = c.Restart.ID, nil
+	isNewPod := c.Kind() == kinds.Pod && r.wasWritten // a Pod has no template to carry the id
+	if c.Restart.ID != "" && (hasRestarted(r.live, c.Restart.ID) || isNewPod) {
+		r.entry.Restart, r.wasWritten = "", true
+	}
+	if r.hasFailed && c.RunsAsHook() { // the run that failed may carry this apply's id
+		r.entry.Restart = run.RestartID + "-retry"
+	}
+	if c.Desired.WriteOnly {
+		r.entry.Reads = c.Reads
+	}
+}

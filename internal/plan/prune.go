@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+)
+
+const helmPolicy = "helm.sh/resource-policy"
+
+func hasKeepPolicy(live api.Observation) bool {
+	return live.Exists() && strings.TrimSpace(live.Meta.Annotations[helmPolicy]) == "keep"
+}
+
+func decideRemoved(run *Run, o Object) Change {
+	c := Change{Object: o, Ownership: ownershipOf(run, o), Action: Forget}
+	isOthers := o.Live.Exists() && c.Ownership != Owned && c.Ownership != Imported
+	switch reason := reasonToRelease(run, c); {
+	case o.Live.Gone():
+	case isOthers && isMarkedAsSuccessor(run, o):
+		c.Action, c.Reason = Withdraw, DescribeOwner(o.Live.Meta)
+	case isOthers && run.Purpose == Destroying && HasSuccessor(run, o): // as expected under create_before_destroy
+	case isOthers:
+		c.Reason = DescribeOwner(o.Live.Meta)
+	case run.Purpose == Destroying && c.Ownership == Owned && successorOf(run, o) != "":
+		c.Action, c.Reason = HandOver, "its successor has the id "+successorOf(run, o)
+	case reason != "":
+		return c.release(reason)
+	default:
+		c.Action = Delete
+	}
+	return c
+}
+
+func reasonToRelease(run *Run, c Change) string {
+	switch entry := c.entry(); {
+	case run.ReleaseAll != "":
+		return run.ReleaseAll
+	case entry.Imported && c.Ownership != Owned:
+		return "it was imported and never applied"
+	case entry.Keep, run.Config.Keep.Matches(c.PatternKey):
+		return "keep names it"
+	case hasKeepPolicy(c.Live):
+		return "it has " + helmPolicy + ": keep"
+	case c.isLeftOutHook() && run.Purpose != Destroying:
+		return "it is a hook that is left out; delete it yourself if nothing needs it"
+	case c.Kind() == kinds.Namespace && kinds.IsSystemNamespace(c.ID.Name):
+		return "default and kube-* are never deleted"
+	case c.Unrecorded && kinds.HoldsData(c.Kind()) && !run.Config.ForceDestroy:
+		return "it may hold data, and this state never recorded it"
+	default:
+		return ""
+	}
+}
+
+// releaseNeededContainers keeps the Namespace and the CRD of every object that is declared or is to stay.
+func releaseNeededContainers(p *Plan) {
+	neededBy := map[ident.Key]Object{}
+	for _, c := range p.Changes {
+		// The bundle that a kept object moves to may have been quicker, and have adopted it already.
+		wasAdopted := c.Live.Exists() && c.Live.UID() == c.entry().UID && reasonToRelease(p.Run, c) != ""
+		if c.Desired == nil && c.Action != Release && !wasAdopted {
+			continue
+		}
+		for _, container := range c.containers() {
+			neededBy[container] = c.Object
+		}
+	}
+	for i, c := range p.Removed {
+		if user, isNeeded := neededBy[c.ID]; isNeeded && c.Action == Delete {
+			p.Removed[i] = c.release(user.Name() + " needs it")
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
+)
+
+func TestOverlapOfTwoResources(t *testing.T) {
+	const role = "ClusterRole.rbac.authorization.k8s.io/"
+	old := Footprint{Bundle: marks.Owner{Name: "old"}, Deleted: []ident.Key{key(configMap), key(role + "view")}}
+	declaring := func(text string) Footprint {
+		return Footprint{Bundle: marks.Owner{Name: "new"}, Declared: []ident.Key{key(text)}}
+	}
+	for _, c := range []struct {
+		other     string
+		footprint Footprint
+		want      string
+	}{
+		{"declares the object", declaring(configMap), `[` + configMap + `: bundle "old" deletes it, and...]`},
+		{"declares one in another namespace", declaring("ConfigMap/test/app"), "[]"},
+		{"gives a cluster-scoped one a namespace", declaring(role + "test/view"), "[" + role + "view: ...]"},
+		{"deletes it too", old, "[]"},
+		{"has its name and an unknown body", Footprint{Bundle: old.Bundle, BodyUnknown: true}, "[...known yet...]"},
+		{"has another name and an unknown body", Footprint{BodyUnknown: true}, "[]"},
+	} {
+		expect(t, "another that "+c.other, fmt.Sprint(Overlap(old, c.footprint)), c.want)
+		expect(t, "in the other order", fmt.Sprint(Overlap(c.footprint, old)), c.want)
+	}
+}
+
+func TestDeletedIncludesWhatGoesWithAnObject(t *testing.T) {
+	set := decide(object(namespace, removed, forceDestroy), object(claim, removed),
+		object("Secret/test/app", removed, keep))
+	set = guarded(set, namespace, holding(dependent(claim, ours), dependent(widget, others)))
+	expect(t, "deleted", fmt.Sprint(set.Deleted()), "["+namespace+" "+widget+" "+claim+"]")
+}
+
+func TestUnrecordedObjectsThatHoldDataAreReleased(t *testing.T) {
+	unrecorded := func(o *Object, _ *Policy) { o.Unrecorded = true }
+	for of, want := range map[string]string{
+		configMap: "Delete", "Deployment.apps/prod/web": "Delete",
+		claim: "Release...", volume: "Release...", statefulSet: "Release...",
+		namespace: "Release...", crd: "Release...", widget: "Release...",
+	} {
+		expect(t, of, verdicts(decide(object(of, removed, unrecorded, destroying)).Removed), want)
+		expect(t, of+" by force", verdicts(decide(object(of, removed, unrecorded, forceDestroy)).Removed), "Delete")
+	}
+}
+
+func TestSignsOfASuccessor(t *testing.T) {
+	for _, c := range []struct {
+		object string
+		facts  facts
+		want   bool
+	}{
+		{"is ours", facts{removed}, false},
+		{"names a successor", facts{removed, successor("next")}, true},
+		{"names ourselves, from before it was adopted", facts{removed, successor("ours")}, false},
+		{"was taken under our name", facts{recorded, sameName}, true},
+		{"was taken under another name", facts{recorded, others}, false},
+		{"is our predecessor's", facts{succeeded}, false},
+		{"was only imported", facts{imported, sameName}, false},
+	} {
+		if policy, objects := scenario(object(configMap, c.facts...)); policy.HasSuccessor(objects[0]) != c.want {
+			t.Errorf("an object that %s: want %t", c.object, c.want)
+		}
+	}
+}
+
+func TestCreateLabelsItselfAsSuccessorFirstAndAsUnfinishedNext(t *testing.T) {
+	policy, objects := scenario(
+		object(crd, declared, creating), object(namespace, declared, unfinished),
+		object(statefulSet, declared, markedBy("finished", "shop")), object(claim, declared, others))
+	expect(t, "the ids to ask about", fmt.Sprint(policy.SameNameIDs(objects)), "[earlier finished]")
+	set := Decide(policy, objects[:3])
+	order, _ := set.ApplyOrder()
+	expect(t, "the order", names(order), "db, widgets.example.com prod")
+	expect(t, "the carriers of the label", fmt.Sprint(LabelCandidates(order[0]), LabelCandidates(order[1])), "[] [1 0]")
+	expect(t, "the ids in the label", fmt.Sprint(set.UnfinishedIDs()), "[earlier ours]")
+}
+
+func TestRefusalsOfACreateOverItsOwnNameDoNotStopThePlan(t *testing.T) {
+	for what, c := range map[string]struct {
+		adopt  input.Adopt
+		result WriteResult
+	}{
+		"a difference":       {input.AdoptNever, WriteResult{Differs: true}},
+		"an immutable field": {input.AdoptAlways, WriteResult{Immutable: "spec"}},
+	} {
+		set := decide(object(configMap, declared, sameName, creating, adopt(c.adopt)))
+		refusals := Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}}).Refusals()
+		if len(refusals.StopPlan) > 0 || len(refusals.StopCreate) != 1 {
+			t.Errorf("%s: got %+v", what, refusals)
+		}
+	}
+}
+
+func TestEntriesByName(t *testing.T) {
+	byController := func(o *Object, _ *Policy) {
+		o.Live.Meta.OwnerReferences, o.Live.Meta.ManagedFields = []metav1.OwnerReference{{}}, nil
+	}
+	var labelled []api.Observation
+	for _, d := range []Dependent{
+		dependent(configMap, sameName), dependent(configMap, sameName), dependent(claim, others),
+		dependent(statefulSet, both(sameName, byController)), dependent("Endpoints/prod/web", markedBy("earlier", "")),
+	} {
+		labelled = append(labelled, d.Observation)
+	}
+	entries, otherNames := EntriesByName("shop", labelled)
+	expect(t, "the result", fmt.Sprint(len(entries), " ", entries[0].Key, " ", otherNames),
+		"1 "+configMap+` ["billing"]`)
+}
+
+func TestDeletionsOfAFailedApply(t *testing.T) {
+	set := decide(object("Secret/prod/a", installed), object("Secret/prod/b", installed),
+		object("Secret/prod/c", installed), object("Secret/prod/d", removed), object("Secret/prod/e", removed))
+	var outcomes []Outcome
+	for i, o := range []Outcome{
+		{Result: Written, Deletion: WasDeleted}, {Deletion: WasDeleted}, {Result: Written},
+		{Result: Deleting, Deletion: WasDeleted}, {Deletion: MayBeDeleted},
+	} {
+		o.ID = set.All()[i].ID
+		outcomes = append(outcomes, o)
+	}
+	expect(t, "the report", strings.Join(set.Deletions(outcomes), "; "),
+		"...a: deleted and created again; ...b: deleted, and not created again yet; ...d: pruned; ...e: ...no answer")
+}
+
+func parse(t *testing.T, text string) map[string]any {
+	value, err := yamlsplit.Value(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fieldpath.Map(value)
+}
+
+func TestScaledDownClaims(t *testing.T) {
+	const deletes = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"
+	live := parse(t, "{metadata: {name: db}, spec: {replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]}}")
+	for spec, want := range map[string]string{
+		"replicas: 1, " + deletes:                       "data-db-1 data-db-2",
+		"replicas: 3, " + deletes:                       "",
+		"replicas: 3, ordinals: {start: 1}, " + deletes: "data-db-0",
+		"replicas: 1":                                   "",
+	} {
+		var got []string
+		for _, claim := range ScaledDownClaims(live, parse(t, "spec: {"+spec+"}")) {
+			got = append(got, claim.Name)
+		}
+		expect(t, spec, strings.Join(got, " "), want)
+	}
+}
+
+func TestBinds(t *testing.T) {
+	user := api.User{Name: "system:serviceaccount:prod:ci", Groups: []string{"ops", "system:authenticated"}}
+	for subject, want := range map[string]bool{
+		"{kind: ServiceAccount, name: ci}":                    true,
+		"{kind: ServiceAccount, name: ci, namespace: test}":   false,
+		"{kind: User, name: 'system:serviceaccount:prod:ci'}": true,
+		"{kind: User, name: ops}":                             false,
+		"{kind: Group, name: ops}":                            true,
+		"{kind: Group, name: 'system:authenticated'}":         false,
+	} {
+		if Binds(parse(t, "{subjects: ["+subject+"]}"), "prod", user) != want {
+			t.Errorf("%s: want %t", subject, want)
+		}
+	}
+}

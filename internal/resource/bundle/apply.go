@@ -1,0 +1,92 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// Create applies a new bundle, or resumes a failed one. With an error, the state is nil if there is nothing to record.
+func (res *Resources) Create(
+	ctx context.Context, config input.Config, planned Planned, w *report.Warnings,
+) (*State, error) {
+	ctx, cancel := run.Within(ctx, "create", config.Timeouts.Create)
+	defer cancel()
+	r := &plan.Run{Purpose: plan.Creating, Config: config, Prior: State{ID: newID()}}
+	r.PlannedRecreates = planned.Inventory.Recreate
+	// A retry goes on under the failed create's id, so that its objects stay
+	// this bundle's even if the cluster does not answer a single request.
+	failed, isRetry := res.resumes.takeHandover(config.Name)
+	if isRetry {
+		// A create's plan starts every masked value at revision 1, so it cannot tell which have changed.
+		failed.Complete = false
+		r.Prior, r.ReleaseAll = failed.WithEntries(), leftAfterFailure
+		r.PlannedRecreates = r.Prior.RecreatesOfRetry()
+	}
+	state, err := res.apply(ctx, r, planned.Objects, w)
+	if state == nil && isRetry {
+		state = new(r.Prior.Unapplied(config))
+	}
+	if state == nil || (err != nil && len(state.Inventory.Entries) == 0) {
+		return nil, err
+	}
+	state.Inventory.CreateFailed = err != nil
+	res.resumes.noteCreated(*state)
+	if err != nil {
+		err = errors.Join(err, tainted.Errorf("Terraform now marks the resource as tainted."))
+	}
+	return state, err
+}
+
+// Update brings a bundle to its configuration. With an error, the state is nil if nothing has changed.
+func (res *Resources) Update(
+	ctx context.Context, config input.Config, prior State, planned Planned, w *report.Warnings,
+) (*State, error) {
+	ctx, cancel := run.Within(ctx, "update", config.Timeouts.Update)
+	defer cancel()
+	if planned.Inventory.Withheld {
+		config.WriteOnlyBody = nil
+	}
+	defer res.footprints.applied(prior.ID)
+	r := &plan.Run{Config: config, Prior: prior.WithEntries(), PlannedRecreates: planned.Inventory.Recreate}
+	return res.apply(ctx, r, planned.Objects, w)
+}
+
+// apply returns no state if it fails before its first write.
+func (res *Resources) apply(
+	ctx context.Context, r *plan.Run, planned map[string]string, w *report.Warnings,
+) (*State, error) {
+	r.Applying, r.RestartID = true, newID()
+	cluster := res.Cluster.Persistently().ForBundle(r.Prior.ID)
+	var objects []plan.Object
+	err := parallel.Recover(func() (err error) { // the retry of a create has a state to save even now
+		r.Previous = r.Prior.Config.Objects()
+		r.Body, objects, err = declare(r.Config, r.Prior, func() map[ident.Key]*input.Object { return r.Previous })
+		if err == nil {
+			objects, err = run.Observe(ctx, cluster, objects)
+		}
+		if err := cmp.Or(err, plan.UnreadableAmong(objects)); err != nil {
+			return err
+		}
+		res.warnIfWrongCluster(r, objects, w)
+		r.Unfinished, err = run.FindUnfinished(ctx, cluster, r, objects)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result, err := res.execute(ctx, cluster, r, objects, w)
+	if err != nil && result.HasBegun() {
+		for _, line := range result.Plan.Deletions(result.Outcomes) {
+			w.Addf(deletedBeforeFailure, "%s", line)
+		}
+	}
+	return res.nextState(result, planned, err), err
+}

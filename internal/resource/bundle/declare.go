@@ -1,0 +1,44 @@
+package bundle
+
+import (
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+)
+
+// storedObjects returns what the prior state's body declares. Building that is costly, so it is done at most once.
+type storedObjects func() map[ident.Key]*input.Object
+
+// declare pairs what a configuration declares with what its prior state recorded.
+func declare(config input.Config, prior State, stored storedObjects) (*input.Bundle, []plan.Object, error) {
+	b, err := input.Build(config.Source)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects := plan.Pair(config.Namespace, b.Objects, prior.Inventory.Entries)
+	plan.MarkLeftOut(config.Namespace, objects, b.LeftOut)
+
+	// Under ignore_changes a write-only body arrives as null. Only dropping the version too shows that it was removed.
+	wasRemoved := prior.Config.WriteOnlyVersion != nil && config.WriteOnlyVersion == nil
+	if config.WriteOnlyBody == nil && !wasRemoved {
+		objects = plan.KeepWriteOnly(config.Namespace, objects)
+	}
+	if !config.HasInput() && !slices.ContainsFunc(objects, isDeclared) {
+		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null, and there is no source block.")
+	}
+	return b, withStored(objects, stored), nil
+}
+
+// withStored lets the objects take the secrets of their stored documents out of messages.
+func withStored(objects []plan.Object, stored storedObjects) []plan.Object {
+	for i := range objects {
+		objects[i].Stored = stored
+	}
+	return objects
+}
+
+func isDeclared(o plan.Object) bool { return o.Desired != nil }
+
+func isRemoved(o plan.Object) bool { return o.Desired == nil }

@@ -1,0 +1,129 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// Why all objects are released and none deleted.
+const (
+	leftAfterFailure = "it left the body after a create that failed"
+	leftBySuccessor  = "a newer bundle of this name carries on"
+)
+
+// A destroy lists every kind, which is worth a longer wait for others to share those lists with.
+var destroyPace = kube.Pace{Gap: 100 * time.Millisecond, Patience: 2 * time.Second}
+
+// Delete destroys a bundle: it is an apply with nothing declared.
+// With an error, the state is what remains, or nil if nothing has changed.
+func (res *Resources) Delete(ctx context.Context, prior State, w *report.Warnings) (*State, error) {
+	ctx, cancel := run.Within(ctx, "delete", prior.Config.Timeouts.Delete)
+	defer cancel()
+	r := &plan.Run{Purpose: plan.Destroying, Applying: true, Config: prior.Config, Prior: prior.WithEntries()}
+	if prior.Inventory.Fresh != nil {
+		return nil, res.handOver(ctx, r, w)
+	}
+	cluster, leave := res.destroys.Join(res.Cluster.Persistently(), prior.ID, destroyPace)
+	defer leave()
+	cluster = cluster.ListingWidely(1)
+	objects, err := res.observeDestroy(ctx, cluster, r, w)
+	if err != nil {
+		return nil, err
+	}
+	result, err := res.execute(ctx, cluster, r, objects, w)
+	if err == nil {
+		return nil, nil
+	}
+	return res.nextState(result, nil, err), err
+}
+
+// observeDestroy finds all that a destroy is about, and tells the run if a newer instance of the bundle carries on.
+func (res *Resources) observeDestroy(
+	ctx context.Context, cluster *kube.Client, r *plan.Run, w *report.Warnings,
+) ([]plan.Object, error) {
+	recorded, err := observeInventory(ctx, cluster, r.Prior)
+	if err != nil {
+		return nil, err
+	}
+	res.warnIfWrongCluster(r, recorded, w)
+	hasSuccessor := func(o plan.Object) bool { return plan.HasSuccessor(r, o) }
+	if res.resumes.hasSuccessor(r.Prior) || slices.ContainsFunc(recorded, hasSuccessor) {
+		r.ReleaseAll = leftBySuccessor
+		return recorded, nil
+	}
+	labelled, err := res.findByID(ctx, cluster, r, w)
+	if err != nil {
+		return nil, err
+	}
+	unrecorded, copied := plan.SortUnrecorded(r, recorded, labelled)
+	for _, o := range copied {
+		w.Addf(copies, "%s", o.Name())
+	}
+	unrecorded, err = run.ObserveSome(ctx, cluster, unrecorded, isRemoved) // the search may be that of the plan
+	return slices.Concat(recorded, unrecorded), err
+}
+
+// findByID lists every kind for the objects that carry a bundle's id.
+// Terraform plans a destroy again just before it applies it, and that search serves both.
+func (res *Resources) findByID(
+	ctx context.Context, cluster *kube.Client, r *plan.Run, w *report.Warnings,
+) ([]api.Observation, error) {
+	if found, wasPlanned := res.searches.LoadAndDelete(r.Prior.ID); wasPlanned {
+		return found.(dependents.Search).Found, nil
+	}
+	search, err := dependents.FindLabelled(ctx, cluster, r.Owner().Selector(), r.Config.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if !r.Applying {
+		res.searches.Store(r.Prior.ID, search)
+	}
+	// The inventory has all that a finished apply made, so another team's broken CRD need not stop every destroy.
+	for _, broken := range search.Broken {
+		w.Addf(notSearched, "%v", broken)
+	}
+	if len(search.Unsearched) > 0 {
+		w.Addf(notSearched, "%s", report.FirstFew(search.Unsearched, 10))
+	}
+	return search.Found, nil
+}
+
+// handOver is the delete with which Terraform starts the retry of a failed
+// create. It deletes nothing, and leaves the objects for the create that follows.
+func (res *Resources) handOver(ctx context.Context, r *plan.Run, w *report.Warnings) error {
+	failed, fresh := r.Prior, r.Prior.Inventory.Fresh
+	if fresh.KeysKnown { // what has left the body is released now rather than in the create, which may never come
+		var staying []*input.Object
+		for _, key := range fresh.Keys {
+			staying = append(staying, &input.Object{Key: key})
+		}
+		cluster := res.Cluster.Persistently()
+		objects := plan.Pair(failed.Config.Namespace, staying, failed.Inventory.Entries)
+		objects, err := run.ObserveSome(ctx, cluster, objects, isRemoved) // which may show that one stays after all
+		if err != nil {
+			return err
+		}
+		leaving := slices.DeleteFunc(objects, isDeclared)
+		r.ReleaseAll = leftAfterFailure
+		if _, err := res.execute(ctx, cluster, r, leaving, w); err != nil {
+			return err
+		}
+		failed.Objects = maps.Clone(failed.Objects)
+		for _, o := range leaving {
+			delete(failed.Objects, o.Recorded.Key.String())
+		}
+	}
+	res.resumes.handOver(cmp.Or(fresh.Name, failed.Config.Name), failed)
+	return nil
+}

@@ -1,0 +1,69 @@
+package bundle
+
+import (
+	"context"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// PlanDestroy reports what destroying a bundle will do. It fails only if another resource of the plan declares what
+// this one deletes. Any other trouble may have gone by the time of the destroy, which checks again.
+func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) error {
+	r := &plan.Run{Purpose: plan.Destroying, Config: prior.Config, Prior: prior.WithEntries()}
+	p, err := res.planDestroy(ctx, r, w)
+	for _, problem := range report.Problems(err, report.Topic{}) {
+		w.Addf(plan.Unchecked, "%v", problem)
+	}
+	if p == nil { // without a cluster to ask, it goes by the inventory alone
+		if res.resumes.hasSuccessor(r.Prior) {
+			r.ReleaseAll = leftBySuccessor
+		}
+		p = plan.Decide(r, inventoryOf(r.Prior))
+	}
+	reportDestroy(p, w)
+	return res.footprints.add(plan.Footprint{Bundle: r.Owner(), Deleted: p.Deleted()})
+}
+
+func (res *Resources) planDestroy(ctx context.Context, r *plan.Run, w *report.Warnings) (*plan.Plan, error) {
+	if res.Cluster == nil {
+		return nil, nil
+	}
+	cluster, leave := res.destroys.Join(res.Cluster, r.Prior.ID, destroyPace)
+	defer leave()
+	cluster = cluster.ListingWidely(1)
+	objects, err := res.observeDestroy(ctx, cluster, r, w)
+	if err != nil {
+		return nil, err
+	}
+	p, err := run.Make(ctx, cluster, r, objects)
+	if err == nil {
+		preview{ctx: ctx, cluster: cluster, w: w}.sideEffects(p)
+	}
+	return p, err
+}
+
+// reportDestroy warns of what Terraform's own list of the objects does not tell.
+func reportDestroy(p *plan.Plan, w *report.Warnings) {
+	for _, c := range p.Removed {
+		reportLeaving(c, w)
+		if c.Intent() != plan.Delete {
+			continue
+		}
+		if kinds.IsStorage(c.Kind()) || kinds.ContainsObjects(c.Kind()) {
+			w.Addf(destroysData, "%s", c.Name())
+		}
+		if c.Unrecorded {
+			w.Addf(destroysUnrecorded, "%s", c.Name())
+		}
+		for _, line := range dataThatGoesWith(c) {
+			w.Addf(destroysData, "%s", line)
+		}
+	}
+	for _, blocker := range p.Problems(plan.StopsPrune, plan.StopsPrune) {
+		topic := report.Topic{Summary: destroyWillFail + blocker.Summary, Advice: blockersMayGo + blocker.Advice}
+		w.Addf(topic, "%w", blocker)
+	}
+}

@@ -1,0 +1,82 @@
+package bundle
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+var notRefitted = report.Topic{
+	Summary: "Write-only objects stay as they are",
+	Advice: "This change to patch, pod_patch, set, rename_namespaces, images, labels or annotations would " +
+		"alter them, but they are written only when they are absent or yaml_body_wo_version changes. " +
+		"Change that to apply it to them.",
+}
+
+// checkArguments needs no cluster.
+func checkArguments(p *plan.Plan, w *report.Warnings) error {
+	b, config := p.Run.Body, p.Run.Config
+	w.Add(b.Warnings...)
+	var declared, leaving []ident.Key
+	var errs []error
+	for _, c := range p.Removed {
+		leaving = append(leaving, c.PatternKey)
+	}
+	external := p.ExternalDependencies()
+	for _, c := range p.Declared {
+		declared = append(declared, c.PatternKey)
+		if c.Desired.Withheld() {
+			w.Addf(withheld, "%s", c)
+		}
+		for _, key := range external[c.ID] {
+			if c.Desired.HidesDependencies() {
+				w.Addf(externalDependency, "%s depends on an object whose name is not shown", c)
+			} else {
+				w.Addf(externalDependency, "%s depends on %s", c, key)
+			}
+		}
+		if c.Recorded != nil {
+			errs = append(errs, checkMoved(config, c.Object, w))
+		}
+	}
+	for _, hook := range b.LeftOut { // a pattern that names one is no mistake
+		declared = append(declared, hook.Key.In(config.Namespace))
+	}
+	unmatched, err := b.CheckPatterns(withoutPodTriggers(p), declared, leaving)
+	w.Add(unmatched...)
+	reportUnfitted(p, w)
+	return errors.Join(append(errs, err)...)
+}
+
+// checkMoved compares the arguments with those of another provider's resource that the object was moved from.
+func checkMoved(config input.Config, o plan.Object, w *report.Warnings) error {
+	if o.Recorded.ApplyOnly && !config.Keep.Matches(o.PatternKey) {
+		w.Addf(wouldDelete, "%s", o)
+	}
+	isMasked := o.Kind() == kinds.Secret || o.Desired.WriteOnly || o.Desired.Masked
+	if len(o.Recorded.Masked) > 0 && !isMasked {
+		fields := strings.Join(o.Recorded.Masked, ", ")
+		return wouldShow.Errorf("%s: the resource that it was moved from masked %s", o, fields)
+	}
+	return nil
+}
+
+// reportUnfitted names the write-only objects that a change to the transforms will not reach.
+func reportUnfitted(p *plan.Plan, w *report.Warnings) {
+	var unwritten []*input.Object
+	for _, c := range p.Declared {
+		if c.Desired.WriteOnly && !c.Desired.Withheld() && !c.ContentChanged {
+			unwritten = append(unwritten, c.Desired)
+		}
+	}
+	prior := cmp.Or(p.Run.FailedCreate, &p.Run.Prior)
+	for _, o := range p.Run.Body.ChangedByTransforms(prior.Config.Source, unwritten) {
+		w.Addf(notRefitted, "%s", o)
+	}
+}

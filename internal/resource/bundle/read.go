@@ -1,0 +1,48 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// A refresh is one round trip, so it hardly waits for others to share its lists with.
+var refreshPace = kube.Pace{Gap: 15 * time.Millisecond}
+
+// Read looks for drift. Its state is that of a plan which is not executed.
+func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings) (State, error) {
+	if prior.Inventory.CreateFailed {
+		res.resumes.noteFailedCreate(prior)
+	}
+	state := prior.WithEntries()
+	if res.Cluster == nil {
+		state.Complete = false // the cluster may be about to be replaced; an update in this run refills it
+		return state, nil
+	}
+	shared := res.Cluster.ForBundle(state.ID)
+	if isFirst := !res.hasRefreshed.Swap(true); !isFirst { // the first may well be the only one
+		var leave func()
+		shared, leave = res.refreshes.Join(res.Cluster, state.ID, refreshPace)
+		defer leave()
+	}
+	objects, err := run.Observe(ctx, shared, inventoryOf(state))
+	// A conversion webhook that is down must not stop the plan that repairs it.
+	others := slices.DeleteFunc(slices.Clone(objects), func(o plan.Object) bool { return o.WhyUnconverted() != nil })
+	if err := cmp.Or(err, plan.UnreadableAmong(others)); err != nil {
+		return prior, err
+	}
+	r := &plan.Run{Purpose: plan.Refreshing, Config: state.Config, Prior: state}
+	res.warnIfWrongCluster(r, objects, w)
+	p, err := run.Make(ctx, res.Cluster, r, objects)
+	if err != nil {
+		return prior, err
+	}
+	w.Add(p.Problems(plan.Warning, plan.Warning)...)
+	return plan.NextState(p, nil, nil, false), nil
+}

@@ -1,0 +1,68 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// Apply creates a patch, or updates it if there is a prior state. objects is the planned attribute.
+// With an error, the state is nil if nothing has been written.
+func (res *Resources) Apply(
+	ctx context.Context, config patch.Config, prior *State, objects map[string]string, w *report.Warnings,
+) (*State, error) {
+	isCreate := prior == nil
+	operation, timeout := "update", config.Timeouts.Update
+	if isCreate {
+		operation, timeout, prior = "create", config.Timeouts.Create, &State{}
+	}
+	ctx, cancel := run.Within(ctx, operation, timeout)
+	defer cancel()
+	defer res.runs.applied(config.Name)
+	b, err := config.Build()
+	if err != nil {
+		return nil, err
+	}
+	targets := config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive)
+	cluster := res.clusterFor(ctx, config.Name, len(b.Objects))
+	targets, err = run.ApplyPatch(ctx, cluster, targets, prior.Complete && prior.Config.Wait, w)
+	isWaiting := !slices.ContainsFunc(targets, func(t patch.Target) bool { return !t.IsDone() })
+	if !isWaiting && !slices.ContainsFunc(targets, patch.Target.WasWritten) {
+		return nil, err
+	}
+	state := &State{Config: config, Complete: err == nil, Objects: objects, Record: patch.NextRecord(targets)}
+	if !isCreate {
+		return state, err
+	}
+	for _, o := range state.Record.Objects {
+		res.runs.created.Store(patchOn{config.Name, o.ID}, true)
+	}
+	if err != nil {
+		state.Record.CreateFailed = true
+		err = errors.Join(err, patchTainted.Errorf("Terraform now marks the resource as tainted."))
+	}
+	return state, err
+}
+
+// Delete destroys a patch. isReplaced is true if a create follows. With an error, the state is what remains.
+func (res *Resources) Delete(ctx context.Context, prior State, isReplaced bool, w *report.Warnings) (*State, error) {
+	ctx, cancel := run.Within(ctx, "delete", prior.Config.Timeouts.Delete)
+	defer cancel()
+	defer res.runs.applied(prior.Config.Name)
+	targets, err := run.ApplyPatch(ctx, res.clusterFor(ctx, prior.Config.Name, 0), prior.ToUndo(isReplaced), true, w)
+	for _, t := range targets {
+		_, isPatchedAnew := res.runs.created.Load(patchOn{prior.Config.Name, t.Key()})
+		if isPatchedAnew && t.WasWritten() && !t.Keep {
+			w.Addf(successorUndone, "%s", t.Key())
+		}
+	}
+	if err == nil || !slices.ContainsFunc(targets, patch.Target.WasWritten) {
+		return nil, err
+	}
+	prior.Complete, prior.Record.Objects = false, patch.NextRecord(targets).Objects
+	return &prior, err
+}

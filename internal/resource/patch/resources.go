@@ -1,0 +1,89 @@
+// Package patch has Terraform's verbs for kubeyaml_patch. They work on plain Go values.
+package patch
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+)
+
+// Resources serves all the patches of one provider configuration, for one phase of one command.
+type Resources struct {
+	// Cluster is nil while the provider's configuration is unknown.
+	Cluster *kube.Client
+	// Progress receives news of long operations.
+	Progress func(ctx context.Context, message string)
+
+	runs runs
+}
+
+// State is a patch as Terraform stores it.
+type State = patch.State
+
+// clusterFor retries the passing faults of an apply for as long as its context lasts.
+func (res *Resources) clusterFor(ctx context.Context, name string, objects int) run.Cluster {
+	progress := func(message string) { res.Progress(ctx, name+": "+message) }
+	return run.Cluster{Client: res.Cluster.Persistently(), Progress: progress, Objects: objects}
+}
+
+// runs links the calls about patches that Terraform makes to one process, and presents as unrelated.
+type runs struct {
+	footprints struct {
+		sync.Mutex
+		all []patch.Footprint
+	}
+	// failed holds what Read saw of failed creates. Terraform plans their retry as if they had never been.
+	failed sync.Map // of State, by patchOn
+	// created holds what creates have patched. Under create_before_destroy, a destroy is still to come.
+	created sync.Map // by patchOn
+}
+
+// patchOn tells patches apart. Two may have the same name, as under for_each, if they share no object.
+type patchOn struct {
+	name   string
+	object ident.Key
+}
+
+// failedCreate returns the state of the failed create that a patch of these objects tries again.
+func (r *runs) failedCreate(name string, objects []ident.Key) (State, bool) {
+	for _, key := range objects {
+		for _, id := range []ident.Key{key, key.Unplaced()} {
+			if state, found := r.failed.Load(patchOn{name, id}); found {
+				return state.(State), true
+			}
+		}
+	}
+	return State{}, false
+}
+
+// add records a resource's plan, and refuses it if it overlaps with one that came earlier.
+func (r *runs) add(footprint patch.Footprint) error {
+	r.footprints.Lock()
+	defer r.footprints.Unlock()
+	var refusals []*report.Problem
+	for _, earlier := range r.footprints.all {
+		refusals = append(refusals, patch.Overlap(earlier, footprint)...)
+	}
+	r.footprints.all = append(r.footprints.all, footprint)
+	return report.Join(refusals)
+}
+
+// applied ends a name's arrival and its leaving. Terraform plans again during an apply, one step at a time.
+func (r *runs) applied(name string) {
+	r.footprints.Lock()
+	defer r.footprints.Unlock()
+	r.footprints.all = slices.DeleteFunc(r.footprints.all, func(f patch.Footprint) bool {
+		return f.Name == name && f.Role == patch.Leaving
+	})
+	for i, f := range r.footprints.all {
+		if f.Name == name && f.Role == patch.Arriving {
+			r.footprints.all[i].Role = patch.Edited
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package run
+
+import (
+	"context"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/dependents"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+)
+
+// Make is plan.Make, with all the evidence that it asks for. The objects have been observed.
+func Make(ctx context.Context, cluster *kube.Client, run *plan.Run, objects []plan.Object) (*plan.Plan, error) {
+	evidence := plan.NoEvidence()
+	for {
+		p := plan.Make(run, objects, evidence)
+		if len(p.Needs) == 0 {
+			return p, nil
+		}
+		g := gatherer{cluster, p, evidence}
+		for _, questions := range parallel.GroupBy(p.Needs, func(q plan.Question) plan.Subject { return q.Subject }) {
+			if err := g.answer(ctx, questions); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// gatherer adds the answers to one plan's questions to the evidence.
+type gatherer struct {
+	cluster *kube.Client
+	plan    *plan.Plan
+	plan.Evidence
+}
+
+// answer takes questions on one subject.
+func (g gatherer) answer(ctx context.Context, questions []plan.Question) error {
+	changes := make([]plan.Change, len(questions))
+	for i, q := range questions {
+		changes[i] = q.Change
+	}
+	switch questions[0].Subject {
+	case plan.DryRun:
+		g.dryRunAll(ctx, questions)
+	case plan.ServedVersions:
+		for _, ofKind := range parallel.GroupBy(changes, kindOf) {
+			why := g.cluster.WhyNotServed(ctx, kindOf(ofKind[0]))
+			for _, c := range ofKind {
+				g.Unserved[c.ID] = why
+			}
+		}
+	case plan.DeletionCost:
+		return dependents.Inspect(ctx, g.cluster, g.plan, changes, g.Costs)
+	case plan.SchemaChange:
+		compare := func(c plan.Change) plan.Comparison { return Compare(ctx, g.cluster, g.plan.Run, c) }
+		return dependents.InspectSchemas(ctx, g.cluster, compare, g.plan, changes, g.Evidence)
+	case plan.Difference:
+		return answerEach(g.cluster, changes, g.Comparisons, func(c plan.Change) (plan.Comparison, error) {
+			comparison := Compare(ctx, g.cluster, g.plan.Run, c)
+			comparison.Predicted = nil // no decision needs it, and a refresh may hold thousands
+			if c.Action == plan.Succeed {
+				return comparison, nil // the plan says what a failure means for it
+			}
+			return comparison, comparison.Err
+		})
+	case plan.ManualFields:
+		return answerEach(g.cluster, changes, g.Removable, func(c plan.Change) (plan.Removable, error) {
+			var places []fieldset.Place
+			for _, candidate := range plan.ManualCandidates(g.plan.Run, c.Object) {
+				places = append(places, candidate.Place)
+			}
+			return writerOf(g.cluster, c.Live, plan.WriteOf(g.plan.Run, c)).Removable(ctx, places)
+		})
+	}
+	return nil
+}
+
+func answerEach[A any](
+	cluster *kube.Client, changes []plan.Change, answers map[ident.Key]A, ask func(plan.Change) (A, error),
+) error {
+	found, err := parallel.Collect(cluster.Parallelism(), changes, func(c plan.Change) (A, error) {
+		answer, err := ask(c)
+		return answer, c.Failure(plan.Unreadable, err)
+	})
+	for i, c := range changes {
+		answers[c.ID] = found[i]
+	}
+	return err
+}
+
+// Compare finds out what applying a declared object would change in the live one.
+func Compare(ctx context.Context, cluster *kube.Client, run *plan.Run, c plan.Change) plan.Comparison {
+	return writerOf(cluster, c.Live, plan.WriteOf(run, c)).Compare(ctx)
+}
+
+func writerOf(cluster *kube.Client, live api.Observation, write *plan.Write) ssa.Object {
+	return ssa.Object{Cluster: cluster, Ref: live.Ref, Live: live.Meta, Write: write}
+}
+
+func kindOf(c plan.Change) schema.GroupVersionKind { return c.Target().GVK() }
+
+// dryRunAll tries the objects of a Namespace that does not exist yet in default, since the server refuses them before
+// it validates them. All that their own namespace could add is a lack of permission, or a warning about the API
+// version, and one object of a kind finds that out for all the others.
+func (g gatherer) dryRunAll(ctx context.Context, questions []plan.Question) {
+	lacksOnlyNamespace := map[schema.GroupVersionKind]func() bool{}
+	startsInDefault := func(q plan.Question) bool { return q.InNewNamespace && q.Change.MayBeTriedInDefault() }
+	for _, q := range questions {
+		if startsInDefault(q) && lacksOnlyNamespace[kindOf(q.Change)] == nil {
+			lacksOnlyNamespace[kindOf(q.Change)] = sync.OnceValue(func() bool {
+				result := g.dryRunner(q.Change).DryRun(ctx)
+				return api.LacksNamespace(result.Err) && len(result.Warnings) == 0
+			})
+		}
+	}
+	results := parallel.Map(g.cluster.Parallelism(), questions, func(q plan.Question) plan.WriteResult {
+		writer := g.dryRunner(q.Change)
+		tryInDefault := sync.OnceValue(func() error { return writer.DryRunIn(ctx, metav1.NamespaceDefault) })
+		if startsInDefault(q) && lacksOnlyNamespace[kindOf(q.Change)]() && tryInDefault() == nil {
+			return plan.WriteResult{}
+		}
+		result := writer.DryRun(ctx)
+		if api.LacksNamespace(result.Err) && q.Change.MayBeTriedInDefault() {
+			result.ErrInDefault = tryInDefault()
+		}
+		return result
+	})
+	for i, q := range questions {
+		g.DryRuns[q.Change.ID] = results[i]
+	}
+}
+
+func (g gatherer) dryRunner(c plan.Change) ssa.Object {
+	write := plan.WriteOf(g.plan.Run, c)
+	for _, old := range g.plan.Displaced(c) {
+		write.Displaced = append(write.Displaced, old.Held)
+	}
+	return writerOf(g.cluster, c.Live, write)
+}

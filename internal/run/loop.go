@@ -1,0 +1,66 @@
+// Package run is the loop that every resource goes through: observe the
+// cluster, gather evidence, make a plan, and execute its schedule.
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+)
+
+// Cluster is where a schedule is executed.
+type Cluster struct {
+	*kube.Client
+	// Progress receives news of long operations.
+	Progress func(message string)
+	// Objects is how many the resource declares, for that news.
+	Objects int
+}
+
+// job is one resource's side of the loop.
+type job interface {
+	// next observes what is outdated, and schedules all that is left to do.
+	next(context.Context) (plan.Schedule, error)
+	// record takes the outcomes of that schedule. An error ends the loop.
+	record([]plan.Outcome) error
+}
+
+// loop works until a schedule has been executed to its end. It starts
+// again from the top when an op has lost a race, or asks to look again.
+func loop(ctx context.Context, cluster Cluster, j job) error {
+	// The lists that a bundle shares with others may serve its first decision, and are too old for anything after that.
+	cluster.Client = cluster.WithoutSharedLists()
+	return parallel.Recover(func() error { // even a panic must not lose what has been recorded
+		var backoff kube.Backoff
+		for {
+			schedule, err := j.next(ctx)
+			if err != nil {
+				return err
+			}
+			outcomes := Execute(ctx, cluster, schedule)
+			if slices.ContainsFunc(outcomes, isProgress) {
+				backoff = kube.Backoff{}
+			} else if slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound) {
+				_ = backoff.Sleep(ctx) // the outcomes are told below if that has used up the time
+			}
+			for i := range outcomes {
+				outcomes[i].GaveUp = context.Cause(ctx)
+			}
+			if err := j.record(outcomes); err != nil || !slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound) {
+				return err
+			}
+		}
+	})
+}
+
+func isProgress(o plan.Outcome) bool { return o.Done || o.Op.Verb == plan.OpLookAgain }
+
+// Within bounds one of Terraform's operations.
+func Within(ctx context.Context, operation string, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s (timeouts.%s)", timeout, operation))
+}

@@ -1,0 +1,77 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// ApplyPatch brings a patch's objects to their documents, and restores those that have none.
+// It returns the targets as it has left them, also with an error.
+func ApplyPatch(
+	ctx context.Context, cluster Cluster, targets []patch.Target, wasAwaited bool, warnings *report.Warnings,
+) ([]patch.Target, error) {
+	j := &patchJob{cluster: cluster.Client, targets: targets, wasAwaited: wasAwaited, warnings: warnings}
+	err := loop(ctx, cluster, j)
+	return j.targets, err
+}
+
+type patchJob struct {
+	cluster    *kube.Client
+	targets    []patch.Target
+	wasAwaited bool
+	warnings   *report.Warnings
+	plan       *patch.Plan
+}
+
+func (j *patchJob) next(ctx context.Context) (plan.Schedule, error) {
+	j.plan = patch.Make(ObservePatch(ctx, j.cluster, j.targets), j.wasAwaited)
+	return j.plan.Schedule, nil
+}
+
+func (j *patchJob) record(outcomes []plan.Outcome) (err error) {
+	j.targets, err = j.plan.After(outcomes, j.warnings)
+	return err
+}
+
+// ObservePatch fetches the objects that are not patched yet, and has the server try their documents.
+func ObservePatch(ctx context.Context, cluster *kube.Client, targets []patch.Target) []patch.Target {
+	return parallel.Map(cluster.Parallelism(), targets, func(t patch.Target) patch.Target {
+		if !t.IsDone() {
+			t.Sight = patch.Sight{}
+			t.Err = observeTarget(ctx, cluster, &t)
+		}
+		return t
+	})
+}
+
+func observeTarget(ctx context.Context, cluster *kube.Client, t *patch.Target) error {
+	lookUp := cluster.Resource
+	if t.Document == nil {
+		lookUp = cluster.AnyVersion
+	}
+	resource, err := lookUp(ctx, t.Key().GroupKind().WithVersion(t.Version()))
+	if errors.Is(err, kube.ErrNotServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.Ref = resource.In(t.Key().Namespace).Named(t.Key().Name)
+	t.Live, err = cluster.Get(ctx, t.Ref)
+	if t.Live == nil || t.Document == nil {
+		return err
+	}
+	writer := ssa.Partial{Cluster: cluster, Ref: t.Ref, Manager: t.Config.Manager(), Live: t.Observation().Meta}
+	t.Applied, t.DryRunErr = writer.Predict(ctx, t.Content())
+	if api.IsRefusal(t.DryRunErr) {
+		return nil
+	}
+	return t.DryRunErr
+}
