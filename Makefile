@@ -14,8 +14,8 @@ GO_TEST = go test -count=1 -parallel 8
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm kustomize jq \
   terraform-provider-kubernetes terraform-provider-kubectl terraform-provider-helm
 # The pure packages that read a body and decide on it. Linking takes most of their time, so the others are left to test.
-PURE_PACKAGES = ./yamlsplit ./diff $(addprefix ./internal/,input input/transform/... change plan/... object/fieldpath spelling)
-# The least share of internal/change's statements, in percent, that its own tests must cover.
+PURE_PACKAGES = ./yamlsplit ./diff $(addprefix ./internal/,input input/transform/... plan/... object/fieldpath spelling)
+# The least share of internal/plan's statements, in percent, that its own tests must cover.
 MIN_COVERAGE = 90
 
 ifdef KUBEYAML_BUNDLES
@@ -47,10 +47,10 @@ test: ## Run all tests (KUBEYAML_BUNDLES=folder adds vendor bundles)
 	$(GO_TEST) -timeout 45m ./...
 	$(SAY_WHAT_WAS_SKIPPED)
 
-test-unit: ## Run the pure packages' short tests, which need no tool, and check the coverage of internal/change
+test-unit: ## Run the pure packages' short tests, which need no tool, and check the coverage of internal/plan
 	@report=$$(go test -short -vet=off -cover $(PURE_PACKAGES)); status=$$?; echo "$$report"; [ $$status = 0 ] && \
-	  echo "$$report" | awk '$$2 ~ /internal\/change$$/ { covered = $$(NF - 2) + 0 } \
-	    END { if (covered < $(MIN_COVERAGE)) { print "internal/change needs $(MIN_COVERAGE)% coverage"; exit 1 } }'
+	  echo "$$report" | awk '$$2 ~ /internal\/plan$$/ { covered = $$(NF - 2) + 0 } \
+	    END { if (covered < $(MIN_COVERAGE)) { print "internal/plan needs $(MIN_COVERAGE)% coverage"; exit 1 } }'
 
 test-race: ## Run all tests with the race detector, in the provider's binary too (needs a C compiler)
 	@$(TOOL) $(TEST_TOOLS) >/dev/null
