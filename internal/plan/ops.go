@@ -37,6 +37,18 @@ func addOps(g *graph) {
 	labelFirstWrite(g)
 	removeTemporaryLabels(g)
 	giveUpOnOwnWebhooks(g)
+	if g.Run.history.hasFailed {
+		finishFailedStep(g)
+	}
+}
+
+// finishFailedStep leaves only the writes that were under way when another op failed. One that
+// had merely lost a race, or has to recreate its object, is completed like the rest of its step.
+func finishFailedStep(g *graph) {
+	g.nodes = slices.DeleteFunc(slices.Clone(g.declared), func(n *node) bool { return !n.change.progress.isUnderWay })
+	for _, n := range g.nodes {
+		n.then = slices.DeleteFunc(n.then, func(op Op) bool { return op.Verb == OpAwaitReady })
+	}
 }
 
 func (g *graph) add(at section, op Op) {
@@ -50,6 +62,9 @@ func labelOp(run *Run, verb Verb, c *Change, labels map[string]any) *Op {
 
 func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 	lookAgain := []Op{{Verb: OpLookAgain, Change: c}}
+	if kinds.ContainsObjects(c.Kind()) && (c.Action == Recreate || c.Live.Terminating()) {
+		then = lookAgain // the objects in it go with it, and must be created again too
+	}
 	anew := *c
 	anew.Action, anew.Ownership, anew.Live = Create, NoObject, c.Live.Ref.Observed(nil)
 	switch {
@@ -60,13 +75,11 @@ func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 	case c.Action == Relabel:
 		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, nil
 	case c.Live.Terminating():
-		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, anew)}, nil
+		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, anew)}, then
 	case c.Action == Recreate && c.Ownership != Owned: // nothing is deleted while it has the id of an earlier try
 		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, lookAgain
-	case c.Action == Recreate && kinds.ContainsObjects(c.Kind()): // the objects in it must be created again too
-		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, lookAgain
 	case c.Action == Recreate, isPodToRunAgain(*c):
-		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, nil
+		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, then
 	default:
 		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, *c)}, nil
 	}

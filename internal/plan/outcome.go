@@ -56,6 +56,9 @@ func (o Outcome) NeedsAnotherRound() bool {
 	return mayGetPast && o.GaveUp == nil
 }
 
+// IsFailure reports whether an op has failed for good.
+func (o Outcome) IsFailure() bool { return !o.Done && !o.NeedsAnotherRound() }
+
 // isOutdated reports whether the op lost a race, or its kind has changed its URLs.
 func (o Outcome) isOutdated() bool { return api.IsStale(o.Err) || api.IsUnserved(o.Err) }
 
@@ -75,7 +78,7 @@ func (o Outcome) downWebhook() string {
 	return ""
 }
 
-// Report returns what a user must be told of some outcomes. An error ends the apply.
+// Report returns what a user must be told of some outcomes. An error fails the apply.
 func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error) {
 	var errs []error
 	for _, o := range outcomes {

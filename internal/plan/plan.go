@@ -82,6 +82,8 @@ type Plan struct {
 
 	// holders has the positions in Changes of the objects that hold each node port or address.
 	holders map[allocation][]int
+	// wasAccepted is true if nothing was refused that would leave the prior state as it is.
+	wasAccepted bool
 	// prunesAtOnce is true if the Schedule reaches the prune without looking at the cluster again.
 	prunesAtOnce bool
 	// refreshed has, in a refresh, the result for each of the Changes.

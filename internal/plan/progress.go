@@ -21,7 +21,8 @@ type history struct {
 	rounds int
 	// emptied and installs are as the first round found them, since its writes change the answers.
 	emptied, installs bool
-	hasBegun          bool
+	// hasBegun is true once there is a state to save, and hasFailed once an op has failed for good.
+	hasBegun, hasFailed bool
 	// firstWriteFailed is true if the object that was to carry the label of an unfinished create was refused.
 	firstWriteFailed bool
 	// downWebhooks names the bundle's own webhooks that have held an op up.
@@ -43,6 +44,8 @@ type progress struct {
 	isAsDeclared bool
 	// isOutdated is true if the next round must observe the object again.
 	isOutdated bool
+	// isUnderWay is true if its last op needs another round, and need not wait for a webhook.
+	isUnderWay bool
 
 	wasWritten, wasAwaited, wasHeldUp, hasFailed bool
 	deletion                                     Deletion
@@ -92,6 +95,7 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 	h.rounds, h.emptied, h.installs, h.hasBegun = h.rounds+1, p.Emptied, p.Installs, p.HasBegun(outcomes)
 	pruneWasStopped := false
 	for _, o := range outcomes {
+		h.hasFailed = h.hasFailed || o.IsFailure()
 		h.firstWriteFailed = h.firstWriteFailed || o.isFailedFirstWrite()
 		if webhook := o.downWebhook(); webhook != "" && !h.isDown(webhook) {
 			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
@@ -100,7 +104,7 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 	}
 	objects, all := make([]Object, len(p.Changes)), replay(p, outcomes)
 	for i, c := range p.Changes {
-		if pruneWasStopped && c.Desired == nil { // whether one object may go depends on all the others
+		if pruneWasStopped && !h.hasFailed && c.Desired == nil { // whether one object may go depends on all the others
 			all[i].isOutdated = !all[i].isSettled
 		}
 		objects[i] = c.withLive(all[i].live)
@@ -119,7 +123,7 @@ func (p *Plan) HasBegun(outcomes []Outcome) bool {
 	case len(outcomes) > 0:
 		return outcomes[0].Done || !outcomes[0].Op.isAnnouncement()
 	default:
-		return len(p.Problems(StopsCreate, StopsPlan)) == 0
+		return p.wasAccepted
 	}
 }
 
@@ -129,17 +133,19 @@ func replay(p *Plan, outcomes []Outcome) []progress {
 	for i, c := range p.Changes {
 		all[i], positions[&p.Changes[i]] = startProgress(p.Run, c), i
 	}
-	deletions := map[ident.Key]Deletion{}
+	lost := map[ident.Key]Deletion{} // the objects that have gone, and whether this apply has deleted them
 	for _, o := range outcomes {
 		if i, isOurs := positions[o.Op.Change]; isOurs {
 			all[i].note(p.Run, o)
-			deletions[o.Op.Change.ID] = max(deletions[o.Op.Change.ID], o.Deletion)
+		}
+		if o.Deletion != NotDeleted || (o.Before.Exists() && o.After.UID() != o.Before.UID()) {
+			lost[o.Op.Change.ID] = max(lost[o.Op.Change.ID], o.Deletion)
 		}
 	}
 	for i, c := range p.Changes {
 		for _, container := range c.containers() {
-			if deletions[container] != NotDeleted && c.Live.Exists() && c.Desired != nil {
-				all[i].noteLossOfContainer(deletions[container])
+			if deletion, isLost := lost[container]; isLost && c.Live.Exists() && c.Desired != nil {
+				all[i].noteLossOfContainer(deletion)
 			}
 		}
 		if c.Desired != nil {
@@ -193,7 +199,8 @@ func (r *progress) note(run *Run, o Outcome) {
 	if c.Desired != nil && r.live.Served() {
 		r.entry.Namespace = r.live.Ref.Namespace
 	}
-	r.isOutdated, r.refusal = !o.Done, nil
+	r.isOutdated, r.refusal = o.NeedsAnotherRound(), nil
+	r.isUnderWay = r.isOutdated && o.downWebhook() == ""
 	r.deletion = max(r.deletion, o.Deletion)
 	r.wasHeldUp = r.wasHeldUp || o.downWebhook() != ""
 	switch {

@@ -81,6 +81,7 @@ func makeSchedule(p *Plan) {
 	g := order(p)
 	if g.cycle != nil {
 		*g.cycle[0].change = g.cycle[0].change.refuseAs(StopsPlan, describeCycle(g.cycle))
+		p.wasAccepted = false
 		return
 	}
 	addOps(g)

@@ -98,14 +98,20 @@ func Resumes(run *Run, c Change) bool {
 }
 
 // IsSucceededBy reports whether a bundle that has just been created carries on for an old one. A shared name alone
-// makes no successor: it must also have one of the old one's objects, if perhaps as a new object of that name.
+// makes no successor: it must also have one of the old one's objects, or objects in one of its namespaces.
 func (s State) IsSucceededBy(created State) bool {
 	if created.ID == s.ID || created.Config.Name != s.Config.Name {
 		return false
 	}
-	isNew := map[ident.Key]bool{}
-	for _, entry := range created.Inventory.Entries {
-		isNew[entry.Identity()] = true
+	placeOf := func(entry inventory.Entry) ident.Key {
+		if entry.Namespace != "" {
+			return namespaceKey(entry.Namespace)
+		}
+		return entry.Identity()
 	}
-	return slices.ContainsFunc(s.Inventory.Entries, func(e inventory.Entry) bool { return isNew[e.Identity()] })
+	isTaken := map[ident.Key]bool{}
+	for _, entry := range created.Inventory.Entries {
+		isTaken[placeOf(entry)] = true
+	}
+	return slices.ContainsFunc(s.Inventory.Entries, func(e inventory.Entry) bool { return isTaken[placeOf(e)] })
 }

@@ -4,6 +4,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ type Cluster struct {
 type job interface {
 	// next observes what is outdated, and schedules all that is left to do.
 	next(context.Context) (plan.Schedule, error)
-	// record takes the outcomes of that schedule. An error ends the loop.
+	// record takes the outcomes of that schedule. After an error, next schedules only what is under way.
 	record([]plan.Outcome) error
 }
 
@@ -35,7 +36,8 @@ type job interface {
 func loop(ctx context.Context, cluster Cluster, j job) error {
 	// The lists that a bundle shares with others may serve its first decision, and are too old for anything after that.
 	cluster.Client = cluster.WithoutSharedLists()
-	return parallel.Recover(func() error { // even a panic must not lose what has been recorded
+	var failures error
+	err := parallel.Recover(func() error { // even a panic must not lose what has been recorded
 		var backoff kube.Backoff
 		for {
 			schedule, err := j.next(ctx)
@@ -45,17 +47,23 @@ func loop(ctx context.Context, cluster Cluster, j job) error {
 			outcomes := Execute(ctx, cluster, schedule)
 			if slices.ContainsFunc(outcomes, isProgress) {
 				backoff = kube.Backoff{}
-			} else if slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound) {
-				_ = backoff.Sleep(ctx) // the outcomes are told below if that has used up the time
+			} else if needAnotherRound(outcomes) {
+				_ = backoff.Sleep(ctx) // GaveUp tells if that has used up the time
 			}
 			for i := range outcomes {
 				outcomes[i].GaveUp = context.Cause(ctx)
 			}
-			if err := j.record(outcomes); err != nil || !slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound) {
-				return err
+			failures = errors.Join(failures, j.record(outcomes))
+			if !needAnotherRound(outcomes) {
+				return nil
 			}
 		}
 	})
+	return errors.Join(failures, err)
+}
+
+func needAnotherRound(outcomes []plan.Outcome) bool {
+	return slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound)
 }
 
 func isProgress(o plan.Outcome) bool { return o.Done || o.Op.Verb == plan.OpLookAgain }

@@ -29,7 +29,7 @@ type Plan struct {
 
 // progress is how far an apply has come with one object.
 type progress struct {
-	isDone bool
+	isDone, hasFailed bool
 	// wrote is true if a write has arrived, or may have.
 	wrote bool
 	// edited is the object whose fields have been removed and restored. A default comes back
@@ -50,9 +50,9 @@ func Make(targets []Target, wasAwaited bool) *Plan {
 		c.Object = plan.Object{ID: t.Key(), PatternKey: t.Key(), Desired: t.Document, Live: t.Observation()}
 		var write *plan.Patch
 		switch {
-		case t.IsDone():
+		case t.IsDone(), t.progress.hasFailed:
 		case t.Err != nil:
-			p.refusals = append(p.refusals, t.Failure(t.failureTopic(), t.Err))
+			p.refuse(i, t.Failure(t.failureTopic(), t.Err))
 		case t.Live == nil && t.Document == nil:
 			targets[i].progress.isDone = true
 		case t.Live == nil:
@@ -71,14 +71,19 @@ func Make(targets []Target, wasAwaited bool) *Plan {
 			waits = append(waits, plan.Op{Verb: plan.OpAwaitReady, Change: c, Wait: wait})
 		}
 	}
-	steps := plan.Schedule{writes, arrivals, looks, waits}
-	if len(p.refusals) > 0 {
-		steps = plan.Schedule{writes}
-	} else if len(looks) > len(arrivals) { // an object that is half written does not wait for one that is missing
-		steps = plan.Schedule{writes, looks, waits}
+	if len(looks) > len(arrivals) { // an object that is half written does not wait for one that is missing
+		arrivals = nil
 	}
+	if slices.ContainsFunc(targets, func(t Target) bool { return t.progress.hasFailed }) {
+		waits = nil
+	}
+	steps := plan.Schedule{writes, arrivals, looks, waits}
 	p.Schedule = slices.DeleteFunc(steps, func(step []plan.Op) bool { return len(step) == 0 })
 	return p
+}
+
+func (p *Plan) refuse(i int, why ...*report.Problem) {
+	p.refusals, p.targets[i].progress.hasFailed = append(p.refusals, why...), true
 }
 
 // decideWrite returns nil if the patch is refused.
@@ -87,12 +92,12 @@ func (p *Plan) decideWrite(i int) *plan.Patch {
 	d := Decide(t)
 	p.decisions[i] = d
 	if len(d.Refusals) > 0 {
-		p.refusals = append(p.refusals, d.Refusals...)
+		p.refuse(i, d.Refusals...)
 		return nil
 	}
 	// Such as a webhook that takes no dry run, or an object that has just been replaced. The write will tell.
 	if err := d.Rejection(); err != nil && !api.LacksPrerequisite(err) && !api.IsStale(err) {
-		p.refusals = append(p.refusals, t.Failure(t.failureTopic(), err))
+		p.refuse(i, t.Failure(t.failureTopic(), err))
 		return nil
 	}
 	write := &plan.Patch{Manager: t.Config.Manager()}
@@ -139,7 +144,7 @@ func (t Target) wait(isInDoubt bool) plan.Wait {
 	return plan.Wait{MustBeReady: t.Config.Wait && isInDoubt && mayTakeTime && !isReplacedByGoal, Goals: goals}
 }
 
-// After returns the targets as some outcomes have left them. An error ends the apply.
+// After returns the targets as some outcomes have left them. An error fails the apply.
 func (p *Plan) After(outcomes []plan.Outcome, warnings *report.Warnings) ([]Target, error) {
 	targets, failures, positions := slices.Clone(p.targets), p.refusals, map[*plan.Change]int{}
 	for i := range p.changes {
@@ -150,8 +155,8 @@ func (p *Plan) After(outcomes []plan.Outcome, warnings *report.Warnings) ([]Targ
 		if o.Op.Verb == plan.OpPatch {
 			targets[i].note(p.decisions[i], o, warnings)
 		}
-		if !o.Done && !o.NeedsAnotherRound() {
-			failures = append(failures, targets[i].describeFailure(o))
+		if o.IsFailure() {
+			failures, targets[i].progress.hasFailed = append(failures, targets[i].describeFailure(o)), true
 		}
 	}
 	return targets, report.Join(failures)
