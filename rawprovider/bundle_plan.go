@@ -41,6 +41,9 @@ func planBundle(c *call, with *provider, config values, prior instance) (instanc
 		return instance{}, err
 	}
 	plan, err := with.bundles.Plan(c.ctx, proposal, &c.warnings)
+	if err != nil && proposal.Unchanged && c.warnIfRefused(proposal.Prior.Config.Source) {
+		plan, err = bundle.Planned{}, nil
+	}
 	if err != nil {
 		return instance{}, err
 	}

@@ -13,12 +13,13 @@ func readState(v values, private []byte) (*bundle.State, error) {
 		return nil, nil
 	}
 	config, configErr := readBundle(v)
+	config.Shown = v.textMap("objects")
 	inv, err := inventory.Decode(private)
 	return &bundle.State{
 		ID:        v.text("id"),
 		Config:    config,
 		Complete:  v.text("status") == statusApplied,
-		Objects:   v.textMap("objects"),
+		Objects:   config.Shown,
 		Inventory: inv,
 	}, errors.Join(configErr, err)
 }

@@ -35,6 +35,9 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 		return instance{}, err
 	}
 	objects, err := with.patches.Plan(c.ctx, p, &c.warnings)
+	if err != nil && p.Unchanged && c.warnIfRefused(p.Prior.Config.Source) {
+		objects, err = nil, nil
+	}
 	if err != nil {
 		return instance{}, err
 	}
@@ -44,7 +47,7 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 		planned["objects"] = tftypes.NewValue(stringMap, tftypes.UnknownValue)
 	}
 	planned["earlier_values"] = tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-	if p.Unchanged && p.Prior.Complete && maps.Equal(objects, p.Prior.Objects) {
+	if p.Unchanged && p.Prior.Complete && objects != nil && maps.Equal(objects, p.Prior.Objects) {
 		planned["earlier_values"] = prior.values["earlier_values"]
 	}
 	if p.Prior == nil {
@@ -103,9 +106,10 @@ func readPatchState(v values) (*patch.State, error) {
 		return nil, nil
 	}
 	config, configErr := readPatch(v)
+	config.Source.Shown = v.textMap("objects")
 	record, err := patch.Decode(v.text("earlier_values"))
 	return &patch.State{
-		Config: config, Complete: v.text("status") == statusApplied, Objects: v.textMap("objects"), Record: record,
+		Config: config, Complete: v.text("status") == statusApplied, Objects: config.Source.Shown, Record: record,
 	}, errors.Join(configErr, err)
 }
 

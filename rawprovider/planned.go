@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // plannedArguments takes defaults from the schema, never from the proposed state, which would make a removed
@@ -36,4 +37,19 @@ func (change plannedChange) argumentsToApply() values {
 		arguments["yaml_body"] = change.config["yaml_body"]
 	}
 	return arguments
+}
+
+var refusedInState = report.Topic{
+	Summary: "The YAML is no longer accepted",
+	Advice:  "An earlier release applied it. An apply fails until you correct it. A destroy works as it is.",
+}
+
+// warnIfRefused reports whether the source of a state cannot be built. While the configuration has that same source,
+// this is only a warning: Terraform plans an update before every destroy, and an error would stop the destroy.
+func (c *call) warnIfRefused(stored input.Source) bool {
+	_, err := input.Build(stored)
+	for _, problem := range report.Problems(err, refusedInState) {
+		c.warnings.Addf(refusedInState, "%w", problem)
+	}
+	return err != nil
 }

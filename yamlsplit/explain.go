@@ -30,6 +30,8 @@ var mistakes = []struct {
 		"this line has a no-break space, as text copied from a web page can; use a plain space"},
 	{regexp.MustCompile(`^\s*(//|/\*)`),
 		`neither YAML nor JSON has this sort of comment; remove it, or start it with "#"`},
+	{regexp.MustCompile(`^[^#]*[\[{,]\s*([\w.-]+:\s+)?[^\s"'\[\]{},?]+\?`),
+		`kubectl allows no "?" in an unquoted value between brackets or braces; quote the value`},
 	{regexp.MustCompile("^```"), "this is a Markdown code fence; remove it"},
 }
 

@@ -79,18 +79,14 @@ func TestKubectlsOwnReadings(t *testing.T) {
 	}
 }
 
-// A state may hold these in its body, so they must stay readable.
-func TestValidYAMLThatKubectlRefusesIsRead(t *testing.T) {
-	for value, want := range map[string]string{
-		"[http://host?a=b, &a {k: no}, *a]": `["http://host?a=b",{"k":false},{"k":false}]`,
-		"[&a.b 'no', *a.b]":                 `["no","no"]`,
-	} {
+func TestValidYAMLThatKubectlRefusesIsRefusedWithItsLine(t *testing.T) {
+	for _, value := range []string{"[http://host?a=b]", "[&a.b 'no', *a.b]"} {
 		text := object("a") + "v: " + value
-		docs, _, err := Split(text)
-		if _, kubectlErr := readAsKubectl(text); err != nil || kubectlErr == nil {
+		_, _, err := Split(text)
+		_, kubectlErr := readAsKubectl(text)
+		problem, _ := errors.AsType[*Problem](err)
+		if kubectlErr == nil || problem == nil || problem.Line != strings.Count(text, "\n")+1 {
 			t.Errorf("%q: got %v, and from kubectl %v", value, err, kubectlErr)
-		} else if got, _ := kjson.Marshal(docs[0].Object["v"]); string(got) != want {
-			t.Errorf("%q: got %s, want %s", value, got, want)
 		}
 	}
 }

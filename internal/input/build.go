@@ -28,10 +28,11 @@ type Bundle struct {
 	// LeftOut holds the hooks that are never applied.
 	LeftOut []*Object
 
-	source   Source
-	excluded []ident.Key
-	idle     []idleTransform
-	mistakes []mistake
+	source           Source
+	skipsInvalidYAML bool
+	excluded         []ident.Key
+	idle             []idleTransform
+	mistakes         []mistake
 }
 
 // draft is an object on its way through Build.
@@ -52,10 +53,15 @@ type draft struct {
 // Build reads the bodies and files, then excludes, transforms and normalises their objects.
 func Build(source Source) (*Bundle, error) {
 	b := &Bundle{source: source}
+	return b, b.build()
+}
+
+func (b *Bundle) build() error {
+	source := b.source
 	inputs, readErr := b.readInputs()
 	transforms, transformErr := transformsOf(source)
 	if err := errors.Join(readErr, transformErr); err != nil {
-		return nil, err
+		return err
 	}
 
 	plain, writeOnly := draftsOf(inputs)
@@ -66,7 +72,7 @@ func Build(source Source) (*Bundle, error) {
 	drafts := slices.Concat(plain, writeOnly)
 	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, transforms) })
 	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+		return errors.Join(errs...)
 	}
 	b.idle = findIdle(source, transforms, drafts)
 	for _, d := range drafts {
@@ -76,7 +82,7 @@ func Build(source Source) (*Bundle, error) {
 	}
 	applied := b.leaveOutHooks(drafts)
 	if err := b.mask(inputs); err != nil {
-		return nil, err
+		return err
 	}
 	for _, d := range drafts {
 		for _, warning := range d.warnings {
@@ -84,7 +90,7 @@ func Build(source Source) (*Bundle, error) {
 		}
 	}
 	b.Warnings = append(b.Warnings, source.Fit.warnings(applied)...)
-	return b, b.collect(applied)
+	return b.collect(applied)
 }
 
 func (d *draft) finish(source Source, transforms []transform) error {

@@ -52,6 +52,8 @@ type Source struct {
 	Ignored             Fields
 	Sensitive           Fields
 	ShowFull            ident.Patterns
+	// Shown is the objects attribute, if this is the source of a state.
+	Shown map[string]string
 }
 
 // Adopt says which existing objects a bundle may take.

@@ -48,7 +48,7 @@ func Equivalent(a, b string) bool {
 		return true
 	}
 	// Most edits touch a few documents, and those alone show that something has changed.
-	const nothing = "{apiVersion: v1, kind: List, items: []}" + separator // one side may have no object left
+	const nothing = emptyList + "---\n" // one side may have no object left
 	ownA, ownB := withoutShared(a, b), withoutShared(b, a)
 	isSmall := len(ownA)+len(ownB) < len(a)/2
 	// These excerpts are not cached, where they could displace the bodies.
@@ -58,7 +58,10 @@ func Equivalent(a, b string) bool {
 	return sameObjects(bodies.get(a), bodies.get(b))
 }
 
-const separator = "\n---\n" // no scalar can hold this
+const (
+	separator = "\n---\n" // no scalar can hold this
+	emptyList = "{apiVersion: v1, kind: List, items: []}\n"
+)
 
 // withoutShared returns a body less the documents that another has word for word.
 func withoutShared(body, other string) string {

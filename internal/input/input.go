@@ -40,6 +40,11 @@ func (b *Bundle) readInputs() ([]input, error) {
 	if body := b.source.Body; body != nil {
 		inputs = append(inputs, input{File: archive.File{Name: argumentName(false), Text: *body}})
 	}
+	if b.skipsInvalidYAML {
+		for i := range inputs {
+			inputs[i].Text = withoutInvalidYAML(inputs[i].Text)
+		}
+	}
 	parsed, err := parseAll(inputs)
 	if err != nil {
 		return nil, err

@@ -24,17 +24,6 @@ func (b *Bundle) Show(previous func() map[ident.Key]*Object, shown map[string]st
 	return objects
 }
 
-// Stored builds the source of a state. If that cannot be built, it declares nothing.
-func (s Source) Stored() *Bundle {
-	if b, err := Build(s); err == nil {
-		return b
-	}
-	return &Bundle{source: s}
-}
-
-// Objects returns what the source declares, or nothing if it cannot be built.
-func (s Source) Objects() map[ident.Key]*Object { return s.Stored().ByKey() }
-
 // ByKey returns the bundle's objects.
 func (b *Bundle) ByKey() map[ident.Key]*Object {
 	objects := make(map[ident.Key]*Object, len(b.Objects))

@@ -13,7 +13,6 @@ func TestAliasesAreFoundInWhateverCanBeRead(t *testing.T) {
 	)
 	for name, body := range map[string]string{
 		"only by kubectl":       secret + "type: \"it\\'s\"#note",
-		"not by kubectl":        strings.NewReplacer("&k", "&k.1", "*k", "*k.1").Replace(secret),
 		"straight after a key":  strings.Replace(secret, "{k: &k", `{"k":&k`, 1),
 		"after an end marker":   other + "...\n" + secret,
 		"with old Mac newlines": strings.ReplaceAll(other+"---\n"+secret, "\n", "\r"),

@@ -27,9 +27,6 @@ func Parse(text string) ([]*yaml.Node, error) {
 	if strings.HasPrefix(refusal.Cause, "exceeded max depth") {
 		return nil, ErrTooDeep
 	}
-	if roots, ok := parseFallback(text); ok {
-		return roots, nil
-	}
 	refusal.locate(text)
 	return nil, refusal
 }

@@ -1,0 +1,62 @@
+package input
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
+)
+
+// Stored builds the source of a state. It never fails, because a state may hold YAML that this release refuses.
+// The documents that cannot be built are taken from Shown, so that correcting them restarts nothing.
+func (s Source) Stored() *Bundle {
+	b, err := Build(s)
+	if err == nil {
+		return b
+	}
+	b = &Bundle{source: s, skipsInvalidYAML: true}
+	if b.build() != nil {
+		b = &Bundle{source: s}
+	}
+	built := b.ByKey()
+	for _, text := range slices.Sorted(maps.Keys(s.Shown)) {
+		if o := s.fromRendering(s.Shown[text]); o != nil && built[o.Key] == nil {
+			b.Objects = append(b.Objects, o)
+		}
+	}
+	return b
+}
+
+// Objects returns the objects of Stored.
+func (s Source) Objects() map[ident.Key]*Object { return s.Stored().ByKey() }
+
+// withoutInvalidYAML leaves out the documents that do not parse.
+func withoutInvalidYAML(text string) string {
+	documents := []string{emptyList}
+	for _, chunk := range yamltext.Chunks(yamltext.Clean(text)) {
+		if _, err := yamltext.Parse(chunk.Text); err == nil {
+			documents = append(documents, chunk.Text)
+		}
+	}
+	return strings.Join(documents, "---\n")
+}
+
+// fromRendering returns nil unless a rendering has all the fields of its document.
+// A masked value stays a mask, so it counts as changed.
+func (s Source) fromRendering(rendering string) *Object {
+	d := &draft{Object: &Object{}}
+	hasDigest := strings.Contains(rendering, " bytes, sha256 ")
+	if hasDigest || json.Unmarshal([]byte(rendering), &d.Content) != nil || d.Content[writeOnlyField] != nil {
+		return nil
+	}
+	d.Key, d.Version = ident.Of(d.Content), Recall(rendering).Version
+	d.pickFields(s)
+	if d.makeView(s) != nil {
+		return nil
+	}
+	return d.Object
+}
