@@ -74,7 +74,7 @@ func (b *Bundle) build() error {
 	if len(errs) > 0 {
 		return errors.Join(errs...)
 	}
-	b.idle = findIdle(source, transforms, drafts)
+	b.idle = findIdle(transforms, drafts)
 	for _, d := range drafts {
 		if len(d.warnings) > 0 {
 			d.replaceDroppedPortNames(drafts, source.Namespace)

@@ -102,16 +102,14 @@ type idleTransform struct {
 	passedOver []string // the objects that its target picks
 }
 
-func findIdle(source Source, transforms []transform, drafts []*draft) (idle []idleTransform) {
+func findIdle(transforms []transform, drafts []*draft) (idle []idleTransform) {
 	for i, t := range transforms {
 		isUsed, passedOver := t.optional, []string{}
 		for _, d := range drafts {
 			if slices.Contains(d.passedOverBy, i) {
 				passedOver = append(passedOver, d.transformedKey.String())
 			}
-			// The first release also took a patch whose target is the name that a later patch gives.
-			isRenamedLater := t.block == "patch" && t.target.Matches(source.asWritten(d.transformedKey))
-			isUsed = isUsed || isRenamedLater || slices.Contains(d.changedBy, i)
+			isUsed = isUsed || slices.Contains(d.changedBy, i)
 		}
 		if !isUsed {
 			idle = append(idle, idleTransform{t, passedOver})
