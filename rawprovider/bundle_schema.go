@@ -27,7 +27,7 @@ var bundleResource = resource{
 	read:        refreshBundle,
 	importID:    importBundle,
 	move:        moveToBundle,
-	upgrade:     remaskBundle,
+	upgrade:     upgradeBundle,
 	redactor:    bundleRedactor,
 }
 

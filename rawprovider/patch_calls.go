@@ -120,9 +120,7 @@ func writePatchState(v values, state *patch.State) (instance, error) {
 	}
 	record, err := state.Record.Encode()
 	v = patchSchema.withDefaults(v)
-	v["status"], v["objects"] = textValue(statusIncomplete), textMapValue(state.Objects)
-	if v["earlier_values"] = textValue(record); state.Complete {
-		v["status"] = textValue(statusApplied)
-	}
+	v["status"], v["objects"] = statusValue(state.Complete), textMapValue(state.Objects)
+	v["earlier_values"] = textValue(record)
 	return instance{v, patchPrivate}, err
 }

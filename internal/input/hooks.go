@@ -59,11 +59,6 @@ func (b *Bundle) leaveOutHooks(drafts []*draft) []*draft {
 	return b.separateHooks(applied)
 }
 
-// byKeyWithLeftOut is ByKey for a state, in which an earlier release may have shown the hooks that are now left out.
-func (b *Bundle) byKeyWithLeftOut() map[ident.Key]*Object {
-	return (&Bundle{Objects: slices.Concat(b.LeftOut, b.Objects)}).ByKey()
-}
-
 // separateHooks deals with a name that a chart repeats for different events, which Helm allows by deleting a hook
 // before it creates the next. What it cannot tell apart is left for collect to refuse.
 func (b *Bundle) separateHooks(drafts []*draft) []*draft {

@@ -130,15 +130,3 @@ func TestFieldPatternsSeeTheNameOfARenamedHook(t *testing.T) {
 		}
 	}
 }
-
-func TestLeftOutHookOfAnEarlierStateIsMaskedAsItsDocumentSays(t *testing.T) {
-	body := "{apiVersion: v1, kind: List, items: [" +
-		"{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {password: &p canary-value}}, " +
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/hook: test}}, data: {k: *p}}]}"
-	shown := Source{Body: &body}.Remask(map[string]string{
-		"ConfigMap/a": `{"apiVersion":"v1","data":{"k":"canary-value"},"kind":"ConfigMap","metadata":{"name":"a"}}`,
-	})["ConfigMap/a"]
-	if strings.Contains(shown, "canary") || !strings.Contains(shown, `"k"`) {
-		t.Errorf("the state shows %s", shown)
-	}
-}

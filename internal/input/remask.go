@@ -17,7 +17,7 @@ func (s Source) Remask(shown map[string]string) map[string]string {
 	if !s.mayHoldSecrets(shown) {
 		return shown
 	}
-	objects, declared := maps.Clone(shown), s.Stored().byKeyWithLeftOut()
+	objects, declared := maps.Clone(shown), s.Objects()
 	for text, rendering := range shown {
 		key, _ := ident.ParseKey(text) // what is no key is not declared
 		switch o := declared[key]; {
