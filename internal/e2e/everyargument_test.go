@@ -96,14 +96,27 @@ func (s *scene) json(value any) string {
 func (s *scene) restoreObjects(saved string) *strings.Replacer {
 	documents, _, err := yamlsplit.Split(saved)
 	must(s.t, err)
-	s.kubectl(saved, "create", "-f", "-")
 	var uids []string
 	for _, document := range documents {
-		key := ident.Of(document.Object)
-		managers := fieldpath.With(nil, at(document.Object, "metadata.managedFields"), "metadata", "managedFields")
-		uid := s.kubectl("", "patch", "-n", "fixture", key.GroupKind().String(), key.Name,
-			"--type=merge", "-p", s.json(managers), "-o", "jsonpath={.metadata.uid}")
-		uids = append(uids, fieldpath.Text(document.Object, "metadata", "uid"), uid)
+		object, key := document.Object, ident.Of(document.Object)
+		savedUID, managers := fieldpath.Text(object, "metadata", "uid"), at(object, "metadata.managedFields")
+		object = fieldpath.MustParse("metadata.resourceVersion").Without(object)
+		if key.Kind == "Job" { // the server derives these from the new UID
+			object = fieldpath.MustParse("spec.selector").Without(object)
+			object = fieldpath.MustParse("spec.template.metadata.labels").Without(object)
+		}
+		collection := savedCollections[key.Kind]
+		reference := collection + "/" + key.Name
+		if key.Namespace != "" {
+			collection, reference = collection+"/"+key.Namespace+"/", collection+"/"+key.Namespace+"/"+key.Name
+		}
+		s.create(collection, s.json(object))
+		s.patch(reference, s.json(fieldpath.With(nil, managers, "metadata", "managedFields")))
+		uids = append(uids, savedUID, s.uid(reference))
 	}
 	return strings.NewReplacer(uids...)
+}
+
+var savedCollections = map[string]string{
+	"ConfigMap": "cm", "Secret": "secret", "Deployment": "deploy", "Job": "job", "CustomResourceDefinition": "crd",
 }
