@@ -26,9 +26,9 @@ type Block struct {
 	Code     string
 }
 
-// Read returns the README and every page in docs.
+// Read returns the README, the changelog and every page in docs.
 func Read(checkout fs.FS) ([]Page, error) {
-	names := []string{"README.md"}
+	names := []string{"README.md", "CHANGELOG.md"}
 	err := fs.WalkDir(checkout, "docs", func(name string, _ fs.DirEntry, err error) error {
 		if path.Ext(name) == ".md" {
 			names = append(names, name)

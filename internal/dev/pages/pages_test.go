@@ -38,6 +38,7 @@ func TestCheckLinks(t *testing.T) {
 	} {
 		expectError(t, text, CheckLinks(fstest.MapFS{
 			"README.md":            {Data: []byte("[a](Makefile) [b](docs) [c](docs/guides/other.md#title)")},
+			"CHANGELOG.md":         {},
 			"Makefile":             {},
 			"docs/index.md":        {},
 			"docs/guides/other.md": {Data: []byte(markdown(other))},
