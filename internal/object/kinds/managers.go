@@ -7,26 +7,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// peoplesTools are the field managers behind which there is a person, by the start of their name in lower case.
+// peoplesTools are the field managers behind which there is a person, by their whole name in lower case.
 // A client that names no manager is recorded under the first word of its User-Agent.
 var peoplesTools = []string{
-	"kubectl", // also kubectl-edit, kubectl-patch, kubectl-set, kubectl-client-side-apply and the rest
-	"k9s",
-	"lens", "openlens", "freelens",
-	"node-fetch", // Lens, by the HTTP library that it uses
-	"dashboard",  // the Kubernetes Dashboard, also as dashboard-api
-	"headlamp",
+	"oc", "k9s", "lens", "openlens", "freelens", "headlamp", "headlamp-server",
+	"node-fetch",                 // Lens, by the HTTP library that it uses
+	"dashboard", "dashboard-api", // the Kubernetes Dashboard
 	"mozilla",            // any console that sends requests from the browser, such as OpenShift's
 	"googlecloudconsole", // GKE's pages for workloads
 }
 
 // IsPeoplesTool reports whether a field manager is a tool with which people edit objects by hand.
 func IsPeoplesTool(manager string) bool {
-	name := strings.ToLower(manager)
-	isOpenShiftCLI := name == "oc"
-	return isOpenShiftCLI || slices.ContainsFunc(peoplesTools, func(tool string) bool {
-		return strings.HasPrefix(name, tool)
-	})
+	name := strings.TrimSuffix(strings.ToLower(manager), ".exe")
+	// kubectl has a name for each command and plugin, such as kubectl-edit.
+	return slices.Contains(peoplesTools, name) || (strings.HasPrefix(name, "kubectl") && !namesController(name))
 }
 
 // controllerWords are in the names of the field managers that keep writing what they own.
@@ -39,7 +34,14 @@ var controllerWords = []string{
 	"keda", "autoscaler",
 }
 
-// PatchManagerPrefix and its name make the field manager of a kubeyaml_patch. This is a released format.
+func namesController(manager string) bool {
+	name := strings.ToLower(manager)
+	isKubebuilderDefault := name == "manager"
+	return isKubebuilderDefault ||
+		slices.ContainsFunc(controllerWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// PatchManagerPrefix is followed by a kubeyaml_patch's name in its field manager. This is a released format.
 const PatchManagerPrefix = "kubeyaml-patch/v1/"
 
 // PatchOf returns the name of the kubeyaml_patch that a field manager belongs to, if it does.
@@ -50,18 +52,9 @@ func PatchOf(manager string) (name string, isPatch bool) {
 // IsController reports whether a managedFields entry is known to be a controller's. Any other manager may have
 // written its fields just once, as a restore from a backup does. If it is a controller, it writes them again.
 func IsController(entry metav1.ManagedFieldsEntry) bool {
-	if IsPeoplesTool(entry.Manager) {
-		return false
-	}
-	if _, isPatch := PatchOf(entry.Manager); isPatch { // it repairs drift at every apply
-		return true
-	}
-	name := strings.ToLower(entry.Manager)
-	isKubebuilderDefault := name == "manager"
+	_, isPatch := PatchOf(entry.Manager) // a patch repairs drift at every apply
 	scalesOrReports := entry.Subresource != ""
-	return isKubebuilderDefault || scalesOrReports || slices.ContainsFunc(controllerWords, func(word string) bool {
-		return strings.Contains(name, word)
-	})
+	return !IsPeoplesTool(entry.Manager) && (isPatch || scalesOrReports || namesController(entry.Manager))
 }
 
 // IsInjected reports whether a field is one that programs fill in once and for all, and that must not be taken
@@ -80,7 +73,7 @@ func IsToolsNote(annotation string) bool {
 	return slices.ContainsFunc(toolsNotes, func(prefix string) bool { return strings.HasPrefix(annotation, prefix) })
 }
 
-// replacedInTakeover starts the names of the managers that a takeover succeeds. Controllers are not among them.
+// replacedInTakeover starts the names of the managers whose fields a bundle inherits when it takes an object over.
 var replacedInTakeover = []string{
 	"kubectl", "before-first-apply", "HashiCorp", "Terraform", "terraform-provider-", "k8sconnect",
 }
@@ -88,5 +81,5 @@ var replacedInTakeover = []string{
 // IsReplacedInTakeover reports whether a field manager is a tool that installs objects and then leaves them alone.
 func IsReplacedInTakeover(manager string) bool {
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(manager, prefix) }
-	return manager == "helm" || slices.ContainsFunc(replacedInTakeover, hasPrefix)
+	return manager == "helm" || (slices.ContainsFunc(replacedInTakeover, hasPrefix) && !namesController(manager))
 }
