@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -97,7 +98,7 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 	if p.Prior, err = readState(prior, private); err != nil {
 		return p, err
 	}
-	p.Config.Sets = input.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)
+	p.Config.Sets = transform.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)
 	// Only the patterns that were there before can restart anything, so they stand in for those that are unknown.
 	if !config.known("restart_on_change") {
 		p.Config.RestartOnChange = slices.Concat(p.Config.RestartOnChange, p.Prior.Config.RestartOnChange)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -62,25 +62,25 @@ var setBlock = block{
 	},
 }
 
-func (a *arguments) patches(name string) []input.Patch {
-	var patches []input.Patch
+func (a *arguments) patches(name string) []transform.Patch {
+	var patches []transform.Patch
 	for i, nested := range a.blocks(name) {
 		if target, ok := a.target(name, i, nested); ok {
-			patch := input.Patch{Target: target, Body: nested.text("body"), Optional: nested.flag("optional")}
+			patch := transform.Patch{Target: target, Body: nested.text("body"), Optional: nested.flag("optional")}
 			patches = append(patches, patch)
 		}
 	}
 	return patches
 }
 
-func (a *arguments) sets() []input.Set {
-	var sets []input.Set
+func (a *arguments) sets() []transform.Set {
+	var sets []transform.Set
 	for i, nested := range a.blocks("set") {
 		target, hasTarget := a.target("set", i, nested)
 		if !nested.isSet("field") {
 			continue
 		}
-		set := input.Set{Target: target, Optional: nested.flag("optional"), Unknown: !nested.known("value")}
+		set := transform.Set{Target: target, Optional: nested.flag("optional"), Unknown: !nested.known("value")}
 		var pathErr, valueErr error
 		if set.Field, pathErr = fieldpath.Parse(nested.text("field")); !set.Unknown {
 			set.Value, valueErr = tfvalue.JSON(nested["value"])

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -46,8 +47,7 @@ type draft struct {
 	changedBy, passedOverBy []int
 	transformedKey          ident.Key
 
-	budget    *patchBudget // set if there are transforms
-	peakBytes int64        // the largest that Content has been
+	document *transform.Document // set if there are transforms
 }
 
 // Build reads the bodies and files, then excludes, transforms and normalises their objects.
@@ -59,17 +59,18 @@ func Build(source Source) (*Bundle, error) {
 func (b *Bundle) build() error {
 	source := b.source
 	inputs, readErr := b.readInputs()
-	transforms, transformErr := transformsOf(source)
+	transforms, transformErr := transform.Parse(source.Patches, source.PodPatches, source.Sets)
 	if err := errors.Join(readErr, transformErr); err != nil {
 		return err
 	}
 
-	plain, writeOnly := draftsOf(inputs)
+	drafts := slices.Concat(draftsOf(inputs))
 	if len(transforms) > 0 {
-		shareBudget(plain)
-		shareBudget(writeOnly)
+		budgets := map[bool]*transform.Budget{false: {}, true: {}} // yaml_body_wo has limits of its own
+		for _, d := range drafts {
+			d.document = budgets[d.WriteOnly].Add(d.Content)
+		}
 	}
-	drafts := slices.Concat(plain, writeOnly)
 	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, transforms) })
 	if len(errs) > 0 {
 		return errors.Join(errs...)
@@ -93,8 +94,8 @@ func (b *Bundle) build() error {
 	return b.collect(applied)
 }
 
-func (d *draft) finish(source Source, transforms []transform) error {
-	if err := d.transformAll(source, transforms); errors.Is(err, errAlreadyRefused) {
+func (d *draft) finish(source Source, transforms []transform.Block) error {
+	if err := d.transformAll(source, transforms); errors.Is(err, transform.ErrAlreadyRefused) {
 		return nil
 	} else if err != nil {
 		return err

@@ -3,9 +3,11 @@ package input
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"time"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -46,8 +48,8 @@ type Source struct {
 	Namespace           string
 	WrittenNamespace    string
 	Exclude             ident.Patterns
-	Patches, PodPatches []Patch
-	Sets                []Set
+	Patches, PodPatches []transform.Patch
+	Sets                []transform.Set
 	Fit                 Fit
 	Ignored             Fields
 	Sensitive           Fields
@@ -142,31 +144,22 @@ func (f Fields) AsStored(key ident.Key) []fieldpath.Path {
 // Declares reports whether two sources declare the same objects in the same words,
 // as far as state can tell.
 func (s Source) Declares(other Source) bool {
-	return sameText(s.Body, other.Body) &&
+	return reflect.DeepEqual(s.Body, other.Body) &&
 		slices.EqualFunc(s.Archives, other.Archives, archive.Archive.Equal) &&
-		sameText(s.WriteOnlyVersion, other.WriteOnlyVersion) &&
+		reflect.DeepEqual(s.WriteOnlyVersion, other.WriteOnlyVersion) &&
 		s.Namespace == other.Namespace &&
-		slices.EqualFunc(s.Exclude, other.Exclude, samePattern) &&
+		slices.EqualFunc(s.Exclude, other.Exclude, ident.Pattern.Equal) &&
 		s.sameTransforms(other)
 }
 
 func (s Source) sameTransforms(other Source) bool {
 	return s.Fit.Equal(other.Fit) &&
-		slices.EqualFunc(s.Patches, other.Patches, samePatch) &&
-		slices.EqualFunc(s.PodPatches, other.PodPatches, samePatch) &&
-		slices.EqualFunc(s.Sets, other.Sets, sameSet)
+		slices.EqualFunc(s.Patches, other.Patches, transform.Patch.Equal) &&
+		slices.EqualFunc(s.PodPatches, other.PodPatches, transform.Patch.Equal) &&
+		slices.EqualFunc(s.Sets, other.Sets, transform.Set.Equal)
 }
 
 // asWritten returns the key that exclude, patch, pod_patch and set see, which is before any Namespace is renamed.
 func (s Source) asWritten(key ident.Key) ident.Key {
 	return key.In(cmp.Or(s.WrittenNamespace, s.Namespace))
-}
-
-func samePattern(a, b ident.Pattern) bool { return a.String() == b.String() }
-
-func sameText(a, b *string) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return *a == *b
 }

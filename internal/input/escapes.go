@@ -148,7 +148,7 @@ func (e edit) escapesOf(hidden masked, heirs []*Object) []*report.Problem {
 // includes reports whether all the paths of the rules are among the fields.
 func (f Fields) includes(rules ...FieldRule) bool {
 	for _, rule := range rules {
-		i := slices.IndexFunc(f, func(own FieldRule) bool { return samePattern(own.Target, rule.Target) })
+		i := slices.IndexFunc(f, func(own FieldRule) bool { return own.Target.Equal(rule.Target) })
 		for _, path := range rule.Paths {
 			if i < 0 || !slices.Contains(f[i].Paths, path) {
 				return false

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -111,7 +112,7 @@ func TestHooksThatDifferAreReconciledByASet(t *testing.T) {
 	if problems := report.Problems(err, badInput); len(problems) != 1 || problems[0].Topic != hooksDiffer {
 		t.Errorf("got %v", err)
 	}
-	s.Sets = []Set{{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.mode"), Value: "both"}}
+	s.Sets = []transform.Set{{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.mode"), Value: "both"}}
 	if got := transformed(s); !strings.Contains(got, `"data":{"mode":"both"}`) {
 		t.Error(got)
 	}

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -77,7 +78,7 @@ func parseAll(inputs []input) ([]parsedBody, error) {
 		}
 		body := bodies.get(in.Text)
 		for _, doc := range body.docs {
-			size, _ := measure(doc.Object)
+			size, _ := transform.Measure(doc.Object)
 			objectBytes.Add(size)
 		}
 		objects.Add(int64(len(body.docs)))

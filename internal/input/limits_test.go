@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -21,7 +22,7 @@ func patchedSource(t *testing.T, kind string, objects int, patches ...string) So
 	}
 	source := Source{Body: &body}
 	for _, patch := range patches {
-		source.Patches = append(source.Patches, Patch{Target: everything, Body: patch})
+		source.Patches = append(source.Patches, transform.Patch{Target: everything, Body: patch})
 	}
 	return source
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -76,7 +77,7 @@ func TestMergePatchesGoByTheKindsMergeKeys(t *testing.T) {
 	} {
 		apiVersion, kind, _ := strings.Cut(c.kind, " ")
 		body := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: a}\n%s", apiVersion, kind, c.fields)
-		b, err := Build(Source{Body: &body, Patches: []Patch{{Target: everything, Body: c.patch}}})
+		b, err := Build(Source{Body: &body, Patches: []transform.Patch{{Target: everything, Body: c.patch}}})
 		got := []byte(fmt.Sprint(err))
 		if err == nil {
 			got, _ = json.Marshal(b.Objects[0].Content)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
@@ -46,7 +47,7 @@ func (s Source) mayHoldSecrets(shown map[string]string) bool {
 		}
 	}
 	// A rendering has no trace of an alias or of a key's colon, and only a digest of a long text.
-	patches := slices.ContainsFunc(s.Patches, func(p Patch) bool { return mentionsSecret(p.Body) })
+	patches := slices.ContainsFunc(s.Patches, func(p transform.Patch) bool { return mentionsSecret(p.Body) })
 	return patches || (s.Body != nil && hasHiddenSecrets(*s.Body))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
@@ -74,7 +75,7 @@ func TestPodPatch(t *testing.T) {
 		{"v1 Pod", "spec: " + podSpec, "containers: [{image: b}]", `line 1): pod_patch 1 (target "*"): an entry`},
 	} {
 		s := source(t, documentOf(c.kind, c.fields))
-		s.PodPatches = []Patch{{Target: patternOf(t, "*"), Body: c.patch}}
+		s.PodPatches = []transform.Patch{{Target: patternOf(t, "*"), Body: c.patch}}
 		if got := transformed(s); !strings.Contains(got, c.want) {
 			t.Errorf("%s, %s: got %s", c.kind, c.patch, got)
 		}
@@ -114,7 +115,7 @@ func TestSet(t *testing.T) {
 	} {
 		s := source(t, documentOf(c.kind, c.fields))
 		before := transformed(s)
-		s.Sets = []Set{{Target: patternOf(t, "*"), Field: fieldpath.MustParse(c.field), Value: c.value}}
+		s.Sets = []transform.Set{{Target: patternOf(t, "*"), Field: fieldpath.MustParse(c.field), Value: c.value}}
 		if got := transformed(s); !strings.Contains(got, c.want) {
 			t.Errorf("%s = %v: got %s", c.field, c.value, got)
 		}
@@ -128,9 +129,9 @@ func TestTransformsRunInOrderOnTheVendorsNames(t *testing.T) {
 	s := source(t, documentOf("v1 Pod", "spec: {}"))
 	s.WrittenNamespace, s.Fit.RenameNamespaces = "vendor", map[string]string{"vendor": "prod"}
 	written := patternOf(t, "Pod/vendor/a")
-	s.Sets = []Set{{Target: written, Field: fieldpath.MustParse("spec.c"), Value: "set"}}
-	s.PodPatches = []Patch{{Target: written, Body: "{b: pod_patch, c: pod_patch}"}}
-	s.Patches = []Patch{{Target: written, Body: "spec: {a: patch, b: patch, c: patch}"}}
+	s.Sets = []transform.Set{{Target: written, Field: fieldpath.MustParse("spec.c"), Value: "set"}}
+	s.PodPatches = []transform.Patch{{Target: written, Body: "{b: pod_patch, c: pod_patch}"}}
+	s.Patches = []transform.Patch{{Target: written, Body: "spec: {a: patch, b: patch, c: patch}"}}
 	if got := transformed(s); !strings.Contains(got, `{"a":"patch","b":"pod_patch","c":"set"}`) {
 		t.Error(got)
 	}
@@ -149,11 +150,11 @@ func TestTransformsRunInOrderOnTheVendorsNames(t *testing.T) {
 func TestAnUnknownValueLeavesTheRestOfItsObjectAsItWas(t *testing.T) {
 	body := documentOf("v1 ConfigMap", "data: {token_1: a}") + "---\n" + documentOf("v1 Service", "")
 	s := source(t, body, "ConfigMap/a data.token_2")
-	set := Set{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.token_2"), Unknown: true}
+	set := transform.Set{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.token_2"), Unknown: true}
 	was := set
 	was.Unknown, was.Value = false, "before"
-	for want, prior := range map[any][]Set{nil: nil, "before": {was}} {
-		s.Sets = WithStandIns([]Set{set}, prior)
+	for want, prior := range map[any][]transform.Set{nil: nil, "before": {was}} {
+		s.Sets = transform.WithStandIns([]transform.Set{set}, prior)
 		b, err := Build(s)
 		if err != nil {
 			t.Fatal(err)
@@ -173,7 +174,7 @@ func TestLaterTransformsDoNotJudgeAnUnknownValue(t *testing.T) {
 	s := source(t, documentOf("v1 Pod", "spec: {containers: [{name: a, args: [db.old.svc], command: [db.old.svc]}]}"))
 	s.Namespace, s.WrittenNamespace, s.Fit.RenameNamespaces = "new", "old", map[string]string{"old": "new"}
 	all := patternOf(t, "*")
-	s.Sets = []Set{
+	s.Sets = []transform.Set{
 		{Target: all, Field: fieldpath.MustParse("spec.containers[name=a].args"), Unknown: true},
 		{Target: all, Field: fieldpath.MustParse("spec.volumes"), Unknown: true},
 		{Target: all, Field: fieldpath.MustParse("spec.volumes[*].emptyDir.medium"), Value: "Memory"},

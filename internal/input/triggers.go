@@ -29,7 +29,7 @@ type Triggers []Trigger
 // Find returns the trigger that has the given key.
 func (ts Triggers) Find(target ident.Pattern) (Trigger, bool) {
 	for _, trigger := range ts {
-		if samePattern(trigger.Target, target) {
+		if trigger.Target.Equal(target) {
 			return trigger, true
 		}
 	}

@@ -34,6 +34,9 @@ func glob(flags, part string) *regexp.Regexp {
 
 func (p Pattern) String() string { return p.text }
 
+// Equal reports whether two patterns are written alike.
+func (p Pattern) Equal(other Pattern) bool { return p.text == other.text }
+
 // Matches reports whether the pattern picks the key. Give the key the bundle's
 // namespace first, with In.
 func (p Pattern) Matches(k Key) bool {

@@ -1,4 +1,4 @@
-package input
+package transform
 
 import (
 	"errors"
@@ -25,14 +25,15 @@ type Patch struct {
 	Optional bool
 }
 
-func samePatch(a, b Patch) bool { return samePattern(a.Target, b.Target) && a.Body == b.Body }
+// Equal reports whether two blocks make the same change.
+func (p Patch) Equal(other Patch) bool { return p.Target.Equal(other.Target) && p.Body == other.Body }
 
 type parsedPatch struct {
 	merge      map[string]any // set for a merge patch
 	operations []any          // set for a JSON Patch
 }
 
-func parsePatch(body string) (func(*draft) error, error) {
+func parsePatch(body string) (func(*Document) error, error) {
 	value, err := yamlsplit.Value(body)
 	patch := parsedPatch{fieldpath.Map(value), fieldpath.List(value)}
 	if err == nil && patch.merge == nil && patch.operations == nil {
@@ -53,7 +54,7 @@ func withDataInForce(before, after map[string]any, named ...string) map[string]a
 	return after
 }
 
-func (p parsedPatch) applyTo(d *draft) error {
+func (p parsedPatch) applyTo(d *Document) error {
 	if p.merge == nil {
 		return p.applyOperations(d)
 	}
@@ -61,14 +62,14 @@ func (p parsedPatch) applyTo(d *draft) error {
 	if err := p.applyMerge(d); err != nil {
 		return err
 	}
-	if d.Key.GroupKind() == kinds.Secret {
+	if d.kind == kinds.Secret {
 		d.Content = withDataInForce(before, d.Content, slices.Collect(maps.Keys(fieldpath.Map(p.merge, "data")))...)
 	}
 	return d.checkLimits()
 }
 
-func (p parsedPatch) applyMerge(d *draft) (err error) {
-	if !kinds.BuiltIn(d.Key.Group) {
+func (p parsedPatch) applyMerge(d *Document) (err error) {
+	if !kinds.BuiltIn(d.kind.Group) {
 		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
 			patch, err := json.Marshal(p.merge)
 			if err != nil {
@@ -88,11 +89,11 @@ func (p parsedPatch) applyMerge(d *draft) (err error) {
 	return nil
 }
 
-// mergeRepeatedEntries precedes a change by name. Of repeated entries the library would patch the first,
-// and the last is the one that counts.
-func (d *draft) mergeRepeatedEntries() {
+// mergeRepeatedEntries must precede a change that picks list entries by name. The library would patch the first of
+// two repeated entries, but Kubernetes uses the last.
+func (d *Document) mergeRepeatedEntries() {
 	if content, warnings, err := diff.Normalize(d.Content); err == nil && len(warnings) > 0 {
-		d.Content, d.warnings = content, append(d.warnings, warnings...)
+		d.Content, d.Warnings = content, append(d.Warnings, warnings...)
 	}
 }
 
@@ -107,7 +108,7 @@ func explainMerge(err error) error {
 		"check its field names, nesting and $patch directives")
 }
 
-func (p parsedPatch) applyOperations(d *draft) error {
+func (p parsedPatch) applyOperations(d *Document) error {
 	for i, operation := range p.operations {
 		encoded, err := json.Marshal([]any{operation})
 		if err != nil {
@@ -119,7 +120,8 @@ func (p parsedPatch) applyOperations(d *draft) error {
 				"it needs an op, a path and, for add, replace and test, a value", i+1)
 		}
 		op, path := fieldpath.Text(operation, "op"), fieldpath.Text(operation, "path")
-		if d.Content, err = viaJSON(d.Content, patch.Apply); err != nil {
+		d.Content, err = viaJSON(d.Content, patch.Apply)
+		if err != nil {
 			return fmt.Errorf("operation %d (%s %s) failed: %s", i+1, op, path, explainOperation(err))
 		}
 		if err := d.checkLimits(); err != nil {

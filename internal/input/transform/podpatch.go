@@ -1,4 +1,4 @@
-package input
+package transform
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 // podPatch is the body of a pod_patch block: a part of a Pod's spec.
 type podPatch map[string]any
 
-func parsePodPatch(body string) (func(*draft) error, error) {
+func parsePodPatch(body string) (func(*Document) error, error) {
 	value, err := yamlsplit.Value(body)
 	patch := podPatch(fieldpath.Map(value))
 	if err != nil {
@@ -31,11 +31,11 @@ func parsePodPatch(body string) (func(*draft) error, error) {
 	return patch.applyTo, nil
 }
 
-func (p podPatch) applyTo(d *draft) error {
+func (p podPatch) applyTo(d *Document) error {
 	d.mergeRepeatedEntries()
-	path, found := kinds.FindPodSpec(d.Key.GroupKind(), d.Content)
+	path, found := kinds.FindPodSpec(d.kind, d.Content)
 	if !found {
-		return errNotApplicable
+		return ErrNotApplicable
 	}
 	spec := fieldpath.Map(path.Find(d.Content)[0].Value)
 	// As a Pod, so that a custom kind's containers and volumes are merged by name too.
@@ -57,7 +57,7 @@ func (p podPatch) keepingTolerations(spec map[string]any) map[string]any {
 		return p
 	}
 	patch := maps.Clone(p)
-	if len(added) == 0 { // as a variable's default gives it
+	if len(added) == 0 { // an empty list is a common default of a variable, and must remove nothing
 		delete(patch, "tolerations")
 		return patch
 	}

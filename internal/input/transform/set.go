@@ -1,4 +1,4 @@
-package input
+package transform
 
 import (
 	"errors"
@@ -25,12 +25,15 @@ type Set struct {
 }
 
 func (s Set) samePlace(other Set) bool {
-	return samePattern(s.Target, other.Target) && slices.Equal(s.Field, other.Field)
+	return s.Target.Equal(other.Target) && slices.Equal(s.Field, other.Field)
 }
 
-func sameSet(a, b Set) bool { return a.samePlace(b) && reflect.DeepEqual(a.Value, b.Value) }
+// Equal reports whether two blocks make the same change.
+func (s Set) Equal(other Set) bool {
+	return s.samePlace(other) && reflect.DeepEqual(s.Value, other.Value)
+}
 
-// WithStandIns gives the sets whose values are unknown those that they had before.
+// WithStandIns gives each set whose value is unknown its prior value.
 func WithStandIns(sets, prior []Set) []Set {
 	sets = slices.Clone(sets)
 	for i, set := range sets {
@@ -41,7 +44,7 @@ func WithStandIns(sets, prior []Set) []Set {
 	return sets
 }
 
-func (s Set) applyTo(d *draft) error {
+func (s Set) applyTo(d *Document) error {
 	d.mergeRepeatedEntries()
 	content, err := s.setBelow(fieldpath.Found{Value: d.Content}, s.Field)
 	if err != nil {
@@ -53,7 +56,7 @@ func (s Set) applyTo(d *draft) error {
 	if !s.Unknown || s.Value != nil {
 		d.Content = fieldpath.Map(content)
 	}
-	if d.Key.GroupKind() == kinds.Secret && s.Value == nil && !s.Unknown {
+	if d.kind == kinds.Secret && s.Value == nil && !s.Unknown {
 		d.Content = withoutSecretKeys(d.Content, s.Field)
 	}
 	return d.checkLimits()
@@ -89,10 +92,10 @@ func (s Set) setBelow(at fieldpath.Found, rest fieldpath.Path) (any, error) {
 		return nil, fmt.Errorf("it has no %s; correct the path, or add that entry with a patch", at.Path.Then(step))
 	}
 
-	result, err := at.Value, errNotApplicable // unless [*] leads somewhere
+	result, err := at.Value, ErrNotApplicable // the error stays if [*] picks nothing
 	for _, child := range slices.Backward(children) {
 		value, childErr := s.setBelow(child, rest[1:])
-		if errors.Is(childErr, errNotApplicable) {
+		if errors.Is(childErr, ErrNotApplicable) {
 			continue
 		} else if childErr != nil {
 			return nil, childErr

@@ -1,4 +1,4 @@
-package input
+package transform
 
 import (
 	"errors"
@@ -17,30 +17,27 @@ var (
 	errBodyTooLarge = errors.New("with it, the body's objects come to more than 32 MiB, which is the limit; " +
 		"narrow the target, or divide the objects among several bundles")
 	errPatchedTooDeep = fmt.Errorf("in its result, %w; nest them less", yamltext.ErrTooDeep)
-	// errAlreadyRefused ends the work on an object. Another object fails the Build.
-	errAlreadyRefused = errors.New("another object is past a limit")
+	// ErrAlreadyRefused ends the work on an object, because another one has already reported the limit.
+	ErrAlreadyRefused = errors.New("another object is past a limit")
 )
 
-// patchBudget holds the objects of one body to the limits while they are patched, in parallel.
-type patchBudget struct {
-	bytes    atomic.Int64 // the sum of its objects' peakBytes
-	exceeded atomic.Bool  // once it is, patching more would only spend time and memory
+// Budget holds the objects of one body to the limits while they are patched, in parallel.
+type Budget struct {
+	bytes    atomic.Int64 // the sum of its documents' peakBytes
+	exceeded atomic.Bool  // once a limit is passed, more patching would only spend time and memory
 }
 
-// shareBudget gives the drafts of one body a budget, less what they take before any patch.
-func shareBudget(drafts []*draft) {
-	budget := &patchBudget{}
-	for _, d := range drafts {
-		d.budget = budget
-		d.peakBytes, _ = measure(d.Content)
-		budget.bytes.Add(d.peakBytes)
-	}
+// Add charges an object to the budget. All must be added before the first is changed.
+func (b *Budget) Add(content map[string]any) *Document {
+	size, _ := Measure(content)
+	b.bytes.Add(size)
+	return &Document{Content: content, budget: b, peakBytes: size}
 }
 
 // checkLimits follows every step of a patch, so a step never starts from an object that is past a limit.
 // An object counts at the largest that it has been, so the order of the objects does not decide the outcome.
-func (d *draft) checkLimits() (err error) {
-	size, depth := measure(d.Content)
+func (d *Document) checkLimits() (err error) {
+	size, depth := Measure(d.Content)
 	growth := max(size-d.peakBytes, 0)
 	d.peakBytes += growth
 	switch {
@@ -54,15 +51,15 @@ func (d *draft) checkLimits() (err error) {
 		return nil
 	}
 	if d.budget.exceeded.Swap(true) {
-		return errAlreadyRefused
+		return ErrAlreadyRefused
 	}
 	return err
 }
 
-// measure returns how deep a value is nested, and about its size as JSON: no escapes, and one byte for a number.
-func measure(value any) (size int64, depth int) {
+// Measure returns how deep a value is nested, and about its size as JSON: no escapes, and one byte for a number.
+func Measure(value any) (size int64, depth int) {
 	add := func(child any, punctuation int) {
-		childSize, childDepth := measure(child)
+		childSize, childDepth := Measure(child)
 		size, depth = size+childSize+int64(punctuation), max(depth, childDepth+1)
 	}
 	switch value := value.(type) {
