@@ -27,14 +27,12 @@ import (
 // say where that changed the document's meaning. No message quotes a value.
 func Normalize(document map[string]any) (object map[string]any, warnings []string, err error) {
 	kind := ident.Of(document).GroupKind()
-	object = withoutServerFields(document, kind)
-	if object, err = withTextValues(object, kind); err != nil {
-		return nil, nil, err
+	object, err = withTextValues(kinds.WithoutServerFields(document, kind), kind)
+	if err == nil && kind == kinds.Secret {
+		object, err = withMergedStringData(object)
 	}
-	if kind == kinds.Secret {
-		if object, err = withMergedStringData(object); err != nil {
-			return nil, nil, err
-		}
+	if err != nil {
+		return nil, nil, err
 	}
 	// Only a schema can tell whether a null in a custom resource is data.
 	if kinds.BuiltIn(kind.Group) {

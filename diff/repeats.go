@@ -13,19 +13,32 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
-// mergeRule says how to merge the entries of a kinds.RepeatableList that share a key.
-type mergeRule struct {
-	key func(element any) string
+// repeatableList is a list in which the API takes a key twice and server-side apply does not.
+type repeatableList struct {
+	path fieldpath.Path
+	key  func(element any) string
 	// join merges the first of the entries into the last, which repeats its key, and
 	// returns the entries that follow it. It returns nil if that would change what they mean.
 	join func(entries []any) []any
 }
 
-var mergeRules = map[kinds.ListEntryType]mergeRule{
-	kinds.EnvVars:          {by("name"), joinEnv},
-	kinds.ContainerPorts:   {byPort, joinFields},
-	kinds.SecretReferences: {by("name"), joinFields},
-	kinds.HostAliases:      {by("ip"), joinHostnames},
+var repeatableLists = listRepeatableLists()
+
+func listRepeatableLists() map[schema.GroupKind][]repeatableList {
+	lists := map[schema.GroupKind][]repeatableList{}
+	add := func(kind schema.GroupKind, path string, key func(any) string, join func([]any) []any) {
+		lists[kind] = append(lists[kind], repeatableList{fieldpath.MustParse(path), key, join})
+	}
+	add(kinds.ServiceAccount, "secrets", by("name"), joinFields) // naming a Secret twice does no harm
+	for kind, spec := range kinds.PodSpecs {
+		for _, container := range kinds.Containers(kind) {
+			add(kind, container+".env", by("name"), joinEnv)  // charts append a variable to override it
+			add(kind, container+".ports", byPort, joinFields) // one port may be given two names
+		}
+		add(kind, spec+".imagePullSecrets", by("name"), joinFields) // charts join a global list and their own
+		add(kind, spec+".hostAliases", by("ip"), joinHostnames)     // /etc/hosts may have several lines for an address
+	}
+	return lists
 }
 
 func by(field string) func(any) string {
@@ -72,9 +85,8 @@ func joinHostnames(entries []any) []any {
 
 func withoutRepeats(object map[string]any, kind schema.GroupKind) (map[string]any, []string) {
 	var warnings []string
-	for _, list := range kinds.RepeatableLists[kind] {
-		rule := mergeRules[list.Of]
-		object = list.Path.Rewrite(object, func(f fieldpath.Found) any {
+	for _, rule := range repeatableLists[kind] {
+		object = rule.path.Rewrite(object, func(f fieldpath.Found) any {
 			entries, isList := f.Value.([]any)
 			if !isList {
 				return f.Value

@@ -14,7 +14,7 @@ import (
 )
 
 // Addition is a field that the cluster or a tool adds to an object, and that nobody would write.
-// An export leaves these out, beyond the ServerFields and ExportedFields that every document loses.
+// An export leaves these out, beyond the serverFields and exportedFields that every document loses.
 type Addition struct {
 	Path fieldpath.Path
 	// Is reports whether what the path has found in a live object was so added.

@@ -1,79 +1,83 @@
 package kinds
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
-// ServerField is a field that a document may hold and must not apply.
-type ServerField struct {
-	Kind  schema.GroupKind // zero for every kind
-	When  DropCondition
-	Paths []fieldpath.Path
-}
-
-// AppliesTo reports whether the row is about a kind.
-func (f ServerField) AppliesTo(kind schema.GroupKind) bool {
-	return f.Kind == everyKind || f.Kind == kind
+// serverField is a field that a document may hold and must not apply.
+type serverField struct {
+	kind  schema.GroupKind // zero for every kind
+	when  func(document map[string]any, field fieldpath.Found) bool
+	paths []fieldpath.Path
 }
 
 var everyKind schema.GroupKind
 
-// DropCondition says when a ServerField is left out of a document.
-type DropCondition int
+// WithoutServerFields returns a document without what a server or a controller wrote.
+func WithoutServerFields(document map[string]any, kind schema.GroupKind) map[string]any {
+	rows, meta := serverFields, document["metadata"]
+	wasExported := fieldpath.Text(meta, "uid") != "" || fieldpath.Text(meta, "resourceVersion") != ""
+	if wasExported {
+		rows = slices.Concat(serverFields, exportedFields)
+	}
+	object := document
+	for _, row := range rows {
+		if row.kind != everyKind && row.kind != kind {
+			continue
+		}
+		for _, path := range row.paths {
+			object = path.Rewrite(object, func(field fieldpath.Found) any {
+				if row.when(document, field) {
+					return fieldpath.Remove
+				}
+				return field.Value
+			})
+		}
+	}
+	return object
+}
 
-// The conditions. Package diff evaluates them.
-const (
-	DropAlways                DropCondition = iota
-	DropIfEmpty                             // the value is ""
-	DropIfUnowned                           // no field manager owns the field
-	DropIfAggregated                        // the ClusterRole has an aggregationRule
-	DropIfPlaceholder                       // the CA bundle holds no certificate
-	DropIfKubernetesFinalizer               // the finalizer is one of Kubernetes' own
-	DropIfAllocatedAddress                  // the Service is not headless, and no field manager owns the field
-	DropIfAllocatedPort                     // there are managedFields, and no field manager owns the field
-	DropIfBoundByController                 // the PersistentVolumeClaim did not choose its volume
-	DropIfServiceAccountToken               // the Secret is of that type
-	DropIfUnfinishedLabel                   // the label marks a create that has not finished
-	DropIfGeneratedSelector                 // the Job does not set manualSelector
-)
-
-// ServerFields are left out of every document.
-var ServerFields = append([]ServerField{
+// serverFields are left out of every document.
+var serverFields = append([]serverField{
 	// The server's own bookkeeping.
-	{everyKind, DropAlways, mustParsePaths(
+	{everyKind, dropAlways, mustParsePaths(
 		"status",
 		"metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.selfLink",
 		"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds",
 		"metadata.managedFields",
 	)},
 	// kubectl's copy of the object, secrets included.
-	{everyKind, DropAlways, mustParsePaths(annotationPath(corev1.LastAppliedConfigAnnotation))},
+	{everyKind, dropAlways, mustParsePaths(annotationPath(corev1.LastAppliedConfigAnnotation))},
 	// The label and annotations of whichever bundle the object was exported from.
-	{everyKind, DropAlways, mustParsePaths(
+	{everyKind, dropAlways, mustParsePaths(
 		annotationPath(marks.NameAnnotation), annotationPath(marks.MaskedAnnotation), labelPath(marks.IDLabel),
 		labelPath(marks.SuccessorLabel),
 	)},
-	{everyKind, DropIfUnfinishedLabel, mustParsePaths("metadata.labels.*")},
+	{everyKind, ifUnfinishedLabel, mustParsePaths("metadata.labels.*")},
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
-	{ClusterRole, DropIfAggregated, mustParsePaths("rules")},
-	{MutatingWebhook, DropIfPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
-	{ValidatingWebhook, DropIfPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
-	{CRD, DropIfPlaceholder, mustParsePaths("spec.conversion.webhook.clientConfig.caBundle")},
-	{APIService, DropIfPlaceholder, mustParsePaths("spec.caBundle")},
+	{ClusterRole, ifAggregated, mustParsePaths("rules")},
+	{MutatingWebhook, ifPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
+	{ValidatingWebhook, ifPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
+	{CRD, ifPlaceholder, mustParsePaths("spec.conversion.webhook.clientConfig.caBundle")},
+	{APIService, ifPlaceholder, mustParsePaths("spec.caBundle")},
 }, emptyProtocols()...)
 
 // emptyProtocols are part of a port's key. The server stores them as TCP,
 // and would take each later apply for a second port.
-func emptyProtocols() []ServerField {
-	fields := []ServerField{{Service, DropIfEmpty, mustParsePaths("spec.ports[*].protocol")}}
+func emptyProtocols() []serverField {
+	fields := []serverField{{Service, ifEmpty, mustParsePaths("spec.ports[*].protocol")}}
 	for kind := range PodSpecs {
 		for _, container := range Containers(kind) {
-			fields = append(fields, ServerField{kind, DropIfEmpty, mustParsePaths(container + ".ports[*].protocol")})
+			fields = append(fields, serverField{kind, ifEmpty, mustParsePaths(container + ".ports[*].protocol")})
 		}
 	}
 	return fields
@@ -82,44 +86,87 @@ func emptyProtocols() []ServerField {
 // BoundByControllerAnnotation is on a PersistentVolumeClaim or a PersistentVolume whose binding the cluster chose.
 const BoundByControllerAnnotation = "pv.kubernetes.io/bound-by-controller"
 
-// ExportedFields are left out of documents that were saved from a cluster.
-var ExportedFields = []ServerField{
+// exportedFields are left out of documents that were saved from a cluster.
+var exportedFields = []serverField{
 	// The owners' UIDs mean nothing in another cluster, whose garbage collector would delete the object at once.
-	{everyKind, DropAlways, mustParsePaths("metadata.ownerReferences")},
+	{everyKind, dropAlways, mustParsePaths("metadata.ownerReferences")},
 
 	// Controllers' notes about the old object.
-	{everyKind, DropIfKubernetesFinalizer, mustParsePaths("metadata.finalizers[*]")},
-	{Deployment, DropAlways, mustParsePaths(annotationPath("deployment.kubernetes.io/revision"))},
-	{DaemonSet, DropAlways, mustParsePaths(annotationPath("deprecated.daemonset.template.generation"))},
-	{Namespace, DropAlways, mustParsePaths(labelPath("kubernetes.io/metadata.name"), "spec")},
+	{everyKind, ifKubernetesFinalizer, mustParsePaths("metadata.finalizers[*]")},
+	{Deployment, dropAlways, mustParsePaths(annotationPath("deployment.kubernetes.io/revision"))},
+	{DaemonSet, dropAlways, mustParsePaths(annotationPath("deprecated.daemonset.template.generation"))},
+	{Namespace, dropAlways, mustParsePaths(labelPath("kubernetes.io/metadata.name"), "spec")},
 
 	// Addresses, ports and nodes that the old cluster allocated. A port is often chosen, so it goes only on evidence.
-	{Service, DropIfAllocatedAddress, mustParsePaths("spec.clusterIP", "spec.clusterIPs")},
-	{Service, DropIfAllocatedPort, mustParsePaths("spec.ports[*].nodePort", "spec.healthCheckNodePort")},
-	{Pod, DropIfUnowned, mustParsePaths("spec.nodeName")},
+	{Service, ifAllocatedAddress, mustParsePaths("spec.clusterIP", "spec.clusterIPs")},
+	{Service, ifAllocatedPort, mustParsePaths("spec.ports[*].nodePort", "spec.healthCheckNodePort")},
+	{Pod, ifUnowned, mustParsePaths("spec.nodeName")},
 
 	// The old cluster's binding of a PersistentVolumeClaim to a PersistentVolume.
-	{PersistentVolumeClaim, DropIfBoundByController, mustParsePaths("spec.volumeName")},
-	{PersistentVolumeClaim, DropAlways, mustParsePaths(
+	{PersistentVolumeClaim, ifBoundByController, mustParsePaths("spec.volumeName")},
+	{PersistentVolumeClaim, dropAlways, mustParsePaths(
 		annotationPath("pv.kubernetes.io/bind-completed"),
 		annotationPath(BoundByControllerAnnotation),
 		annotationPath("volume.kubernetes.io/selected-node"),
 		annotationPath("volume.kubernetes.io/storage-provisioner"),
 		annotationPath("volume.beta.kubernetes.io/storage-provisioner"),
 	)},
-	{PersistentVolume, DropAlways, mustParsePaths(
+	{PersistentVolume, dropAlways, mustParsePaths(
 		"spec.claimRef.uid", "spec.claimRef.resourceVersion", annotationPath(BoundByControllerAnnotation),
 	)},
 
 	// What the token controller wrote. It deletes a Secret that names the UID of another cluster's ServiceAccount.
-	{Secret, DropIfServiceAccountToken, mustParsePaths(
+	{Secret, ifServiceAccountToken, mustParsePaths(
 		annotationPath(corev1.ServiceAccountUIDKey), "data.token", `data["ca.crt"]`, "data.namespace",
 	)},
 
 	// The selector that the server derives from a Job's UID, and the labels that go with it.
-	{Job, DropIfGeneratedSelector, mustParsePaths("spec.selector", annotationPath("batch.kubernetes.io/job-tracking"))},
-	{Job, DropIfGeneratedSelector, generatedJobLabels("metadata.labels")},
-	{Job, DropIfGeneratedSelector, generatedJobLabels("spec.template.metadata.labels")},
+	{Job, ifGeneratedSelector, mustParsePaths("spec.selector", annotationPath("batch.kubernetes.io/job-tracking"))},
+	{Job, ifGeneratedSelector, generatedJobLabels("metadata.labels")},
+	{Job, ifGeneratedSelector, generatedJobLabels("spec.template.metadata.labels")},
+}
+
+func dropAlways(map[string]any, fieldpath.Found) bool { return true }
+
+func ifEmpty(_ map[string]any, field fieldpath.Found) bool { return field.Value == "" }
+
+func ifAggregated(role map[string]any, _ fieldpath.Found) bool { return role["aggregationRule"] != nil }
+
+func ifUnowned(document map[string]any, field fieldpath.Found) bool {
+	return fieldset.Of(fieldset.Entries(document)...).Follow(document, field.Path).Empty()
+}
+
+// ifPlaceholder picks a CA bundle that holds no certificate. kubebuilder writes a newline, which is Cg== in base64.
+func ifPlaceholder(_ map[string]any, field fieldpath.Found) bool {
+	return field.Value == "" || field.Value == "Cg==" || field.Value == "\n"
+}
+
+func ifUnfinishedLabel(_ map[string]any, label fieldpath.Found) bool {
+	return strings.HasPrefix(label.Path[len(label.Path)-1].Name, marks.UnfinishedPrefix)
+}
+
+func ifKubernetesFinalizer(_ map[string]any, finalizer fieldpath.Found) bool {
+	return strings.Contains(fieldpath.Text(finalizer.Value), "kubernetes.io/")
+}
+
+func ifAllocatedAddress(service map[string]any, field fieldpath.Found) bool {
+	return fieldpath.Text(service, "spec", "clusterIP") != "None" && ifUnowned(service, field)
+}
+
+func ifAllocatedPort(service map[string]any, field fieldpath.Found) bool {
+	return len(fieldset.Entries(service)) > 0 && ifUnowned(service, field)
+}
+
+func ifBoundByController(claim map[string]any, _ fieldpath.Found) bool {
+	return fieldpath.Text(claim, "metadata", "annotations", BoundByControllerAnnotation) != ""
+}
+
+func ifServiceAccountToken(secret map[string]any, _ fieldpath.Found) bool {
+	return secret["type"] == string(corev1.SecretTypeServiceAccountToken)
+}
+
+func ifGeneratedSelector(job map[string]any, _ fieldpath.Found) bool {
+	return fieldpath.Get(job, "spec", "manualSelector") != true
 }
 
 func generatedJobLabels(labels string) []fieldpath.Path {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
@@ -37,7 +38,7 @@ func TakesTime(object map[string]any) bool {
 	if kind == kinds.Service {
 		return !service(object).Ready()
 	}
-	return !kinds.BuiltIn(kind.Group) || kinds.Readiness[kind] != kinds.ReadyOnceStored
+	return !kinds.BuiltIn(kind.Group) || builtInRules[kind] != nil
 }
 
 // Check judges a live object.
@@ -46,24 +47,25 @@ func Check(object map[string]any) Status {
 	if !kinds.BuiltIn(kind.Group) {
 		return custom(object)
 	}
-	switch kinds.Readiness[kind] {
-	case kinds.ReadyByKstatus:
-		return kstatus(object)
-	case kinds.ReadyByKstatusOrPaused:
-		return deployment(object)
-	case kinds.ReadyByKstatusAllowingOnDelete:
-		return daemonSet(object)
-	case kinds.ReadyWhenJobCompletes:
-		return job(object)
-	case kinds.ReadyWhenPodIsReadyOrDone:
-		return pod(object)
-	case kinds.ReadyWhenLoadBalancerHasAddress:
-		return service(object)
-	case kinds.ReadyWhenAvailable:
-		return apiService(object)
-	default:
-		return Status{}
+	if rule := builtInRules[kind]; rule != nil {
+		return rule(object)
 	}
+	return Status{}
+}
+
+// builtInRules judge the built-in kinds that take time. All others are ready once they are stored.
+// kstatus is the status library of cli-utils, which Flux and kpt use.
+var builtInRules = map[schema.GroupKind]func(object map[string]any) Status{
+	kinds.StatefulSet:           kstatus,    // its Pods must start
+	kinds.ReplicaSet:            kstatus,    // its Pods must start
+	kinds.CRD:                   kstatus,    // it must be established
+	kinds.PersistentVolumeClaim: kstatus,    // it must be bound, unless its StorageClass binds on first use
+	kinds.Deployment:            deployment, // kstatus waits for a paused rollout
+	kinds.DaemonSet:             daemonSet,  // kstatus waits for Pods that OnDelete leaves to the user
+	kinds.Job:                   job,        // kstatus calls a running Job ready
+	kinds.Pod:                   pod,        // kstatus calls a failed Pod ready, and gives up on an unscheduled one
+	kinds.Service:               service,    // kstatus does not wait for a load balancer's address
+	kinds.APIService:            apiService, // kstatus does not read Available
 }
 
 func kstatus(object map[string]any) Status {
