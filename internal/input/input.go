@@ -101,14 +101,13 @@ func (in input) problem(topic report.Topic, p *yamlsplit.Problem) *report.Proble
 
 // locate puts the input's name into each of yamlsplit's errors.
 func (in input) locate(err error) error {
-	var errs []error
-	for _, problem := range report.Problems(err, badInput) {
+	problems := report.Problems(err, badInput)
+	for i, problem := range problems {
 		if p, is := errors.AsType[*yamlsplit.Problem](problem); is {
-			problem = in.problem(badInput, p)
+			problems[i] = in.problem(badInput, p)
 		}
-		errs = append(errs, problem)
 	}
-	return errors.Join(errs...)
+	return report.Join(problems)
 }
 
 func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft) {

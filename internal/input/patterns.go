@@ -1,7 +1,6 @@
 package input
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
@@ -35,10 +34,7 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		at := report.Argument{Name: "wait_for", Block: i, Field: "target"}
 		faults = append(faults, checkMatches(at, declared, wait.Target)...)
 	}
-	for _, fault := range faults {
-		err = errors.Join(err, fault)
-	}
-	return warnings, err
+	return warnings, report.Join(faults)
 }
 
 // checkMatches reports each pattern that picks none of the keys.

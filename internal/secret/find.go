@@ -62,23 +62,11 @@ func IsSecret(object map[string]any) bool {
 	return kinds.LooksLikeSecret(ident.Of(object).GroupKind(), object)
 }
 
-// walk visits every value in no particular order. The path is valid only during the visit.
-// It leaves CRDs out, which are large, and name fields such as stringData without holding any.
+// walk skips CRDs, which are large, and name fields such as stringData without holding any.
 func walk(object map[string]any, visit func(fieldpath.Path, any)) {
-	if ident.Of(object).GroupKind() == kinds.CRD {
-		return
+	if ident.Of(object).GroupKind() != kinds.CRD {
+		fieldpath.Walk(object, visit)
 	}
-	var descend func(fieldpath.Path, any)
-	descend = func(path fieldpath.Path, value any) {
-		visit(path, value)
-		for name, field := range fieldpath.Map(value) {
-			descend(append(path, fieldpath.Step{Name: name}), field)
-		}
-		for i, element := range fieldpath.List(value) {
-			descend(append(path, fieldpath.Step{Kind: fieldpath.Index, Index: i}), element)
-		}
-	}
-	descend(make(fieldpath.Path, 0, 16), object)
 }
 
 // Texts returns a secret as it was written: as text and, if it is a Secret's data, decoded too.

@@ -18,7 +18,7 @@ var ErrTooDeep = errors.New("values are nested more than 256 deep, which is the 
 //
 // kubectl parses with version 2 of the library, which tells no lines. Version 3 has the same grammar, and does.
 func Parse(text string) ([]*yaml.Node, error) {
-	roots, err := parseAsKubectl(text)
+	roots, err := decodeAll(text)
 	if err == nil {
 		restoreBareTags(roots, text)
 		return roots, nil
@@ -31,7 +31,7 @@ func Parse(text string) ([]*yaml.Node, error) {
 	return nil, refusal
 }
 
-func parseAsKubectl(text string) ([]*yaml.Node, error) {
+func decodeAll(text string) ([]*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var roots []*yaml.Node
 	for {

@@ -2,16 +2,11 @@ package fieldpath
 
 import "slices"
 
-// FindAnywhere is Find, in no particular order, for a path that may start at any depth. It must start with a Field.
-func (p Path) FindAnywhere(root any) []Found {
-	var all []Found
+// Walk visits root and every value below it, in no particular order. The path is valid only during the visit.
+func Walk(root any, visit func(at Path, value any)) {
 	var descend func(at Path, value any)
 	descend = func(at Path, value any) {
-		if _, starts := Map(value)[p[0].Name]; starts {
-			for _, found := range p.Find(value) {
-				all = append(all, Found{slices.Concat(at, found.Path), found.Value})
-			}
-		}
+		visit(at, value)
 		for name, field := range Map(value) {
 			descend(append(at, Step{Name: name}), field)
 		}
@@ -20,6 +15,18 @@ func (p Path) FindAnywhere(root any) []Found {
 		}
 	}
 	descend(make(Path, 0, 16), root)
+}
+
+// FindAnywhere is Find, in no particular order, for a path that may start at any depth. It must start with a Field.
+func (p Path) FindAnywhere(root any) []Found {
+	var all []Found
+	Walk(root, func(at Path, value any) {
+		if _, starts := Map(value)[p[0].Name]; starts {
+			for _, found := range p.Find(value) {
+				all = append(all, Found{slices.Concat(at, found.Path), found.Value})
+			}
+		}
+	})
 	return all
 }
 

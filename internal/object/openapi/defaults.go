@@ -8,28 +8,10 @@ import (
 // WithoutDefaults returns a copy of a custom resource's value without the fields that the schema's defaults would
 // give back just as they are. A mapping that this empties stays, since nothing is filled in below one that is absent.
 func (s *Schema) WithoutDefaults(value any) any {
-	if s == nil {
-		return value
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			// The values of a map have no names in the schema, so none would come back.
-			if field = s.Field(name).WithoutDefaults(field); !s.Properties[name].defaultsTo(field) {
-				fields[name] = field
-			}
-		}
-		return fields
-	case []any:
-		list := make([]any, len(value))
-		for i, element := range value {
-			list[i] = s.Items.WithoutDefaults(element)
-		}
-		return list
-	default:
-		return value
-	}
+	// The values of a map have no names in the schema, so no default would bring one back.
+	return s.without(value, func(parent *Schema, name string, field any) bool {
+		return parent.Properties[name].defaultsTo(field)
+	})
 }
 
 // defaultsTo compares as JSON, because a schema's numbers may be floats where an object's are integers.

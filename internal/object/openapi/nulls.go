@@ -21,6 +21,14 @@ func HasNull(value any) bool {
 // does not allow. The server drops those from a create and refuses them in a
 // server-side apply. A null that it allows is data, and stays.
 func (s *Schema) WithoutForbiddenNulls(value any) any {
+	return s.without(value, func(parent *Schema, name string, field any) bool {
+		schema := parent.Field(name)
+		return field == nil && schema != nil && !schema.Nullable
+	})
+}
+
+// without returns a copy of a value without the fields that drops picks. It judges the innermost fields first.
+func (s *Schema) without(value any, drops func(parent *Schema, name string, field any) bool) any {
 	if s == nil {
 		return value
 	}
@@ -28,15 +36,16 @@ func (s *Schema) WithoutForbiddenNulls(value any) any {
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
-			if schema := s.Field(name); field != nil || schema == nil || schema.Nullable {
-				fields[name] = schema.WithoutForbiddenNulls(field)
+			kept := s.Field(name).without(field, drops)
+			if !drops(s, name, kept) {
+				fields[name] = kept
 			}
 		}
 		return fields
 	case []any:
 		list := make([]any, len(value))
 		for i, element := range value {
-			list[i] = s.Items.WithoutForbiddenNulls(element)
+			list[i] = s.Items.without(element, drops)
 		}
 		return list
 	default:

@@ -47,9 +47,6 @@ type Archive struct {
 	Packed string `json:"-"`
 }
 
-// IsEmpty reports whether the archive has no file.
-func (a Archive) IsEmpty() bool { return len(a.Index) == 0 }
-
 // Equal reports whether two archives have the same files under the same names.
 func (a Archive) Equal(other Archive) bool { return slices.Equal(a.Index, other.Index) }
 
@@ -69,7 +66,7 @@ func Pack(files []File) Archive {
 
 // Unpack returns the files. It never unpacks more than the limit of a body.
 func (a Archive) Unpack() ([]File, error) {
-	if a.IsEmpty() {
+	if len(a.Index) == 0 {
 		return nil, nil
 	}
 	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(a.Packed)))

@@ -29,11 +29,9 @@ func FromState(resourceType string, state []byte) (inventory.Entry, error) {
 	}
 	var attributes map[string]any
 	err := json.Unmarshal(state, &attributes)
-	if err == nil {
-		var entry inventory.Entry
-		if entry, err = read(attributes); err == nil {
-			return entry, nil
-		}
+	entry, readErr := read(attributes)
+	if err == nil && readErr == nil {
+		return entry, nil
 	}
 	return inventory.Entry{}, fmt.Errorf("the state of this %s names no object; "+
 		"use a removed block and adopt instead", resourceType)
