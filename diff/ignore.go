@@ -79,7 +79,8 @@ func elementsWithLiveValues(path fieldpath.Path, declared any, live livePlace) a
 			l = slices.IndexFunc(liveElements, func(e any) bool { return fieldpath.Text(e, "name") == name })
 		}
 		if l >= 0 && l < len(liveElements) { // otherwise the element is new, and is created whole
-			if matched[l] = true; path[0].Picks(i, element) {
+			matched[l] = true
+			if path[0].Picks(i, element) {
 				element = withLiveValues(path[1:], element, live.element(liveElements[l]))
 			}
 		}

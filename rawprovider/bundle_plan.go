@@ -33,10 +33,11 @@ func validateBundle(config values, writeOnlyAllowed bool) error {
 func planBundle(c *call, with *provider, config values, prior instance) (instance, error) {
 	c.bundle = config.text("name")
 	planned := bundleBlock.plannedArguments(config, prior.values)
-	var err error
-	if config["source"], planned["source"], err = planSources(c.ctx, config, prior.values); err != nil {
+	current, toPlan, err := planSources(c.ctx, config, prior.values)
+	if err != nil {
 		return instance{}, err
 	}
+	config["source"], planned["source"] = current, toPlan
 	proposal, err := propose(config, planned, prior.values, prior.private)
 	if err != nil {
 		return instance{}, err
@@ -83,7 +84,8 @@ func planBundleDestroy(c *call, with *provider, prior instance) error {
 }
 
 func propose(config, planned, prior values, private []byte) (p bundle.Proposal, err error) {
-	if p.Config, err = readBundle(config); err != nil {
+	p.Config, err = readBundle(config)
+	if err != nil {
 		return p, err
 	}
 	p.SourceKnown = knownButForSetValues(config, sourceArguments...)
@@ -95,7 +97,8 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 		return p, err
 	}
 	p.Unchanged = p.Known && !bundleBlock.changesArguments(planned, prior)
-	if p.Prior, err = readState(prior, private); err != nil {
+	p.Prior, err = readState(prior, private)
+	if err != nil {
 		return p, err
 	}
 	p.Config.Sets = transform.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)

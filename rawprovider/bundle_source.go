@@ -103,7 +103,7 @@ func planSources(ctx context.Context, config, prior values) (current, planned tf
 	priorArguments := &arguments{values: prior}
 	stored := priorArguments.archives()
 	loaded, err := source.Load(ctx, sources, stored)
-	if err = cmp.Or(priorArguments.err(), err); err != nil {
+	if err := cmp.Or(priorArguments.err(), err); err != nil {
 		return current, planned, err
 	}
 

@@ -82,7 +82,8 @@ func (a *arguments) sets() []transform.Set {
 		}
 		set := transform.Set{Target: target, Optional: nested.flag("optional"), Unknown: !nested.known("value")}
 		var pathErr, valueErr error
-		if set.Field, pathErr = fieldpath.Parse(nested.text("field")); !set.Unknown {
+		set.Field, pathErr = fieldpath.Parse(nested.text("field"))
+		if !set.Unknown {
 			set.Value, valueErr = tfvalue.JSON(nested["value"])
 		}
 		at := report.Argument{Name: "set", Block: i, Field: "field"} // never at the value, which would be printed

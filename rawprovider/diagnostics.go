@@ -82,7 +82,8 @@ func (c *call) diagnostics(severity tfprotov6.DiagnosticSeverity, problems []*re
 
 func detail(lines []string, advice string) string {
 	slices.Sort(lines) // they were found in parallel
-	if lines = slices.Compact(lines); len(lines) > maxLines {
+	lines = slices.Compact(lines)
+	if len(lines) > maxLines {
 		lines = append(lines[:maxLines], fmt.Sprintf("and %d more", len(lines)-maxLines))
 	}
 	// Terraform does not wrap an indented line, so each object stays on one.

@@ -89,7 +89,8 @@ func encodeFunction(argument tftypes.Value) (tftypes.Value, error) {
 	}
 	objects := make([]map[string]any, len(sequence))
 	for i, element := range sequence {
-		if objects[i] = fieldpath.Map(element); objects[i] == nil {
+		objects[i] = fieldpath.Map(element)
+		if objects[i] == nil {
 			return tftypes.Value{}, errors.New("it must be an object, or a sequence that holds only objects")
 		}
 	}

@@ -144,7 +144,8 @@ func readProvider(config values) (settings kube.Settings, parallelism int, err e
 		settings.Insecure = new(a.flag("insecure"))
 	} else if text != "" {
 		insecure, err := strconv.ParseBool(text)
-		if settings.Insecure = &insecure; err != nil {
+		settings.Insecure = &insecure
+		if err != nil {
 			a.errs = append(a.errs, badArgument.Errorf("KUBE_INSECURE must be true or false, not %q.", text))
 		}
 	}

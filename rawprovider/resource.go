@@ -112,7 +112,8 @@ func (s *server) ApplyResourceChange(
 	resp := &tfprotov6.ApplyResourceChangeResponse{}
 	resp.Diagnostics = handleResource(ctx, req.TypeName, func(c *call, r resource) (err error) {
 		// With an error and a null state, Terraform keeps what it had, private state included.
-		if resp.NewState, err = r.block.encode(nil); err != nil {
+		resp.NewState, err = r.block.encode(nil)
+		if err != nil {
 			return err
 		}
 		config, configErr := r.block.decode(req.Config)

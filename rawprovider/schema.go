@@ -150,10 +150,11 @@ func (b block) fromJSON(attributes map[string]any) (values, error) {
 	}
 	for _, nested := range b.blocks {
 		if list, isList := attributes[nested.name].([]any); isList && nested.repeated && !nested.isTuple() {
-			var err error
-			if converted[nested.name], err = nested.listFromJSON(list); err != nil {
+			blocks, err := nested.listFromJSON(list)
+			if err != nil {
 				return nil, err
 			}
+			converted[nested.name] = blocks
 			delete(attributes, nested.name)
 		}
 	}

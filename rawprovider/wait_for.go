@@ -49,7 +49,8 @@ func (a *arguments) waitFor() []input.WaitFor {
 		target, hasTarget := a.target("wait_for", i, nested)
 		goal, hasGoal := a.anyGoal(i, nested)
 		failedIf, compiles := a.expression(i, nested, "failed_if")
-		if goal.FailedIf = failedIf; hasTarget && hasGoal && compiles {
+		goal.FailedIf = failedIf
+		if hasTarget && hasGoal && compiles {
 			blocks = append(blocks, input.WaitFor{Target: target, Goal: goal})
 		}
 	}

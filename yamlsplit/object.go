@@ -223,7 +223,8 @@ func whyNotAnObject(object map[string]any) string {
 func describe(object map[string]any) string {
 	kind, name := text(object, "kind"), text(metadata(object), "name")
 	// YAML joins a line that is indented too far to the value above it, and in a Secret that line is a secret.
-	if kind, _, _ = strings.Cut(kind, " "); kind == "Secret" {
+	kind, _, _ = strings.Cut(kind, " ")
+	if kind == "Secret" {
 		name, _, _ = strings.Cut(name, " ")
 	}
 	if kind == "" || name == "" {

@@ -136,7 +136,8 @@ func (p *jsonParser) node(depth int) (*yaml.Node, error) {
 			n.Content = append(n.Content, element)
 		}
 		if depth <= 2 && child(n, "kind") != nil && child(child(n, "metadata"), "name") != nil {
-			if p.objects++; p.objects > maxObjects {
+			p.objects++
+			if p.objects > maxObjects {
 				return nil, errTooMany
 			}
 		}

@@ -127,7 +127,8 @@ func Value(text string) (any, error) {
 			if found != nil {
 				return nil, problemf(r.line(root), "a second document starts here, and only one is allowed")
 			}
-			if found, err = r.value(root, 0); err != nil {
+			found, err = r.value(root, 0)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -144,7 +145,8 @@ func clean(text string) (string, error) {
 	if !utf8.ValidString(text) {
 		number := 0
 		for line := range strings.Lines(text) {
-			if number++; !utf8.ValidString(line) {
+			number++
+			if !utf8.ValidString(line) {
 				break
 			}
 		}

@@ -37,10 +37,11 @@ func (r *reader) value(n *yaml.Node, depth int) (any, error) {
 	case yaml.SequenceNode:
 		items := make([]any, len(n.Content))
 		for i, child := range n.Content {
-			var err error
-			if items[i], err = r.value(child, depth+1); err != nil {
+			item, err := r.value(child, depth+1)
+			if err != nil {
 				return nil, err
 			}
+			items[i] = item
 		}
 		return items, nil
 	default:

@@ -23,7 +23,8 @@ func (o *Object) HidesDependencies() bool {
 func dependencies(object map[string]any) ([]ident.Key, error) {
 	var keys []ident.Key
 	for i, reference := range strings.Split(fieldpath.Text(object, "metadata", "annotations", dependsOn), ",") {
-		if reference = strings.TrimSpace(reference); reference == "" {
+		reference = strings.TrimSpace(reference)
+		if reference == "" {
 			continue
 		}
 		var key ident.Key

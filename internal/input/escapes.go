@@ -73,7 +73,8 @@ func counterparts(o *Object, own, other map[ident.Key]*Object) []*Object {
 		if key.GroupKind() != o.Key.GroupKind() || own[key] != nil {
 			continue
 		}
-		if sameKind = append(sameKind, candidate); key.Name == o.Key.Name {
+		sameKind = append(sameKind, candidate)
+		if key.Name == o.Key.Name {
 			sameName = append(sameName, candidate)
 		}
 	}

@@ -73,7 +73,8 @@ func parseAll(inputs []input) ([]parsedBody, error) {
 		return textBytes.Load() > yamltext.MaxBytes || objectBytes.Load() > 2*yamltext.MaxBytes
 	}
 	parsed := parallel.Map(runtime.GOMAXPROCS(0), inputs, func(in input) parsedBody {
-		if textBytes.Add(int64(len(in.Text))); isOverLimit() || objects.Load() > yamltext.MaxObjects {
+		textBytes.Add(int64(len(in.Text)))
+		if isOverLimit() || objects.Load() > yamltext.MaxObjects {
 			return parsedBody{}
 		}
 		body := bodies.get(in.Text)

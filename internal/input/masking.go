@@ -59,11 +59,12 @@ func (d *draft) maskAlso(field fieldpath.Path) {
 	d.rules.Paths, d.HasSecrets = append(d.rules.Paths, field.ByName(d.Content)), true
 }
 
-func (d *draft) makeView(source Source) (err error) {
-	if d.View, err = diff.NewView(spelled(d.rules.Paths), spelled(d.Ignored)); err != nil {
+func (d *draft) makeView(source Source) error {
+	view, err := diff.NewView(spelled(d.rules.Paths), spelled(d.Ignored))
+	if err != nil {
 		return err
 	}
-	d.View = d.View.MaskingKeys(d.rules.Keys...)
+	d.View = view.MaskingKeys(d.rules.Keys...)
 	if source.ShowFull.Matches(d.Key.In(source.Namespace)) {
 		d.View = d.View.InFull()
 	}

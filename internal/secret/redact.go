@@ -84,8 +84,8 @@ func spellingsOf(values []string) map[string]bool {
 		for _, text := range texts {
 			spellings[text], spellings[strings.TrimSpace(text)] = true, true
 			for line := range strings.Lines(text) {
-				if line = strings.TrimSpace(line); len(line) >= shortLength {
-					spellings[line] = true
+				if trimmed := strings.TrimSpace(line); len(trimmed) >= shortLength {
+					spellings[trimmed] = true
 				}
 			}
 		}

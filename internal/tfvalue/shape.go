@@ -126,7 +126,8 @@ func shapeOfScalar(schema *openapi.Schema) *shape {
 func commonShape(shapes iter.Seq[*shape], schema *openapi.Schema) *shape {
 	var common *shape
 	for s := range shapes {
-		if common = unify(cmp.Or(common, s), s); common == nil {
+		common = unify(cmp.Or(common, s), s)
+		if common == nil {
 			return nil
 		}
 	}

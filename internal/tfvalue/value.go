@@ -75,7 +75,8 @@ func JSON(value tftypes.Value) (any, error) {
 		err := value.As(&fields)
 		converted := make(map[string]any, len(fields))
 		for name, field := range fields {
-			if converted[name], err = JSON(field); err != nil {
+			converted[name], err = JSON(field)
+			if err != nil {
 				break
 			}
 		}

@@ -74,7 +74,8 @@ func restoreBareTags(roots []*yaml.Node, text string) {
 	type position struct{ line, column int }
 	tagged, number := map[position]bool{}, 0
 	for line := range strings.Lines(unicodeBreaks.Replace(text)) {
-		if number++; !mayHaveBareTag(line) {
+		number++
+		if !mayHaveBareTag(line) {
 			continue
 		}
 		offset, column := 0, 1

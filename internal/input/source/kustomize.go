@@ -60,7 +60,8 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	name := relativeName(path)
-	if d.bytes += info.Size(); d.bytes > yamltext.MaxBytes {
+	d.bytes += info.Size()
+	if d.bytes > yamltext.MaxBytes {
 		d.refusal = cmp.Or(d.refusal, tooLarge(name))
 		return nil, d.refusal
 	}
@@ -70,7 +71,8 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 	}
 	file := archive.File{Name: name, Text: string(text)}
 	d.read = append(d.read, file)
-	if d.refusal = cmp.Or(d.refusal, checkIsSelfContained(file)); d.refusal != nil {
+	d.refusal = cmp.Or(d.refusal, checkIsSelfContained(file))
+	if d.refusal != nil {
 		return nil, d.refusal
 	}
 	return text, nil

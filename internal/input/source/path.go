@@ -158,7 +158,8 @@ func (w *walker) addUnlessEmpty(file archive.File) error {
 	if len(yamltext.Chunks(yamltext.Clean(file.Text))) == 0 {
 		return nil
 	}
-	if w.bytes += len(file.Text); w.bytes > yamltext.MaxBytes {
+	w.bytes += len(file.Text)
+	if w.bytes > yamltext.MaxBytes {
 		return tooLarge(file.Name)
 	}
 	w.files, w.index = append(w.files, file), append(w.index, file.Entry())

@@ -35,7 +35,8 @@ func Load(ctx context.Context, blocks []Block, stored []archive.Archive) ([]arch
 			errs = append(errs, unreadable.Errorf("%w", err))
 		}
 		for _, entry := range archives[i].Index {
-			if room -= entry.Size; room < 0 {
+			room -= entry.Size
+			if room < 0 {
 				return nil, unreadable.Errorf("%w", tooLarge(entry.Name))
 			}
 		}

@@ -29,7 +29,8 @@ func (p Path) Find(root any) []Found {
 func (p Path) ByName(root any) Path {
 	var named Path
 	for _, step := range p {
-		if root = step.Children(Found{Value: root})[0].Value; step.Kind == Index {
+		root = step.Children(Found{Value: root})[0].Value
+		if step.Kind == Index {
 			named = named.Element(step.Index, root)
 		} else {
 			named = named.Then(step)
@@ -100,7 +101,8 @@ func (p Path) rewrite(at Found, f func(Found) any) any {
 	fields := maps.Clone(Map(at.Value))
 	for _, child := range children {
 		name := child.Path[len(child.Path)-1].Name
-		if fields[name] = p[1:].rewrite(child, f); isRemoval(fields[name]) {
+		fields[name] = p[1:].rewrite(child, f)
+		if isRemoval(fields[name]) {
 			delete(fields, name)
 		}
 	}

@@ -143,7 +143,8 @@ func (s Set) Locate(object map[string]any, path fieldpath.Path) Place {
 		if s.Whole() {
 			return place
 		}
-		if at = step.Children(fieldpath.Found{Value: at})[0].Value; step.Kind == fieldpath.Field {
+		at = step.Children(fieldpath.Found{Value: at})[0].Value
+		if step.Kind == fieldpath.Field {
 			place, s = place.field(step.Name), s.Field(step.Name)
 			continue
 		}

@@ -86,10 +86,11 @@ func (p Place) Concealing(paths []fieldpath.Path) Place {
 func (p Place) MarshalJSON() ([]byte, error) {
 	steps := make([]string, len(p))
 	for i, step := range p {
-		var err error
-		if steps[i], err = smd.SerializePathElement(step); err != nil {
+		text, err := smd.SerializePathElement(step)
+		if err != nil {
 			return nil, err
 		}
+		steps[i] = text
 	}
 	return json.Marshal(steps)
 }
@@ -102,10 +103,11 @@ func (p *Place) UnmarshalJSON(text []byte) error {
 	}
 	*p = make(Place, len(steps))
 	for i, step := range steps {
-		var err error
-		if (*p)[i], err = smd.DeserializePathElement(step); err != nil {
+		element, err := smd.DeserializePathElement(step)
+		if err != nil {
 			return err
 		}
+		(*p)[i] = element
 	}
 	return nil
 }
@@ -114,7 +116,8 @@ func (p *Place) UnmarshalJSON(text []byte) error {
 func (p Place) Find(object map[string]any) (found fieldpath.Found, exists bool) {
 	found.Value = object
 	for _, step := range p {
-		if found = child(found, step); found.Value == nil {
+		found = child(found, step)
+		if found.Value == nil {
 			return fieldpath.Found{}, false
 		}
 	}

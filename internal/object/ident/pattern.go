@@ -15,12 +15,11 @@ type Pattern struct {
 
 // ParsePattern reads a pattern.
 func ParsePattern(text string) (Pattern, error) {
-	key := Key{Kind: "*", Name: "*"}
-	if text != "*" {
-		var err error
-		if key, err = ParseKey(text); err != nil {
-			return Pattern{}, fmt.Errorf(`%w; for example "Deployment/web", "Job/*", "*/prod/*" or "*"`, err)
-		}
+	key, err := ParseKey(text)
+	if text == "*" {
+		key = Key{Kind: "*", Name: "*"}
+	} else if err != nil {
+		return Pattern{}, fmt.Errorf(`%w; for example "Deployment/web", "Job/*", "*/prod/*" or "*"`, err)
 	}
 	return Pattern{text, glob("", key.Group), glob("(?i)", key.Kind), glob("", key.Namespace), glob("", key.Name)}, nil
 }

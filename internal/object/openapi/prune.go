@@ -45,8 +45,8 @@ func withDefaults(value any, s *structural.Structural) any {
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
 			schema := below(s, fieldpath.Step{Name: name})
-			if field = withDefaults(field, schema); !isForbiddenNull(field, schema) {
-				fields[name] = field
+			if filled := withDefaults(field, schema); !isForbiddenNull(filled, schema) {
+				fields[name] = filled
 			}
 		}
 		if s != nil {
@@ -101,7 +101,8 @@ func missingFrom(kept any, original fieldpath.Found) []fieldpath.Found {
 func (v Version) IsDefault(object map[string]any, path fieldpath.Path) bool {
 	s := v.schema
 	for i, step := range path {
-		if s = below(s, step); s == nil {
+		s = below(s, step)
+		if s == nil {
 			return false
 		}
 		value := path[:i+1].Find(object)[0].Value

@@ -53,7 +53,8 @@ func byConditions(object map[string]any) (status Status, tells bool) {
 				return Status{Reason: c.String()}, true
 			}
 			if mustBeTrue := rule.Bad == "False"; mustBeTrue {
-				if status, tells = c.check("True", object), true; !status.Ready() {
+				status, tells = c.check("True", object), true
+				if !status.Ready() {
 					return status, true
 				}
 			}

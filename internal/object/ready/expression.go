@@ -52,7 +52,8 @@ func Compile(source string) (*Expression, error) {
 	for _, reference := range ast.NativeRep().ReferenceMap() {
 		expression.usesOwned = expression.usesOwned || reference.Name == "owned"
 	}
-	if expression.program, err = env.Program(ast, cel.CostLimit(costLimit)); err != nil {
+	expression.program, err = env.Program(ast, cel.CostLimit(costLimit))
+	if err != nil {
 		return nil, fmt.Errorf("cannot be compiled: %w", err)
 	}
 	return expression, nil

@@ -111,7 +111,8 @@ func (s Surroundings) byItself(object map[string]any) (status Status, tells bool
 	if !kinds.BuiltIn(kind.Group) {
 		return byConditions(object)
 	}
-	if status = s.check(object); status.Ready() && isOnDeleteStatefulSet(object) {
+	status = s.check(object)
+	if status.Ready() && isOnDeleteStatefulSet(object) {
 		status = replicasAre("ready", object)
 	}
 	return status, true

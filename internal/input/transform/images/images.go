@@ -24,7 +24,8 @@ func (r Rules) Apply(object map[string]any) (replaced map[string]any, matched []
 				return text
 			}
 			keys, longest := r.matching(image.repository)
-			if matched = append(matched, keys...); longest == "" {
+			matched = append(matched, keys...)
+			if longest == "" {
 				return text
 			}
 			return r.replacement(longest, image)

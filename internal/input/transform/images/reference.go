@@ -50,7 +50,8 @@ func withRegistry(name string) string {
 		return dockerHub + "/" + name
 	}
 	registry, path, _ := strings.Cut(name, "/")
-	if registry = strings.ToLower(registry); slices.Contains(dockerHubAliases, registry) {
+	registry = strings.ToLower(registry)
+	if slices.Contains(dockerHubAliases, registry) {
 		registry = dockerHub
 	}
 	return registry + "/" + path

@@ -60,7 +60,8 @@ func (r Rules) matching(repository string) (keys []string, longest string) {
 		if name != repository && (!isPrefix(key) || !strings.HasPrefix(repository, name)) {
 			continue
 		}
-		if keys = append(keys, key); len(name) > length {
+		keys = append(keys, key)
+		if len(name) > length {
 			longest, length = key, len(name)
 		}
 	}
