@@ -32,7 +32,7 @@ func applyBundle(c *call, with *provider, change plannedChange) (instance, error
 
 func createOrUpdateBundle(c *call, with *provider, change plannedChange, prior *bundle.State) (*bundle.State, error) {
 	arguments := change.argumentsToApply()
-	arguments["yaml_body_wo"] = change.config["yaml_body_wo"] // which no plan has
+	arguments["yaml_body_wo"] = change.config["yaml_body_wo"] // a plan never holds a write-only value
 	arguments["source"] = sourcesToApply(c.ctx, change)
 	config, err := readBundle(arguments)
 	if err != nil {

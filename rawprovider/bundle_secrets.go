@@ -12,7 +12,7 @@ func bundleRedactor(versions ...values) func(string) string {
 	bundles := sync.OnceValue(func() (built []*input.Bundle) {
 		_ = parallel.Recover(func() error { // the message may be the report of this very panic
 			for _, version := range versions {
-				config, _ := readBundle(version) // with the arguments that can be read
+				config, _ := readBundle(version) // after an error, the valid arguments still serve
 				built = append(built, config.Stored())
 			}
 			return nil

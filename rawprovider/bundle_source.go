@@ -33,7 +33,7 @@ var sourceBlock = block{
 	},
 }
 
-// checkSources points at no block, since Terraform would print the source of a URL.
+// The errors of checkSources point at no block, since Terraform would print the source of a URL.
 func (a *arguments) checkSources() {
 	for i, nested := range a.blocks("source") {
 		if err := checkSource(nested); err != nil {
@@ -90,7 +90,7 @@ func planSources(ctx context.Context, config, prior values) (current, planned tf
 	var positions []int
 	var sources []source.Block
 	for i, nested := range blocks {
-		if nested.isSet("archive") { // which only ignore_changes can put into a configuration
+		if nested.isSet("archive") { // ignore_changes has copied it from the prior state
 			now[i] = nested["archive"]
 		} else {
 			positions, sources = append(positions, i), append(sources, sourceOf(nested))
@@ -131,8 +131,8 @@ func withArchives(blocks []values, archives []tftypes.Value) tftypes.Value {
 	return tftypes.NewValue(tftypes.List{ElementType: sourceBlock.typ()}, elements)
 }
 
-// sourcesToApply returns the planned source blocks. An archive that was kept from the prior state may lack comments
-// that the files have gained. If that is all, it returns the files as they are now, for the lines in messages.
+// sourcesToApply returns the planned source blocks. If the files have changed only in layout, the plan has kept the
+// prior archives. It then returns the present files instead, so that messages give the right lines.
 func sourcesToApply(ctx context.Context, change plannedChange) tftypes.Value {
 	planned := change.planned["source"]
 	if change.prior != nil && planned.Equal(change.prior["source"]) {

@@ -94,7 +94,8 @@ func (a *arguments) sets() []transform.Set {
 	return sets
 }
 
-// knownButForSetValues is known, except that a set block's value may be unknown if it cannot change an object's key.
+// knownButForSetValues reports whether the named arguments are known.
+// It lets a set block's value be unknown, unless that value could change an object's key.
 func knownButForSetValues(config values, names ...string) bool {
 	for _, nested := range config.blocks("set") {
 		path, err := fieldpath.Parse(nested.text("field"))

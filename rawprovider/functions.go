@@ -136,7 +136,7 @@ func (s *server) CallFunction(
 		return err
 	})
 	if err != nil {
-		// An error that names its argument has Terraform print that argument's value.
+		// The error names no argument, because Terraform would print that argument's value.
 		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: err.Error()}}, nil
 	}
 	return &tfprotov6.CallFunctionResponse{Result: &result}, nil

@@ -74,7 +74,7 @@ var patchSchema = block{
 	blocks: []block{waitForBlock, timeoutsBlock("create", "update", "delete")},
 }
 
-// readPatch reads the arguments that a bundle has too as a bundle does.
+// readPatch treats the arguments that a patch shares with a bundle just as readBundle does.
 func readPatch(v values) (patch.Config, error) {
 	a := &arguments{values: patchSchema.withDefaults(v)}
 	shared, err := readBundle(a.values)

@@ -22,7 +22,7 @@ func haveSameBody(a, b values) bool {
 	return a.isSet("yaml_body") && b.isSet("yaml_body") && input.Equivalent(a.text("yaml_body"), b.text("yaml_body"))
 }
 
-// changesArguments reports whether a plan differs from the prior state in anything that state stores of the user's.
+// changesArguments reports whether a plan differs from the prior state in any stored argument.
 func (b block) changesArguments(planned, prior values) bool {
 	return slices.ContainsFunc(b.arguments(), func(name string) bool {
 		return name != "yaml_body_wo" && !planned[name].Equal(prior[name])
@@ -30,7 +30,7 @@ func (b block) changesArguments(planned, prior values) bool {
 }
 
 // argumentsToApply starts from the plan, because Terraform hands an apply the configuration without regard to
-// ignore_changes. It has the body in its present layout, for the lines in messages.
+// ignore_changes. It takes the body in its present layout, so that messages give the right lines.
 func (change plannedChange) argumentsToApply() values {
 	arguments := maps.Clone(change.planned)
 	if haveSameBody(change.config, change.planned) {

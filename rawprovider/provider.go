@@ -16,7 +16,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 )
 
-// defaultParallelism is enough that, 50 ms away, a large apply is not mostly spent on round trips.
+// defaultParallelism keeps round trips from dominating a large apply to a cluster that is 50 ms away.
 const defaultParallelism = 32
 
 // connectionText lists the text arguments that hashicorp/kubernetes has, with its variables.
@@ -163,7 +163,7 @@ func readProvider(config values) (settings kube.Settings, parallelism int, err e
 			settings.Exec.Env = append(settings.Exec.Env, api.ExecEnvVar{Name: name, Value: value})
 		}
 	}
-	// An argument that came out empty is still a sign that some other cluster than the surrounding one was meant.
+	// Even an empty argument shows that the user meant another cluster than the one that Terraform runs in.
 	settings.Explicit = slices.ContainsFunc(providerBlock.arguments(), func(name string) bool {
 		return name != "parallelism" && name != "exec" && a.isSet(name)
 	})

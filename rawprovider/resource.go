@@ -155,7 +155,7 @@ func (s *server) ReadResource(
 	return resp, nil
 }
 
-// UpgradeResourceState has had only one version to read so far. An argument that a state lacks gets its
+// UpgradeResourceState opens a stored state. An argument that a state lacks gets its
 // default, so that a newer release plans no change.
 func (s *server) UpgradeResourceState(
 	ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest,

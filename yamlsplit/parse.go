@@ -13,7 +13,7 @@ import (
 
 var errTooMany = errors.New("there are more than 20,000 objects, which is the limit; divide them among several bundles")
 
-// tooMany stops the other readers too.
+// tooMany spends the shared budget, so that the readers of the other chunks stop too.
 func (r *reader) tooMany() error {
 	r.budget.objects.Add(maxObjects + 1)
 	return problemf(0, "%v", errTooMany)

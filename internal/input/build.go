@@ -40,7 +40,7 @@ type Bundle struct {
 type draft struct {
 	*Object
 	written  map[string]any // the document before any change
-	warnings []string       // about duplicate list entries
+	warnings []string       // these name duplicate list entries
 	fitted   fitted
 
 	// changedBy and passedOverBy hold the positions of the transforms whose targets picked it.
@@ -119,8 +119,8 @@ func (d *draft) finish(source Source, transforms []transform.Block) error {
 	return nil
 }
 
-// pickFields applies sensitive_fields and ignore_fields. If the object is renamed afterwards, it is called again,
-// and what the earlier name has masked stays masked.
+// pickFields applies sensitive_fields and ignore_fields. It is called again if a hook is renamed,
+// and then adds to the masks of the earlier name.
 func (d *draft) pickFields(source Source) {
 	key := d.Key.In(source.Namespace)
 	sensitive := source.Sensitive.Of(key)
@@ -138,7 +138,7 @@ func (d *draft) pickFields(source Source) {
 	d.Ignored = source.Ignored.AsStored(key)
 }
 
-// checkName refuses what could be neither a key in state nor part of a URL.
+// checkName refuses a name that cannot be stored as a key in state, or used in a URL.
 func checkName(key ident.Key, apiVersion string) error {
 	if parsed, err := ident.ParseKey(key.String()); err != nil || parsed != key {
 		return errors.New(`its kind, name and namespace must be text without "/", and its kind without "."; ` +

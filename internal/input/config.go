@@ -98,7 +98,7 @@ func GoalsOf(key ident.Key, blocks []WaitFor) []ready.Goal {
 	return goals
 }
 
-// Timeouts bound whole operations.
+// Timeouts limit each operation as a whole, with its retries and waits.
 type Timeouts struct{ Create, Update, Delete time.Duration }
 
 // FieldRule names fields of the objects that a pattern picks.
@@ -141,8 +141,7 @@ func (f Fields) AsStored(key ident.Key) []fieldpath.Path {
 	return paths
 }
 
-// Declares reports whether two sources declare the same objects in the same words,
-// as far as state can tell.
+// Declares reports whether two sources have the same texts and transforms. A write-only body counts by its version.
 func (s Source) Declares(other Source) bool {
 	return reflect.DeepEqual(s.Body, other.Body) &&
 		slices.EqualFunc(s.Archives, other.Archives, archive.Archive.Equal) &&

@@ -47,7 +47,7 @@ func Equivalent(a, b string) bool {
 	if a == b {
 		return true
 	}
-	// Most edits touch a few documents, and those alone show that something has changed.
+	// Most edits touch a few documents. Parsing just those is enough to prove a change.
 	const nothing = emptyList + "---\n" // one side may have no object left
 	ownA, ownB := withoutShared(a, b), withoutShared(b, a)
 	isSmall := len(ownA)+len(ownB) < len(a)/2
@@ -59,7 +59,7 @@ func Equivalent(a, b string) bool {
 }
 
 const (
-	separator = "\n---\n" // no scalar can hold this
+	separator = "\n---\n" // YAML allows this in no scalar
 	emptyList = "{apiVersion: v1, kind: List, items: []}\n"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
-// An edit can move a masked value out from under its path. That is refused, and not masked for a while longer,
-// since the arguments alone must say what is masked: a replacement and a retried create are planned with no state.
+// An edit can move a masked value to where no sensitive path leads. A plan refuses such an edit. It cannot go on
+// masking the value from state instead, because a replacement and a retried create are planned with no state.
 
 var escaped = report.Topic{
 	Summary: "A sensitive value would be shown",
@@ -25,7 +25,7 @@ var escaped = report.Topic{
 type edit struct {
 	before, after           *Bundle
 	beforeByKey, afterByKey map[ident.Key]*Object
-	shown                   map[*Object][]fieldpath.Found // as far as it has been needed
+	shown                   map[*Object][]fieldpath.Found // a cache for shownIn
 }
 
 // masked is a secret of the earlier declaration.
@@ -122,7 +122,7 @@ func (e edit) escapesOf(hidden masked, heirs []*Object) []*report.Problem {
 	refuse := func(o *Object, leaves []fieldpath.Found, format string) {
 		for _, leaf := range leaves {
 			isInPlace := o.Key == hidden.object.Key && slices.Equal(leaf.Path.ByName(o.Content), place)
-			if !isWithdrawn || !isInPlace { // the paths have indexes, since an entry's name may be the hidden
+			if !isWithdrawn || !isInPlace { // the paths have indexes, since an entry's name may be the secret
 				problem := escaped.Errorf("%s: %s "+format, o, leaf.Path, hidden.Path, hidden.object.Key)
 				problems = append(problems, problem)
 			}

@@ -44,7 +44,7 @@ func (f Fit) warnings(drafts []*draft) []*report.Problem {
 			delete(unusedImages, key)
 		}
 		content := d.Content
-		for name := range f.Annotations { // these are not the vendor's words
+		for name := range f.Annotations { // the user wrote these, so an old name in one is meant
 			content = fieldpath.Path{{Name: "metadata"}, {Name: "annotations"}, {Name: name}}.Without(content)
 		}
 		warnings = append(warnings, d.remains(namespaceRemains, f.RenameNamespaces.Remaining(content))...)
@@ -75,7 +75,7 @@ func (d *draft) remains(topic report.Topic, fieldsByName map[string][]fieldpath.
 		for _, path := range fieldsByName[name] {
 			switch {
 			case d.isUnknownAt(path): // a set block is about to replace it
-			case d.WriteOnly: // whose map keys are not stored either
+			case d.WriteOnly: // even its map keys must not be shown
 				hidden = append(hidden, path[:1])
 			case isMasked[path.String()]:
 				hidden = append(hidden, path)
@@ -105,7 +105,7 @@ func (d *draft) listFields(paths []fieldpath.Path) string {
 	byShape := map[string][]string{}
 	for _, path := range paths {
 		shape := path.AnyElement().String()
-		if !d.HasSecrets && !d.WriteOnly { // or an entry's name may be masked
+		if !d.HasSecrets && !d.WriteOnly { // otherwise an entry's name may be a masked value
 			path = path.ByName(d.Content)
 		}
 		if alike := byShape[shape]; !slices.Contains(alike, path.String()) {

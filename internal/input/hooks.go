@@ -60,7 +60,7 @@ func (b *Bundle) leaveOutHooks(drafts []*draft) []*draft {
 }
 
 // separateHooks deals with a name that a chart repeats for different events, which Helm allows by deleting a hook
-// before it creates the next. What it cannot tell apart is left for collect to refuse.
+// before it creates the next. Any repeats that remain are refused by collect.
 func (b *Bundle) separateHooks(drafts []*draft) []*draft {
 	byName := map[ident.Key][]*draft{}
 	for _, d := range drafts {
@@ -93,7 +93,7 @@ func (b *Bundle) renameHook(d *draft, event string) {
 	d.pickFields(b.source)
 }
 
-// byRightToStay orders the copies of an object: the ordinary one, and then the hooks from first to last.
+// byRightToStay puts first the copy that is applied: the ordinary object if there is one, or else the earliest hook.
 func byRightToStay(a, b *draft) int {
 	first, second := hooks.Of(a.Content), hooks.Of(b.Content)
 	switch {

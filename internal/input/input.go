@@ -63,13 +63,13 @@ func (b *Bundle) readInputs() ([]input, error) {
 	return inputs, errors.Join(errs...)
 }
 
-// parseAll holds several texts together to the limits that yamlsplit has for one.
+// parseAll applies yamlsplit's limits for one text to the sum of several.
 func parseAll(inputs []input) ([]parsedBody, error) {
 	if len(inputs) == 1 {
 		return []parsedBody{bodies.get(inputs[0].Text)}, nil
 	}
 	var textBytes, objectBytes, objects atomic.Int64
-	isOverLimit := func() bool { // aliases may add as much again as the text has
+	isOverLimit := func() bool { // aliases may double the size of the text
 		return textBytes.Load() > yamltext.MaxBytes || objectBytes.Load() > 2*yamltext.MaxBytes
 	}
 	parsed := parallel.Map(runtime.GOMAXPROCS(0), inputs, func(in input) parsedBody {
@@ -142,7 +142,7 @@ func draftsOf(inputs []input) (plain, writeOnly []*draft) {
 	return plain, writeOnly
 }
 
-// CheckSyntax reports what is wrong with the bodies whatever the other arguments turn out to be.
+// CheckSyntax only parses the bodies, for a plan in which other arguments are still unknown.
 func (s Source) CheckSyntax() error {
 	_, err := new(Bundle{source: s}).readInputs()
 	return err

@@ -28,7 +28,7 @@ type mistake struct {
 
 func (m mistake) problem() *report.Problem { return m.topic.Errorf("%s: %s", m.object, m.text) }
 
-// mask completes each object's View, with what only the whole body tells.
+// mask gives each object its View. It needs the whole body, to find aliases and mistyped sensitive_fields.
 func (b *Bundle) mask(inputs []input) error {
 	plain, writeOnly := draftsOf(inputs)
 	b.maskNearMisses(plain, writeOnly)
@@ -79,8 +79,8 @@ func spelled(paths []fieldpath.Path) []string {
 	return all
 }
 
-// withoutJoinedLines keeps out of a Secret's key whatever YAML has joined to its name. The cluster would refuse
-// the name either way.
+// withoutJoinedLines hides a line that YAML has joined to a Secret's name or kind because it is indented too far.
+// That line may be a value, and plans print the name. The cluster would refuse the name either way.
 func withoutJoinedLines(object map[string]any) map[string]any {
 	if !secret.IsSecret(object) {
 		return object
@@ -166,8 +166,8 @@ func WithoutSecrets(message string, documents ...*Object) string {
 }
 
 // Redact takes out of a message the secrets of the object that it starts with, as any of the bundles declare that.
-// The message is ours, so only two things can go: a value that cannot be one of our words,
-// and one by which a path picks a list's entry.
+// The provider wrote the message, so a secret that is a plain word would match its wording by chance.
+// Such a secret is removed only from a selector in a path, such as [name=TOKEN].
 func Redact(message string, bundles func() []*Bundle) string {
 	subject, rest, found := strings.Cut(message, ": ")
 	name, _, _ := strings.Cut(subject, " ")

@@ -73,8 +73,8 @@ func (o *Object) locate(path fieldpath.Path) fieldpath.Path {
 	return path
 }
 
-// maskMeant masks what a path was meant to lead to, and returns the way there. It returns nil if there is
-// no such field, or another path names it: of TOKEN_1 and TOKEN_2, one may well be absent.
+// maskMeant masks what a path was meant to lead to, and returns the way there. It returns nil if there is no such
+// field. It also does if another path names that field, so an absent TOKEN_2 is not taken for a typo of TOKEN_1.
 func (d *draft) maskMeant(path fieldpath.Path) fieldpath.Path {
 	named := map[string]bool{}
 	for _, other := range d.rules.Paths {

@@ -42,7 +42,7 @@ func (o *Object) Withheld() bool { return o.Content == nil }
 // IsKnown reports whether Content has all its values, as it always does in an apply.
 func (o *Object) IsKnown() bool { return len(o.UnknownFields) == 0 }
 
-// Enforced returns a version of the object without the ignored fields: what an update would see to.
+// Enforced returns a version of the object without the ignored fields, which an update leaves alone.
 func (o *Object) Enforced(content map[string]any) map[string]any {
 	return fieldpath.WithoutAll(content, fieldpath.FindAll(o.Ignored, content))
 }

@@ -20,7 +20,7 @@ func (s Source) Remask(shown map[string]string) map[string]string {
 	}
 	objects, declared := maps.Clone(shown), s.Objects()
 	for text, rendering := range shown {
-		key, _ := ident.ParseKey(text) // what is no key is not declared
+		key, _ := ident.ParseKey(text) // a malformed key matches no object
 		switch o := declared[key]; {
 		case Recall(rendering).WriteOnly:
 		case o == nil: // it has left the body, and has yet to be pruned
@@ -46,7 +46,7 @@ func (s Source) mayHoldSecrets(shown map[string]string) bool {
 			return true
 		}
 	}
-	// A rendering has no trace of an alias or of a key's colon, and only a digest of a long text.
+	// The renderings cannot show an alias, a key without a colon or a Secret in a long text, so search the YAML.
 	patches := slices.ContainsFunc(s.Patches, func(p transform.Patch) bool { return mentionsSecret(p.Body) })
 	return patches || (s.Body != nil && hasHiddenSecrets(*s.Body))
 }

@@ -37,7 +37,7 @@ func stub(key ident.Key, version string, object map[string]any) string {
 	return string(text)
 }
 
-// Recalled is what a value of the objects attribute says and its key does not.
+// Recalled holds the facts of an inventory entry that can be read from a value of the objects attribute.
 type Recalled struct {
 	Version     string
 	WriteOnly   bool

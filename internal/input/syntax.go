@@ -13,7 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
-// syntax is what the text of one YAML document tells about secrets, and its values do not. A List is one document.
+// syntax holds the facts about secrets that are lost when a YAML document is parsed. A List is one document.
 type syntax struct {
 	drafts   []*draft
 	aliased  []string // the scalars that an alias repeats
@@ -22,7 +22,7 @@ type syntax struct {
 
 var anchor = regexp.MustCompile(`(^|[\s\[{,:?])&[^\s&]`)
 
-// readSyntax parses again the few documents of a body that may have such things.
+// readSyntax parses a second time the few documents that have secrets, and may have an alias or a bare key.
 func readSyntax(body string, drafts []*draft) []syntax {
 	hasSecrets := func(d *draft) bool { return d.HasSecrets }
 	if !slices.ContainsFunc(drafts, hasSecrets) {
@@ -57,7 +57,7 @@ func hasKeyWithoutValue(d *draft) bool {
 func (s *syntax) read(text string) {
 	roots, err := yamltext.Parse(text)
 	if err != nil {
-		return // it is JSON, which has neither
+		return // it is JSON, which has no aliases and no bare keys
 	}
 	lines := strings.Split(text, "\n")
 	hasColon := func(key *yaml.Node) bool {
@@ -93,7 +93,7 @@ func (s *syntax) read(text string) {
 
 // asRead returns a scalar's text and, since YAML reads 0123 as 83, that of its value.
 func asRead(n *yaml.Node) []string {
-	value, _ := yamlsplit.Value("v: " + n.Value) // what does not parse was quoted, and is its text
+	value, _ := yamlsplit.Value("v: " + n.Value) // a scalar that does not parse was quoted, so it is text
 	return append(secret.Texts(fieldpath.Found{Value: fieldpath.Get(value, "v")}), n.Value)
 }
 

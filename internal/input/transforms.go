@@ -80,7 +80,7 @@ func (b *Bundle) checkTransforms(declared []ident.Key) (faults []*report.Problem
 	return faults
 }
 
-// withheldAsWritten returns the keys that the declared objects without a document may have had in theirs.
+// withheldAsWritten returns the keys that the objects of a withheld body may have had before rename_namespaces.
 func (b *Bundle) withheldAsWritten(declared []ident.Key) (keys []ident.Key) {
 	hasDocument := map[ident.Key]bool{}
 	for _, o := range b.Objects {

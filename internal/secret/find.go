@@ -22,7 +22,7 @@ func Find(object map[string]any, sensitive []fieldpath.Path, versions ...map[str
 		originals = append(originals, Originals(version, sensitive)...)
 	}
 	found = append(found, copies(object, sensitive, originals)...)
-	// What names an object is in its key already, and is needed to find it again.
+	// The fields that name an object are never masked, since its key shows them anyway.
 	return slices.DeleteFunc(found, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) })
 }
 

@@ -12,7 +12,7 @@ const MaskPrefix = "(sensitive value"
 // IsMask reports whether a value of a rendering stands for a secret.
 func IsMask(value any) bool { return strings.HasPrefix(fieldpath.Text(value), MaskPrefix) }
 
-// Rules say what is secret in one object, besides what is in any.
+// Rules say what is secret in one object, besides a Secret's data, which always is.
 type Rules struct {
 	Paths []fieldpath.Path
 	// Keys are masked where a Secret's data has them with no value.

@@ -45,7 +45,7 @@ func checkIsSelfContained(file archive.File) error {
 	return nil
 }
 
-// documentsOf stops at the first error, which the library will come to as well.
+// documentsOf stops at the first syntax error. The library reports that error when it reads the file.
 func documentsOf(text string) (documents []*yaml.Node) {
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node

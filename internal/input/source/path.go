@@ -24,7 +24,7 @@ func loadPath(path string, stored []archive.Archive) (archive.Archive, error) {
 	}
 	w := &walker{seen: map[string]bool{}}
 	for _, match := range matches {
-		// A glob such as manifests/* says no more about the files' names than their folder does.
+		// A glob such as manifests/* names no extension, so it picks the same files as its folder does.
 		if err := w.addEntry(match, !strings.HasSuffix(path, "*")); err != nil {
 			return archive.Archive{}, err
 		}
@@ -49,7 +49,7 @@ type walker struct {
 	bytes int
 }
 
-// expand takes a path for a glob only if nothing has that very name.
+// expand treats a path as a glob only if no file or folder has that exact name.
 func expand(path string) ([]string, error) {
 	_, statErr := os.Stat(path)
 	if statErr == nil {

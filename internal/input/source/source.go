@@ -20,8 +20,8 @@ var unreadable = report.Topic{
 // Block is a source block. It has a Path or a URL.
 type Block struct{ Path, URL, SHA256 string }
 
-// Load returns an archive for each block. stored holds those of the prior state, in any order. A URL that is among
-// them with its digest is not fetched again, and neither that nor unchanged files are packed or unpacked.
+// Load returns an archive for each block. stored holds those of the prior state, in any order. It reuses one of them
+// if the files are unchanged, or if it has the block's URL and digest, which is then not fetched.
 func Load(ctx context.Context, blocks []Block, stored []archive.Archive) ([]archive.Archive, error) {
 	archives, errs, room := make([]archive.Archive, len(blocks)), []error{}, yamltext.MaxBytes
 	for i, block := range blocks {

@@ -19,8 +19,8 @@ func OfPlaces(places ...Place) Set {
 	return Set{below: set}
 }
 
-// OfDocument returns what applying a document would own. It takes the place of a schema from shape, which is
-// what all the managers of the live object own: that tells which values are atomic, and how lists are merged.
+// OfDocument returns what applying a document would own. shape is what all the managers of the live object own.
+// It stands in for a schema, since it tells which values are atomic and how lists are merged.
 func OfDocument(document map[string]any, shape Set) Set {
 	return OfPlaces(placesOf(nil, document, shape)...)
 }

@@ -62,7 +62,7 @@ func (p Place) String() string {
 	return b.String()
 }
 
-// Concealing returns the place with [*] for each list entry whose key, which is one of its values, a path leads to.
+// Concealing returns the place with [*] for each list entry whose key one of the paths masks.
 func (p Place) Concealing(paths []fieldpath.Path) Place {
 	concealed := slices.Clone(p)
 	for i, step := range p {
@@ -76,7 +76,7 @@ func (p Place) Concealing(paths []fieldpath.Path) Place {
 			}
 		}
 		if slices.ContainsFunc(values, func(value Place) bool { return slices.ContainsFunc(paths, value.IsWithin) }) {
-			concealed[i] = smd.PathElement{Index: new(0)} // which picks no entry
+			concealed[i] = smd.PathElement{Index: new(0)} // String prints this step as [*]
 		}
 	}
 	return concealed
@@ -157,7 +157,7 @@ func (p Place) runsAlong(path fieldpath.Path) bool {
 	return true
 }
 
-// mayPick errs towards yes: an entry's key tells neither its position nor its other fields.
+// mayPick says yes when in doubt, because an entry's key tells neither its position nor its other fields.
 func mayPick(step fieldpath.Step, element smd.PathElement) bool {
 	switch {
 	case step.Kind == fieldpath.Every:

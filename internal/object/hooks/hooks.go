@@ -83,7 +83,7 @@ var knownEvents = map[string][]event{
 type Timing struct {
 	// Annotation is the one that makes the object a hook, or "".
 	Annotation string
-	// Faults are what could not be read. They quote nothing, since an annotation may be masked or write-only.
+	// Faults describe what could not be read. They quote nothing, since an annotation may be masked or write-only.
 	Faults []string
 
 	events  []event

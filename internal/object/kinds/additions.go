@@ -39,7 +39,7 @@ var additionsToAnyKind = []Addition{
 	addition("metadata.annotations.*", isBookkeeping),
 	addition("metadata.labels.*", isFromControllers),
 	addition("metadata.annotations.*", isFromControllers),
-	// The object has its name by now.
+	// The server has already made a name from it.
 	addition("metadata.generateName", always),
 	// An operator adds its own finalizer. In a cluster without that operator, one would block every deletion.
 	addition("metadata.finalizers[*]", func(live map[string]any, field fieldpath.Found) bool {
@@ -112,7 +112,7 @@ func isFromControllers(live map[string]any, field fieldpath.Found) bool {
 	return len(writers) > 0 && !slices.ContainsFunc(writers, mayBeAuthor) && wasInstalled(live)
 }
 
-// isRestartNote picks what has once rolled a workload. An apply that lacks it leaves it where it is.
+// isRestartNote picks the annotation of a past restart. An export needs none, as an apply does not remove it.
 func isRestartNote(_ map[string]any, field fieldpath.Found) bool {
 	return nameOf(field) == "kubectl.kubernetes.io/restartedAt" || nameOf(field) == marks.RestartAnnotation
 }

@@ -45,7 +45,7 @@ var signs = []sign{
 	// A record holds the release's values and all its Secrets, also where it is a ConfigMap.
 	{Secret, "type", "helm.sh/release.v1", isHelmRecord},
 	{everyKind, "metadata.labels.OWNER", "TILLER", isHelmRecord}, // Helm 2
-	// A bundle would put an old state back after each run of that Terraform.
+	// A bundle that held this state would overwrite it with an old one after each run of that Terraform.
 	{Secret, labelPath("tfstate"), "true", "it holds the state of Terraform's kubernetes backend"},
 	{ConfigMap, labelPath("kapp.k14s.io/is-app"), nil, isKappRecord},
 	{ConfigMap, labelPath("kapp.k14s.io/is-app-change"), nil, isKappRecord},

@@ -12,7 +12,7 @@ import (
 // labelMaps are the fields that hold labels, or select by them.
 var labelMaps = []string{"labels", "matchLabels", "matchExpressions", "selector", "nodeSelector"}
 
-// otherNames are the fields that name something else. Vendors call much after their product, as they do its namespace.
+// otherNames are the fields that name something else. Vendors often give these and the namespace one name.
 var otherNames = []string{
 	"apiVersion", "kind", "group", "apiGroup", "apiGroups", "categories", // an API
 	"name", "generateName", "serviceName", "secretName", "claimName", // an object

@@ -26,7 +26,7 @@ var podNeeds = []reference{
 	{StorageClass, "volumes[*].ephemeral.volumeClaimTemplate.spec.storageClassName"},
 }
 
-// otherNeeds carry those needs on.
+// otherNeeds are what the objects that a Pod needs depend on in turn.
 var otherNeeds = map[schema.GroupKind][]reference{
 	ServiceAccount: {{Secret, "imagePullSecrets[*].name"}}, // admission copies these to its Pods
 	// A claim stays unbound without its class or its volume.

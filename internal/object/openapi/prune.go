@@ -113,7 +113,7 @@ func (v Version) IsDefault(object map[string]any, path fieldpath.Path) bool {
 	return false
 }
 
-// MayDropFrom reports whether the version may drop a value that another keeps. Only false is certain.
+// MayDropFrom reports whether the version may drop a value that another keeps. True may be a false alarm.
 func (v Version) MayDropFrom(other Version) bool {
 	return !v.keepsAll && (other.keepsAll || narrows(other.schema, v.schema))
 }

@@ -18,7 +18,7 @@ import (
 type Fault struct {
 	Kind FaultKind
 	Path fieldpath.Path
-	// Text goes on from the path, as in "is required". It quotes the schema, and never the object.
+	// Text follows the path in a message, as in "is required". It quotes the schema, and never the object.
 	Text string
 }
 
@@ -57,7 +57,7 @@ func (v Version) ValidateDocument(document map[string]any) []Fault {
 			return f.Kind == Malformed && parent.StartsWith(f.Path)
 		})
 		switch {
-		case dropped.Value == nil, hasWrongParent: // a null says nothing, and may be left out before it is sent
+		case dropped.Value == nil, hasWrongParent: // a null loses no data, and a wrong parent has its own fault
 		case v.isClosed(parent):
 			faults = append(faults, Fault{Malformed, dropped.Path, "is not a field"})
 		default:

@@ -39,8 +39,8 @@ func custom(object map[string]any) Status {
 	return Status{}
 }
 
-// byConditions is custom for a wait_for block, which wants the controller's word that all is well.
-// tells is false if the object's status has no such word, and nothing against it either.
+// byConditions is the stricter form of custom for a wait_for block: a condition must confirm that all is well.
+// tells is false if no condition speaks for or against that.
 func byConditions(object map[string]any) (status Status, tells bool) {
 	if status := custom(object); !status.Ready() || isSuspended(object) {
 		return status, true

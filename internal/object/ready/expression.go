@@ -30,7 +30,7 @@ type Expression struct {
 	usesOwned bool
 }
 
-// Compile checks an expression. Its error goes on from the name of the argument.
+// Compile checks an expression. Its error is worded to follow the name of the argument.
 func Compile(source string) (*Expression, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("must not be empty")
@@ -73,7 +73,7 @@ var (
 	errTooCostly = fmt.Errorf("it costs more than the limit of %d; nest fewer loops", costLimit)
 )
 
-// isFinal reports whether an evaluation's error is the expression's fault, whatever the object goes on to say.
+// isFinal reports whether an evaluation's error is the expression's own fault, so that waiting cannot help.
 func isFinal(err error) bool { return errors.Is(err, errNotBool) || errors.Is(err, errTooCostly) }
 
 func (e *Expression) evaluate(object map[string]any, around Surroundings) (bool, error) {

@@ -34,7 +34,7 @@ func MayNeedOwned(kind schema.GroupKind, goals []Goal) bool {
 	return slices.ContainsFunc(goals, Goal.usesOwned) || (wantsRunning && !kinds.BuiltIn(kind.Group))
 }
 
-// NeedOf is MayNeedOwned for an object as it is now.
+// NeedOf says which owned objects must be listed to judge a live object.
 func NeedOf(object map[string]any, goals []Goal) Need {
 	kind, anyKind := ident.Of(object).GroupKind(), Need{Kinds: kinds.UsuallyOwned, AnyKind: true}
 	if !MayNeedOwned(kind, goals) {
@@ -75,7 +75,7 @@ func (s Surroundings) descendants(object map[string]any, stop func(map[string]an
 	return found[1:]
 }
 
-// check is Check, but for a PersistentVolumeClaim that nothing binds before a Pod uses it.
+// check is Check, except that a PersistentVolumeClaim is ready if it binds only when a Pod uses it.
 func (s Surroundings) check(object map[string]any) Status {
 	status, class := Check(object), fieldpath.Text(object, "spec", "storageClassName")
 	isUnbound := !status.Ready() && ident.Of(object).GroupKind() == kinds.PersistentVolumeClaim

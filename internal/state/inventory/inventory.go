@@ -53,7 +53,7 @@ type Fresh struct {
 	// Keys are the objects that the create will apply, with the bundle's namespace filled in.
 	Keys      []ident.Key `json:"keys,omitempty"`
 	KeysKnown bool        `json:"keys_known,omitempty"`
-	// Restarts holds each Entry.Restart of the failed create, whose own private state the retry does not get.
+	// Restarts holds each Entry.Restart of the failed create, because the retry does not get that private state.
 	Restarts map[string]string `json:"restarts,omitempty"`
 }
 

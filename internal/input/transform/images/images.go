@@ -14,7 +14,7 @@ import (
 // word is what stands between the separators of flags, lists, JSON and scripts. A URL is one word, and is no image.
 var word = regexp.MustCompile(`[^\s=,;"'\[\](){}]+`)
 
-// Apply returns the object with its images replaced, and the keys that matched one, be they the longest or not.
+// Apply returns the object with its images replaced, and every key that matched one, even if a longer key won.
 // The object may be malformed, and is left as it was.
 func (r Rules) Apply(object map[string]any) (replaced map[string]any, matched []string) {
 	for _, field := range r.textFields(object) {

@@ -16,7 +16,7 @@ func (n Namespaces) Remaining(object map[string]any) map[string][]fieldpath.Path
 	if len(n) == 0 {
 		return nil
 	}
-	followed := map[string]bool{} // after a swap, these hold old names and are right
+	followed := map[string]bool{} // these were renamed, so an old name in one comes from a swap
 	for _, r := range references(object) {
 		followed[r.path.String()] = true
 	}
