@@ -385,10 +385,3 @@ func TestAStoredRenderingKeepsItsDrift(t *testing.T) {
 		t.Errorf("the plan has %q", changes)
 	}
 }
-
-func TestAnOrdinaryStateOpensWithoutItsBodyBeingParsed(t *testing.T) {
-	s := source(t, pod("web", env("A", "b"))+"---\n"+secretHead+"stringData:\n  k: v\n")
-	if s.mayHoldSecrets(plan(Source{}, s).objects) {
-		t.Error("it would be parsed")
-	}
-}

@@ -36,14 +36,10 @@ func copies(object map[string]any, sensitive []fieldpath.Path, originals []field
 
 var secretKind = regexp.MustCompile(`kind\\*["']?\s*:\s*\\*["']?Secret\b`)
 
-// NamesSecret reports whether YAML or JSON text gives Secret as a kind.
-func NamesSecret(text string) bool {
-	return strings.Contains(text, "Secret") && secretKind.MatchString(text)
-}
-
 // holdsSecret reports whether a text is YAML or JSON with a Secret's data in it.
 func holdsSecret(text string) bool {
-	if !NamesSecret(text) || !HoldsValues(text) {
+	namesSecret := strings.Contains(text, "Secret") && secretKind.MatchString(text) // the first test is much faster
+	if !namesSecret || !HoldsValues(text) {
 		return false
 	}
 	// The kind may be that of a reference, and the data a ConfigMap's.
