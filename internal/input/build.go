@@ -29,11 +29,10 @@ type Bundle struct {
 	// LeftOut holds the hooks that are never applied.
 	LeftOut []*Object
 
-	source           Source
-	skipsInvalidYAML bool
-	excluded         []ident.Key
-	idle             []idleTransform
-	mistakes         []mistake
+	source   Source
+	excluded []ident.Key
+	idle     []idleTransform
+	mistakes []mistake
 }
 
 // draft is an object on its way through Build.
@@ -53,15 +52,10 @@ type draft struct {
 // Build reads the bodies and files, then excludes, transforms and normalises their objects.
 func Build(source Source) (*Bundle, error) {
 	b := &Bundle{source: source}
-	return b, b.build()
-}
-
-func (b *Bundle) build() error {
-	source := b.source
 	inputs, readErr := b.readInputs()
 	transforms, transformErr := transform.Parse(source.Patches, source.PodPatches, source.Sets)
 	if err := errors.Join(readErr, transformErr); err != nil {
-		return err
+		return nil, err
 	}
 
 	drafts := slices.Concat(draftsOf(inputs))
@@ -73,7 +67,7 @@ func (b *Bundle) build() error {
 	}
 	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, transforms) })
 	if len(errs) > 0 {
-		return errors.Join(errs...)
+		return nil, errors.Join(errs...)
 	}
 	b.idle = findIdle(transforms, drafts)
 	for _, d := range drafts {
@@ -83,7 +77,7 @@ func (b *Bundle) build() error {
 	}
 	applied := b.leaveOutHooks(drafts)
 	if err := b.mask(inputs); err != nil {
-		return err
+		return nil, err
 	}
 	for _, d := range drafts {
 		for _, warning := range d.warnings {
@@ -91,7 +85,7 @@ func (b *Bundle) build() error {
 		}
 	}
 	b.Warnings = append(b.Warnings, source.Fit.warnings(applied)...)
-	return b.collect(applied)
+	return b, b.collect(applied)
 }
 
 func (d *draft) finish(source Source, transforms []transform.Block) error {

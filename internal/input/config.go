@@ -56,6 +56,8 @@ type Source struct {
 	ShowFull            ident.Patterns
 	// Shown is the objects attribute, if this is the source of a state.
 	Shown map[string]string
+
+	skipsInvalidYAML bool
 }
 
 // Adopt says which existing objects a bundle may take.

@@ -77,24 +77,14 @@ func withoutShared(body, other string) string {
 }
 
 func sameObjects(a, b parsedBody) bool {
-	if a.err != nil || b.err != nil || len(a.docs) != len(b.docs) {
-		return false
-	}
-	return slices.EqualFunc(sorted(a.docs), sorted(b.docs), func(a, b keyed) bool {
-		return reflect.DeepEqual(a.object, b.object)
-	})
+	return a.err == nil && b.err == nil && reflect.DeepEqual(objectsByKey(a.docs), objectsByKey(b.docs))
 }
 
-type keyed struct {
-	key    ident.Key
-	object map[string]any
-}
-
-func sorted(docs []yamlsplit.Document) []keyed {
-	all := make([]keyed, len(docs))
-	for i, doc := range docs {
-		all[i] = keyed{ident.Of(doc.Object), doc.Object}
+func objectsByKey(docs []yamlsplit.Document) map[ident.Key][]map[string]any {
+	objects := map[ident.Key][]map[string]any{}
+	for _, doc := range docs {
+		key := ident.Of(doc.Object)
+		objects[key] = append(objects[key], doc.Object)
 	}
-	slices.SortStableFunc(all, func(a, b keyed) int { return a.key.Compare(b.key) })
-	return all
+	return objects
 }

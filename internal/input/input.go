@@ -41,7 +41,7 @@ func (b *Bundle) readInputs() ([]input, error) {
 	if body := b.source.Body; body != nil {
 		inputs = append(inputs, input{File: archive.File{Name: argumentName(false), Text: *body}})
 	}
-	if b.skipsInvalidYAML {
+	if b.source.skipsInvalidYAML {
 		for i := range inputs {
 			inputs[i].Text = withoutInvalidYAML(inputs[i].Text)
 		}

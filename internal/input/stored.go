@@ -18,8 +18,9 @@ func (s Source) Stored() *Bundle {
 	if err == nil {
 		return b
 	}
-	b = &Bundle{source: s, skipsInvalidYAML: true}
-	if b.build() != nil {
+	s.skipsInvalidYAML = true
+	b, err = Build(s)
+	if err != nil {
 		b = &Bundle{source: s}
 	}
 	built := b.ByKey()

@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -29,13 +30,8 @@ var filledIn = map[schema.GroupKind][]fieldpath.Path{
 
 // Placeholders returns a document's empty values that the cluster fills in. Applying one again would undo that.
 func Placeholders(kind schema.GroupKind, document map[string]any) []fieldpath.Found {
-	var empty []fieldpath.Found
-	for _, found := range fieldpath.FindAll(filledIn[kind], document) {
-		if found.Value == "" {
-			empty = append(empty, found)
-		}
-	}
-	return empty
+	isSet := func(field fieldpath.Found) bool { return field.Value != "" }
+	return slices.DeleteFunc(fieldpath.FindAll(filledIn[kind], document), isSet)
 }
 
 // withBothServiceAccountFields declares a Pod's ServiceAccount under the field's old name and its new one.

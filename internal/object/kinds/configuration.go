@@ -1,9 +1,6 @@
 package kinds
 
-import (
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
-)
+import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 
 // DataFields are the fields of a ConfigMap or a Secret that a Pod reads. Normalize has merged stringData into data.
 var DataFields = []string{"data", "binaryData"}
@@ -28,17 +25,9 @@ var (
 // ConfigurationOf returns the ConfigMaps and Secrets that a workload's Pods read. It may repeat one.
 func ConfigurationOf(id ident.Key, workload map[string]any) []ident.Key {
 	var keys []ident.Key
-	collect := func(below string, references []reference) {
-		for _, r := range references {
-			for _, found := range fieldpath.MustParse(below + "." + r.path).Find(workload) {
-				name := fieldpath.Text(found.Value)
-				keys = append(keys, ident.Key{Kind: r.kind.Kind, Namespace: id.Namespace, Name: name})
-			}
-		}
-	}
 	for _, containers := range Containers(id.GroupKind()) {
-		collect(containers, containerReferences)
+		keys = append(keys, referenced(id.Namespace, workload, containers, containerReferences)...)
 	}
-	collect(PodSpecs[id.GroupKind()]+".volumes[*]", volumeReferences)
-	return keys
+	volumes := PodSpecs[id.GroupKind()] + ".volumes[*]"
+	return append(keys, referenced(id.Namespace, workload, volumes, volumeReferences)...)
 }

@@ -38,33 +38,34 @@ var clusterScopedNeeds = []schema.GroupKind{priorityClass, runtimeClass, Storage
 
 // NeedsOf returns the objects that a document names and cannot work without. It may repeat one.
 func NeedsOf(id ident.Key, object map[string]any) []ident.Key {
-	var keys []ident.Key
-	add := func(kind schema.GroupKind, name string) {
-		key := ident.Key{Group: kind.Group, Kind: kind.Kind, Namespace: id.Namespace, Name: name}
-		if slices.Contains(clusterScopedNeeds, kind) {
-			key = key.Unplaced()
-		}
-		keys = append(keys, key)
-	}
-	collect := func(root any, references []reference) {
-		for _, r := range references {
-			for _, found := range fieldpath.MustParse(r.path).Find(root) {
-				add(r.kind, fieldpath.Text(found.Value))
-			}
-		}
-	}
-
 	kind := id.GroupKind()
-	collect(object, otherNeeds[kind])
+	keys := referenced(id.Namespace, object, "", otherNeeds[kind])
 	if IsRoleBinding(kind) {
-		role := fieldpath.Map(object, "roleRef")
-		add(schema.GroupKind{Group: rbacGroup, Kind: fieldpath.Text(role, "kind")}, fieldpath.Text(role, "name"))
+		role := schema.GroupKind{Group: rbacGroup, Kind: fieldpath.Text(object, "roleRef", "kind")}
+		keys = append(keys, keyOf(role, id.Namespace, fieldpath.Text(object, "roleRef", "name")))
 	}
 	if !IsWorkload(kind) {
 		return keys
 	}
-	collect(podSpecOf(kind, object), podNeeds)
-	return slices.Concat(keys, ConfigurationOf(id, object), []ident.Key{ServiceAccountOf(id, object)})
+	return slices.Concat(keys, referenced(id.Namespace, object, PodSpecs[kind], podNeeds),
+		ConfigurationOf(id, object), []ident.Key{ServiceAccountOf(id, object)})
+}
+
+// referenced returns the objects that the references name below a path of a document.
+func referenced(namespace string, object map[string]any, below string, references []reference) (keys []ident.Key) {
+	for _, r := range references {
+		for _, found := range fieldpath.MustParse(below + "." + r.path).Find(object) {
+			keys = append(keys, keyOf(r.kind, namespace, fieldpath.Text(found.Value)))
+		}
+	}
+	return keys
+}
+
+func keyOf(kind schema.GroupKind, namespace, name string) ident.Key {
+	if slices.Contains(clusterScopedNeeds, kind) {
+		namespace = ""
+	}
+	return ident.Key{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }
 
 // ServiceAccountOf returns the ServiceAccount that a workload's Pods run as.

@@ -48,16 +48,16 @@ func WithoutServerFields(document map[string]any, kind schema.GroupKind) map[str
 // serverFields are left out of every document.
 var serverFields = append([]serverField{
 	// The server's own bookkeeping.
-	{everyKind, dropAlways, mustParsePaths(
+	{everyKind, always, mustParsePaths(
 		"status",
 		"metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.selfLink",
 		"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds",
 		"metadata.managedFields",
 	)},
 	// kubectl's copy of the object, secrets included.
-	{everyKind, dropAlways, mustParsePaths(annotationPath(corev1.LastAppliedConfigAnnotation))},
+	{everyKind, always, mustParsePaths(annotationPath(corev1.LastAppliedConfigAnnotation))},
 	// The label and annotations of whichever bundle the object was exported from.
-	{everyKind, dropAlways, mustParsePaths(
+	{everyKind, always, mustParsePaths(
 		annotationPath(marks.NameAnnotation), annotationPath(marks.MaskedAnnotation), labelPath(marks.IDLabel),
 		labelPath(marks.SuccessorLabel),
 	)},
@@ -89,13 +89,13 @@ const BoundByControllerAnnotation = "pv.kubernetes.io/bound-by-controller"
 // exportedFields are left out of documents that were saved from a cluster.
 var exportedFields = []serverField{
 	// The owners' UIDs mean nothing in another cluster, whose garbage collector would delete the object at once.
-	{everyKind, dropAlways, mustParsePaths("metadata.ownerReferences")},
+	{everyKind, always, mustParsePaths("metadata.ownerReferences")},
 
 	// Controllers' notes about the old object.
 	{everyKind, ifKubernetesFinalizer, mustParsePaths("metadata.finalizers[*]")},
-	{Deployment, dropAlways, mustParsePaths(annotationPath("deployment.kubernetes.io/revision"))},
-	{DaemonSet, dropAlways, mustParsePaths(annotationPath("deprecated.daemonset.template.generation"))},
-	{Namespace, dropAlways, mustParsePaths(labelPath("kubernetes.io/metadata.name"), "spec")},
+	{Deployment, always, mustParsePaths(annotationPath("deployment.kubernetes.io/revision"))},
+	{DaemonSet, always, mustParsePaths(annotationPath("deprecated.daemonset.template.generation"))},
+	{Namespace, always, mustParsePaths(labelPath("kubernetes.io/metadata.name"), "spec")},
 
 	// Addresses, ports and nodes that the old cluster allocated. A port is often chosen, so it goes only on evidence.
 	{Service, ifAllocatedAddress, mustParsePaths("spec.clusterIP", "spec.clusterIPs")},
@@ -104,14 +104,14 @@ var exportedFields = []serverField{
 
 	// The old cluster's binding of a PersistentVolumeClaim to a PersistentVolume.
 	{PersistentVolumeClaim, ifBoundByController, mustParsePaths("spec.volumeName")},
-	{PersistentVolumeClaim, dropAlways, mustParsePaths(
+	{PersistentVolumeClaim, always, mustParsePaths(
 		annotationPath("pv.kubernetes.io/bind-completed"),
 		annotationPath(BoundByControllerAnnotation),
 		annotationPath("volume.kubernetes.io/selected-node"),
 		annotationPath("volume.kubernetes.io/storage-provisioner"),
 		annotationPath("volume.beta.kubernetes.io/storage-provisioner"),
 	)},
-	{PersistentVolume, dropAlways, mustParsePaths(
+	{PersistentVolume, always, mustParsePaths(
 		"spec.claimRef.uid", "spec.claimRef.resourceVersion", annotationPath(BoundByControllerAnnotation),
 	)},
 
@@ -125,8 +125,6 @@ var exportedFields = []serverField{
 	{Job, ifGeneratedSelector, generatedJobLabels("metadata.labels")},
 	{Job, ifGeneratedSelector, generatedJobLabels("spec.template.metadata.labels")},
 }
-
-func dropAlways(map[string]any, fieldpath.Found) bool { return true }
 
 func ifEmpty(_ map[string]any, field fieldpath.Found) bool { return field.Value == "" }
 
@@ -142,7 +140,7 @@ func ifPlaceholder(_ map[string]any, field fieldpath.Found) bool {
 }
 
 func ifUnfinishedLabel(_ map[string]any, label fieldpath.Found) bool {
-	return strings.HasPrefix(label.Path[len(label.Path)-1].Name, marks.UnfinishedPrefix)
+	return strings.HasPrefix(nameOf(label), marks.UnfinishedPrefix)
 }
 
 func ifKubernetesFinalizer(_ map[string]any, finalizer fieldpath.Found) bool {
