@@ -19,8 +19,8 @@ func inEachRelease(t *testing.T, test func(s *scene, release string)) {
 	}
 }
 
-// openReleased puts a fixture's state and objects into the scene, under the scene's name. If the fixture does not exist
-// yet, and SAVE_WITH names a folder with RELEASE/terraform-provider-kubeyaml, that provider writes it by running create.
+// openReleased puts a fixture's state and objects into the scene, under the scene's name. To write a fixture that
+// does not exist yet, set SAVE_WITH to a folder that has RELEASE/terraform-provider-kubeyaml. That then runs create.
 func (s *scene) openReleased(release, name string, create func(*scene)) {
 	s.t.Helper()
 	fixture := release + "-" + name

@@ -99,7 +99,9 @@ func TestChangedByTransformsNamesOnlyWhatDiffers(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {containers: [{image: nginx}]}}`)
 	mirrored, rotated := earlier, earlier
 	mirrored.Fit.Images = map[string]string{"nginx": "m.example/nginx"}
-	rotated.Sets = []transform.Set{{Target: patternOf(t, "Secret/a"), Field: fieldpath.MustParse("stringData.k"), Value: "v"}}
+	rotated.Sets = []transform.Set{
+		{Target: patternOf(t, "Secret/a"), Field: fieldpath.MustParse("stringData.k"), Value: "v"},
+	}
 	for want, s := range map[string]Source{
 		"[]": earlier, "[Pod/b (yaml_body line 3)]": mirrored, "[Secret/a (yaml_body line 1)]": rotated,
 	} {

@@ -112,7 +112,9 @@ func TestHooksThatDifferAreReconciledByASet(t *testing.T) {
 	if problems := report.Problems(err, badInput); len(problems) != 1 || problems[0].Topic != hooksDiffer {
 		t.Errorf("got %v", err)
 	}
-	s.Sets = []transform.Set{{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.mode"), Value: "both"}}
+	s.Sets = []transform.Set{
+		{Target: patternOf(t, "ConfigMap/a"), Field: fieldpath.MustParse("data.mode"), Value: "both"},
+	}
 	if got := transformed(s); !strings.Contains(got, `"data":{"mode":"both"}`) {
 		t.Error(got)
 	}
