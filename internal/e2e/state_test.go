@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 )
 
 func (s *scene) editPrivate(edit func(string) string) {
@@ -29,10 +27,9 @@ func (s *scene) fixture() {
 // format changes, run it with SAVE_STATE=format-N to add a fixture; never change one that has been released.
 func TestReleasedStatesOpen(t *testing.T) {
 	t.Parallel()
-	cluster := ownCluster(t, testcluster.APIOnly)
-	sceneOn(t, defaultCLI, cluster).create("ns", "metadata: {name: fixture}")
+	sceneOn(t, defaultCLI, shared).create("ns", "metadata: {name: fixture}")
 	if name := os.Getenv("SAVE_STATE"); strings.HasPrefix(name, "format-") {
-		s := sceneOn(t, defaultCLI, cluster)
+		s := sceneOn(t, defaultCLI, shared)
 		s.fixture()
 		s.apply()
 		s.remove("job/fixture/hook?propagationPolicy=Background")
@@ -47,7 +44,7 @@ func TestReleasedStatesOpen(t *testing.T) {
 		t.Fatal("there are no fixtures")
 	}
 	for _, state := range states {
-		s := sceneOn(t, defaultCLI, cluster)
+		s := sceneOn(t, defaultCLI, shared)
 		s.fixture()
 		s.openState(readFile(t, state))
 		s.kubectl(readFile(t, strings.TrimSuffix(state, ".tfstate")+".objects.yaml"), "create", "-f", "-")
