@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 )
 
 const (
@@ -51,4 +53,16 @@ func TestSecretOfARefusedDocumentDoesNotEscapeInItsCorrection(t *testing.T) {
 	}
 	renamed := source(t, pod("web", correctedURL+env("PASSWORD", "canary")), tokenRule)
 	plan(stored, renamed).isRefused(t, "seems to take the place")
+}
+
+func TestStoredPatchThatIsRefusedLeavesTheObjectsAsTheyWereShown(t *testing.T) {
+	s := source(t, pod("web", "image: a"))
+	s.Patches = []transform.Patch{{Target: patternOf(t, "Pod/web"), Body: `spec: {hostname: "a?b"}`}}
+	want := s.Stored().Objects[0]
+	s.Shown = s.Stored().Show(nil, nil)
+	s.Patches[0].Body = `spec: {hostname: a?b}`
+	_, err := Build(s)
+	if got := s.Objects()[want.Key]; err == nil || got == nil || !reflect.DeepEqual(got.Content, want.Content) {
+		t.Errorf("got %+v, and the error %v", got, err)
+	}
 }
