@@ -21,7 +21,7 @@ type graph struct {
 	nodes []*node
 	// declared and removed are the first nodes. They are for Plan.Declared, and for Plan.Removed and Plan.Instances.
 	declared, removed []*node
-	byID              map[ident.Key]*node // the declared ones
+	index             index // of declared
 	// cycle is a path of edges that leads back to its start, or nil.
 	cycle []*node
 }
@@ -88,16 +88,13 @@ func (a place) compare(b place) int {
 }
 
 func newGraph(p *Plan) *graph {
-	g := &graph{Plan: p, byID: make(map[ident.Key]*node, len(p.Declared))}
+	g := &graph{Plan: p, index: indexDeclared(p)}
 	for _, changes := range [][]Change{p.Changes, p.Instances} {
 		for i := range changes {
 			g.nodes = append(g.nodes, &node{change: &changes[i]})
 		}
 	}
 	g.declared, g.removed = g.nodes[:len(p.Declared)], g.nodes[len(p.Declared):]
-	for _, n := range g.declared {
-		g.byID[n.change.ID] = n
-	}
 	return g
 }
 
@@ -105,8 +102,8 @@ func newGraph(p *Plan) *graph {
 func (g *graph) find(keys []ident.Key) []*node {
 	var found []*node
 	for _, key := range keys {
-		if n := cmp.Or(g.byID[key], g.byID[key.In(g.Run.Config.Namespace)]); n != nil {
-			found = append(found, n)
+		if i, isDeclared := g.index.find(key); isDeclared {
+			found = append(found, g.declared[i])
 		}
 	}
 	return found

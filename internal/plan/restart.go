@@ -66,8 +66,8 @@ func decideRestarts(p *Plan) {
 		read := readBy(p, c, declared)
 		if restart := restartOf(p, c, read); restart.ID != "" {
 			restart.Late = slices.ContainsFunc(read, func(source Change) bool {
-				nodes := ordered().byID
-				return source.Action.Applies() && nodes[source.ID].compare(nodes[c.ID].place) >= 0
+				nodes := ordered().declared
+				return source.Action.Applies() && nodes[declared.positions[source.ID]].compare(nodes[i].place) >= 0
 			})
 			c = decideWrite(p, c.Object, restart, false)
 		}

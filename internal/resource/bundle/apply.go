@@ -23,8 +23,9 @@ func (res *Resources) Create(
 	r.PlannedRecreates = planned.Inventory.Recreate
 	// A retry goes on under the failed create's id, so that its objects stay
 	// this bundle's even if the cluster does not answer a single request.
-	failed, isRetry := res.resumes.takeHandover(config.Name)
+	handed, isRetry := res.resumes.handovers.LoadAndDelete(config.Name)
 	if isRetry {
+		failed := handed.(State)
 		// A create's plan starts every masked value at revision 1, so it cannot tell which have changed.
 		failed.Complete = false
 		r.Prior, r.ReleaseAll = failed.WithEntries(), leftAfterFailure
@@ -38,7 +39,7 @@ func (res *Resources) Create(
 		return nil, err
 	}
 	state.Inventory.CreateFailed = err != nil
-	res.resumes.noteCreated(*state)
+	res.resumes.created.Store(state.ID, *state)
 	if err != nil {
 		err = errors.Join(err, tainted.Errorf("Terraform now marks the resource as tainted."))
 	}
@@ -68,7 +69,7 @@ func (res *Resources) apply(
 	var objects []plan.Object
 	err := parallel.Recover(func() (err error) { // the retry of a create has a state to save even now
 		r.Previous = r.Prior.Config.Objects()
-		r.Body, objects, err = declare(r.Config, r.Prior, func() map[ident.Key]*input.Object { return r.Previous })
+		objects, err = declare(r, func() map[ident.Key]*input.Object { return r.Previous })
 		if err == nil {
 			objects, err = run.Observe(ctx, cluster, objects)
 		}

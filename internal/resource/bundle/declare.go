@@ -11,11 +11,12 @@ import (
 // storedObjects returns what the prior state's body declares. Building that is costly, so it is done at most once.
 type storedObjects func() map[ident.Key]*input.Object
 
-// declare pairs what a configuration declares with what its prior state recorded.
-func declare(config input.Config, prior State, stored storedObjects) (*input.Bundle, []plan.Object, error) {
+// declare pairs what a run declares, which becomes its Body, with what its prior state recorded.
+func declare(r *plan.Run, stored storedObjects) ([]plan.Object, error) {
+	config, prior := r.Config, r.Prior
 	b, err := input.Build(config.Source)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	objects := plan.Pair(config.Namespace, b.Objects, prior.Inventory.Entries)
 	plan.MarkLeftOut(config.Namespace, objects, b.LeftOut)
@@ -26,9 +27,10 @@ func declare(config input.Config, prior State, stored storedObjects) (*input.Bun
 		objects = plan.KeepWriteOnly(config.Namespace, objects)
 	}
 	if !config.HasInput() && !slices.ContainsFunc(objects, isDeclared) {
-		return nil, nil, noBody.Errorf("yaml_body and yaml_body_wo are both null, and there is no source block.")
+		return nil, noBody.Errorf("yaml_body and yaml_body_wo are both null, and there is no source block.")
 	}
-	return b, withStored(objects, stored), nil
+	r.Body = b
+	return withStored(objects, stored), nil
 }
 
 // withStored lets the objects take the secrets of their stored documents out of messages.

@@ -124,6 +124,6 @@ func (res *Resources) handOver(ctx context.Context, r *plan.Run, w *report.Warni
 			delete(failed.Objects, o.Recorded.Key.String())
 		}
 	}
-	res.resumes.handOver(cmp.Or(fresh.Name, failed.Config.Name), failed)
+	res.resumes.handovers.Store(cmp.Or(fresh.Name, failed.Config.Name), failed)
 	return nil
 }

@@ -44,117 +44,137 @@ type Planned struct {
 // Plan computes the objects attribute from the configuration and the prior
 // state alone. The cluster adds only errors and warnings.
 func (res *Resources) Plan(ctx context.Context, proposal Proposal, w *report.Warnings) (Planned, error) {
-	var found report.Warnings
-	planned, footprint, err := res.plan(ctx, proposal, &found)
-	for _, warning := range found.All() {
-		res.shown.Store(shownWarning{proposal.Config.Name, warning.Error()}, true)
+	name := proposal.Config.Name
+	v := &planning{Proposal: proposal, preview: preview{ctx, res.Cluster, &report.Warnings{}}}
+	v.failedIDs, v.failedCreate = res.resumes.failedCreates(name)
+	_, hasHandover := res.resumes.handovers.Load(name)
+	v.isRetrying = hasHandover && v.Prior == nil
+	err := v.plan(v.start())
+	for _, warning := range v.w.All() {
+		res.shown.Store(shownWarning{name, warning.Error()}, true)
 		w.Add(warning)
 	}
-	if proposal.Replacing || res.isRetrying(proposal) { // Terraform has just had a replaced resource planned as an update
-		return planned, err
+	if v.Replacing || v.isRetrying { // Terraform has just had a replaced resource planned as an update
+		return v.planned, err
 	}
-	return planned, errors.Join(res.footprints.add(footprint), err)
+	return v.planned, errors.Join(res.footprints.add(v.footprint), err)
 }
 
-func (res *Resources) plan(
-	ctx context.Context, proposal Proposal, w *report.Warnings,
-) (Planned, plan.Footprint, error) {
-	prior, planned := proposal.start()
-	failed, hasFailed := res.resumes.failedCreate(proposal.Config.Name)
-	isRetry := hasFailed && proposal.Prior == nil && !proposal.Replacing
-	r := &plan.Run{Config: proposal.Config, Prior: prior, RestartID: plannedID}
-	footprint := plan.Footprint{Bundle: r.Owner(), BodyUnknown: !proposal.SourceKnown}
-	if isRetry {
-		planned.Inventory.Fresh.Restarts, footprint.Bundle.ID = failed.OwedRestarts(), failed.ID
-	}
-	isSettled := proposal.Unchanged && prior.Complete
-	if isSettled && !proposal.needsBody() && prior.Inventory.Shown == inventory.Digest(prior.Objects) {
-		for _, entry := range prior.Inventory.Entries {
-			footprint.Declared = append(footprint.Declared, entry.Identity())
-		}
-		return Planned{Objects: prior.Objects}, footprint, nil
-	}
-	if !proposal.SourceKnown {
-		res.warnOfUnknownBody(proposal, w)
-		return planned, footprint, proposal.Config.CheckSyntax()
-	}
+// planning is one call of Plan.
+type planning struct {
+	Proposal
+	preview
+	// failedCreate is the state that a failed create of the bundle's name has left, or nil.
+	failedCreate *State
+	// failedIDs are the ids of the failed creates that a create may be the retry of.
+	failedIDs []string
+	// isRetrying is true if a failed create has just left Terraform's state, for this plan's create to resume it.
+	// An error or an interruption now would leave its objects in no state, so such a plan sends no request.
+	isRetrying bool
 
-	stored := sync.OnceValue(prior.Config.Stored)
+	planned   Planned
+	footprint plan.Footprint
+}
+
+// isRetry reports whether Terraform plans the create of a tainted resource.
+func (v *planning) isRetry() bool { return v.failedCreate != nil && v.Prior == nil && !v.Replacing }
+
+// start returns the run, and plans all that needs no body.
+func (v *planning) start() *plan.Run {
+	r := &plan.Run{Purpose: plan.Creating, Config: v.Config, Prior: State{ID: plannedID}, RestartID: plannedID}
+	switch {
+	case v.Prior != nil:
+		r.Purpose, r.Prior = plan.Updating, v.Prior.WithEntries()
+		v.planned.Inventory = new(r.Prior.Inventory)
+		v.planned.Inventory.Withheld = v.Config.WriteOnlyBody == nil
+	case !v.Replacing: // it may turn out to be the retry of a failed create
+		r.FailedCreates = v.failedIDs
+		v.planned.Inventory = &inventory.Inventory{Fresh: &inventory.Fresh{Name: v.Config.Name}}
+	}
+	v.footprint = plan.Footprint{Bundle: r.Owner(), BodyUnknown: !v.SourceKnown}
+	if v.isRetry() {
+		v.planned.Inventory.Fresh.Restarts, v.footprint.Bundle.ID = v.failedCreate.OwedRestarts(), v.failedCreate.ID
+	}
+	return r
+}
+
+func (v *planning) plan(r *plan.Run) error {
+	isSettled := v.Unchanged && r.Prior.Complete
+	if isSettled && !v.needsBody() && r.Prior.Inventory.Shown == inventory.Digest(r.Prior.Objects) {
+		for _, entry := range r.Prior.Inventory.Entries {
+			v.footprint.Declared = append(v.footprint.Declared, entry.Identity())
+		}
+		v.planned = Planned{Objects: r.Prior.Objects}
+		return nil
+	}
+	if !v.SourceKnown {
+		v.warnOfUnknownBody()
+		return v.Config.CheckSyntax()
+	}
+	stored := sync.OnceValue(r.Prior.Config.Stored)
 	previous := sync.OnceValue(func() map[ident.Key]*input.Object { return stored().ByKey() })
-	b, objects, err := declare(proposal.Config, prior, previous)
+	objects, err := declare(r, previous)
 	if err != nil {
-		return Planned{}, footprint, err
+		return err
 	}
-	planned.Objects = b.Show(previous, prior.Objects)
+	v.planned.Objects = r.Body.Show(previous, r.Prior.Objects)
+	v.listDeclared(r.Prior, objects)
+	switch {
+	case v.Replacing: // the apply plans its create like a first one, and a refusal then would follow the destroy
+		return v.checkMasking(r.Body, stored())
+	case v.isRetrying:
+		return nil
+	case isSettled && maps.Equal(v.planned.Objects, r.Prior.Objects):
+		reportManualChanges(plan.Decide(r, objects), v.w)
+		return nil
+	}
+	if err := v.checkMasking(r.Body, stored()); err != nil {
+		return err
+	}
+	r.Previous = previous()
+	if v.isRetry() {
+		r.AsRetryOf(*v.failedCreate)
+	}
+	return v.check(r, objects)
+}
+
+// listDeclared notes the declared objects wherever the plan names them, and which of them cannot be shown.
+func (v *planning) listDeclared(prior State, objects []plan.Object) {
 	for _, o := range objects {
-		if isDeclared(o) {
-			footprint.Declared = append(footprint.Declared, o.ID)
-			showIfWithheld(o, prior, planned.Objects, w)
+		if isRemoved(o) {
+			continue
+		}
+		v.footprint.Declared = append(v.footprint.Declared, o.ID)
+		for _, field := range o.Desired.UnknownFields {
+			v.w.Addf(partlyUnknown, "%s: %s", o, field)
+		}
+		switch key := o.Desired.Key.String(); {
+		case o.Desired.Withheld() && prior.Objects[key] == "":
+			v.w.Addf(withheldAndMissing, "%s", o)
+		case o.Desired.Withheld():
+			v.planned.Objects[key] = prior.Objects[key]
+		case !o.Desired.IsKnown() && !o.Desired.WriteOnly:
+			v.planned.Unknown = append(v.planned.Unknown, key)
 		}
 	}
-	planned.Unknown = reportUnknownValues(b, w)
-	if planned.Inventory != nil && planned.Inventory.Fresh != nil { // for the delete that precedes the retry of a create
-		planned.Inventory.Fresh.Keys, planned.Inventory.Fresh.KeysKnown = footprint.Declared, true
+	if handed := v.planned.Inventory; handed != nil && handed.Fresh != nil { // for the delete that precedes a retry
+		handed.Fresh.Keys, handed.Fresh.KeysKnown = v.footprint.Declared, true
 	}
-	if proposal.Replacing { // the apply plans its create like a first one, and a refusal then would follow the destroy
-		return planned, footprint, res.checkMasking(proposal, b, stored(), w)
-	}
-	if res.isRetrying(proposal) {
-		return planned, footprint, nil
-	} else if isSettled && maps.Equal(planned.Objects, prior.Objects) {
-		reportManualChanges(plan.Decide(r, objects), w)
-		return planned, footprint, nil
-	}
-
-	if err := res.checkMasking(proposal, b, stored(), w); err != nil {
-		return Planned{}, footprint, err
-	}
-	r.Body, r.Previous = b, previous()
-	if isRetry {
-		r.Purpose, r.FailedCreates = plan.Creating, []string{failed.ID}
-		r.AsRetryOf(failed)
-	} else if proposal.Prior == nil { // it may be the retry of a failed create under another name
-		r.Purpose, r.FailedCreates = plan.Creating, res.resumes.failedIDs()
-	}
-	v := preview{ctx: ctx, cluster: res.Cluster, proposal: proposal, planned: planned.Objects, w: w}
-	if hasFailed {
-		v.failedCreate = &failed
-	}
-	p, err := v.check(r, objects)
-	if p != nil {
-		planned.Inventory.Recreate, footprint.Deleted, footprint.Resumed = p.Recreates(), p.Deleted(), p.ResumedByID()
-	}
-	return planned, footprint, err
 }
 
 // checkMasking refuses only what an edit has brought, since an error here would also stop a destroy.
-func (res *Resources) checkMasking(proposal Proposal, b, stored *input.Bundle, w *report.Warnings) error {
-	isEdited := !proposal.Unchanged
-	if failed, isTainted := res.resumes.failedCreate(proposal.Config.Name); isTainted && proposal.Prior == nil {
-		stored, isEdited = failed.Config.Stored(), !failed.Config.Declares(proposal.Config.Source)
+func (v *planning) checkMasking(b, stored *input.Bundle) error {
+	isEdited := !v.Unchanged
+	if failed := v.failedCreate; failed != nil && v.Prior == nil {
+		stored, isEdited = failed.Config.Stored(), !failed.Config.Declares(v.Config.Source)
 	}
 	known, fresh := b.CheckMasking(stored)
-	w.Add(known...)
+	v.w.Add(known...)
 	if !isEdited { // state cannot tell whether a mistake in yaml_body_wo is new
-		w.Add(fresh...)
+		v.w.Add(fresh...)
 		return nil
 	}
 	return report.Join(fresh)
-}
-
-// start returns the state to plan from, and the plan as far as it needs no body.
-func (proposal Proposal) start() (State, Planned) {
-	switch {
-	case proposal.Prior != nil:
-		prior := proposal.Prior.WithEntries()
-		handed := prior.Inventory
-		handed.Withheld = proposal.Config.WriteOnlyBody == nil
-		return prior, Planned{Inventory: &handed}
-	case proposal.Replacing:
-		return State{ID: plannedID}, Planned{}
-	default: // it may turn out to be the retry of a failed create
-		return State{ID: plannedID}, Planned{Inventory: &inventory.Inventory{Fresh: &inventory.Fresh{Name: proposal.Config.Name}}}
-	}
 }
 
 // needsBody reports whether a plan must parse the body even if no argument and no object has changed.
@@ -163,22 +183,4 @@ func (proposal Proposal) needsBody() bool {
 		return e.WriteOnly || (len(e.Manual) > 0 && proposal.Config.ManualChanges != input.IgnoreManualChanges)
 	}
 	return proposal.Config.WriteOnlyBody != nil || slices.ContainsFunc(proposal.Prior.Inventory.Entries, needsDocument)
-}
-
-// isRetrying reports whether a failed create has just left Terraform's state, for this plan's create to resume it.
-// An error or an interruption now would leave its objects in no state, so such a plan sends no request.
-func (res *Resources) isRetrying(proposal Proposal) bool {
-	return proposal.Prior == nil && res.resumes.hasHandover(proposal.Config.Name)
-}
-
-// showIfWithheld shows a write-only object whose body was not handed over as it was.
-func showIfWithheld(o plan.Object, prior State, planned map[string]string, w *report.Warnings) {
-	if !o.Desired.Withheld() {
-		return
-	}
-	if key := o.Desired.Key.String(); prior.Objects[key] != "" {
-		planned[key] = prior.Objects[key]
-	} else {
-		w.Addf(withheldAndMissing, "%s", o)
-	}
 }

@@ -40,7 +40,7 @@ func (res *Resources) planDestroy(ctx context.Context, r *plan.Run, w *report.Wa
 	}
 	p, err := run.Make(ctx, cluster, r, objects)
 	if err == nil {
-		preview{ctx: ctx, cluster: cluster, w: w}.sideEffects(p)
+		preview{ctx, cluster, w}.sideEffects(p)
 	}
 	return p, err
 }

@@ -2,12 +2,11 @@ package bundle
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
@@ -16,45 +15,43 @@ import (
 
 // preview tells a user what an apply would do.
 type preview struct {
-	ctx      context.Context
-	cluster  *kube.Client // nil while the provider's configuration is unknown
-	proposal Proposal
-	// failedCreate is the state that a failed create of the bundle's name has left, or nil.
-	failedCreate *State
-	planned      map[string]string // the objects attribute
-	w            *report.Warnings
+	ctx     context.Context
+	cluster *kube.Client // nil while the provider's configuration is unknown
+	w       *report.Warnings
 }
 
-// check makes the plan that an apply would execute, and reports it. The plan is nil if none could be made.
-func (v preview) check(r *plan.Run, objects []plan.Object) (*plan.Plan, error) {
+// check makes the plan that an apply would execute, and reports it.
+func (v *planning) check(r *plan.Run, objects []plan.Object) error {
 	if err := checkArguments(plan.Decide(r, objects), v.w); err != nil {
-		return nil, err
+		return err
 	}
-	r.Offline = v.cluster == nil || !v.proposal.Known
+	r.Offline = v.cluster == nil || !v.Known
 	p, err := v.make(r, objects)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	v.changes(p)
-	reportRestarts(p, v.proposal.Known, v.w)
+	v.planned.Inventory.Recreate = p.Recreates()
+	v.footprint.Deleted, v.footprint.Resumed = p.Deleted(), p.ResumedByID()
+	reportChanges(p, v.failedCreate != nil, v.w)
+	reportRestarts(p, v.Known, v.w)
 	reportSkipped(p, v.w)
 	v.review(p)
 	reportManualChanges(p, v.w)
 	v.status(p)
 	switch {
-	case !v.proposal.Known: // an unknown argument may lift the other refusals
-		return p, report.Join(p.Problems(plan.StopsPlan, plan.StopsPlan))
+	case !v.Known: // an unknown argument may lift the other refusals
+		return report.Join(p.Problems(plan.StopsPlan, plan.StopsPlan))
 	case r.Offline:
-		return p, report.Join(p.Problems(plan.StopsEdit, plan.StopsPlan))
+		return report.Join(p.Problems(plan.StopsEdit, plan.StopsPlan))
 	}
 	v.sideEffects(p)
 	v.ignoredPaths(p)
 	reportRemovals(p, v.w)
 	findings := p.Findings()
-	for _, problem := range report.Problems(v.takeovers(p), plan.Unreadable) {
+	for _, problem := range report.Problems(v.takeovers(p, v.planned.Objects), plan.Unreadable) {
 		findings = append(findings, plan.Refusal(problem))
 	}
-	return p, v.refuse(findings)
+	return v.refuse(findings)
 }
 
 func (v preview) make(r *plan.Run, objects []plan.Object) (*plan.Plan, error) {
@@ -79,7 +76,7 @@ func (v preview) make(r *plan.Run, objects []plan.Object) (*plan.Plan, error) {
 }
 
 // refuse returns the refusals that fail the plan, and warns of those that are left to the apply.
-func (v preview) refuse(findings []plan.Finding) error {
+func (v *planning) refuse(findings []plan.Finding) error {
 	var failures []*report.Problem
 	mildestFailure := v.mildestFailure()
 	for _, finding := range findings {
@@ -97,9 +94,9 @@ func (v preview) refuse(findings []plan.Finding) error {
 }
 
 // mildestFailure goes by whether the configuration was edited. One that a failed apply has already stored was not.
-func (v preview) mildestFailure() plan.Severity {
+func (v *planning) mildestFailure() plan.Severity {
 	unfinished := v.failedCreate
-	if prior := v.proposal.Prior; prior != nil {
+	if prior := v.Prior; prior != nil {
 		unfinished = nil
 		isImport := slices.ContainsFunc(prior.Inventory.Entries, func(e inventory.Entry) bool { return e.Imported })
 		if !prior.Complete && !isImport {
@@ -107,64 +104,36 @@ func (v preview) mildestFailure() plan.Severity {
 		}
 	}
 	switch {
-	case unfinished != nil && (v.proposal.Unchanged || unfinished.Config.Declares(v.proposal.Config.Source)):
+	case unfinished != nil && (v.Unchanged || unfinished.Config.Declares(v.Config.Source)):
 		return plan.StopsPlan
-	case v.proposal.Unchanged:
+	case v.Unchanged:
 		return plan.StopsFinishedBundle
 	default:
 		return plan.StopsEdit
 	}
 }
 
-// changes warns of all that Terraform would show as a mere update.
-func (v preview) changes(p *plan.Plan) {
-	w, resumes := v.w, v.failedCreate != nil
-	w.Add(p.Problems(plan.Warning, plan.Warning)...)
-	for _, c := range p.Changes {
-		resumes = resumes || plan.Resumes(p.Run, c)
-		for _, conflict := range c.TakesFields {
-			w.Addf(willTakeFields, "%s: %s, from %s", c.Name(), conflict.Field, conflict.Manager)
-		}
-		switch {
-		case c.Intent() == plan.Delete:
-			w.Addf(willDelete, "%s", c.Name())
-		case c.RunsAgain(): // reportRestarts names it
-		case c.Action == plan.Recreate && c.RunsAsHook():
-			w.Addf(willRunHooks, "%s: %s", c.Name(), c.Reason)
-		case c.Action == plan.Recreate:
-			w.Addf(willRecreate, "%s: %s", c.Name(), c.Reason)
-		case c.MayRecreate:
-			w.Addf(mayRecreate, "%s", c.Name())
-		case c.Action == plan.Succeed && p.Run.Purpose == plan.Creating:
-			w.Addf(willSucceed(p.Run), "%s: %s", c.Name(), plan.DescribeOwner(c.Live.Meta))
-		}
-		reportLeaving(c, w)
-		for _, line := range dataThatGoesWith(c) {
-			w.Addf(losesData, "%s", line)
+// status says why a plan changes the status attribute and nothing else, if it does.
+func (v *planning) status(p *plan.Plan) {
+	if !v.Unchanged || !maps.Equal(v.planned.Objects, v.Prior.Objects) {
+		return
+	}
+	r, hasWrongMarks := p.Run, false
+	for _, c := range p.Declared {
+		for _, fault := range plan.WrongMarks(r, c.Object) {
+			v.w.Addf(marksAreWrong, "%s: %s", c.Name(), fault)
+			hasWrongMarks = true
 		}
 	}
-	if resumes && p.Run.Purpose == plan.Creating {
-		w.Addf(willResume(len(p.Recreates()) > 0), lastCreateFailed)
+	switch hasFinished := r.Prior.Inventory.Shown != ""; {
+	case !hasFinished:
+		v.w.Addf(onlyStatus, "The last apply did not finish. "+
+			"An update writes what is left, waits for the objects again, and prunes.")
+	case v.cluster == nil:
+		v.w.Addf(onlyStatus, "The provider's configuration is not known yet, so the cluster may be replaced. "+
+			"The apply creates any objects that it then lacks.")
+	case !hasWrongMarks:
+		v.w.Addf(onlyStatus, "An earlier refresh found the bundle's labels changed, or had no cluster to ask. "+
+			"The apply checks every object, and waits for them again.")
 	}
-}
-
-// reportLeaving warns of an object that leaves the bundle and stays in the cluster.
-func reportLeaving(c plan.Change, w *report.Warnings) {
-	switch c.Action {
-	case plan.Release:
-		w.Addf(willRelease, "%s: %s", c.Name(), c.Reason)
-	case plan.HandOver:
-		w.Addf(willHandOver, "%s: %s", c.Name(), c.Reason)
-	}
-}
-
-// dataThatGoesWith names the objects outside the bundle that hold data, and are deleted with one of its objects.
-func dataThatGoesWith(c plan.Change) []string {
-	var lines []string
-	for _, key := range c.Losses {
-		if kinds.HoldsData(key.GroupKind()) {
-			lines = append(lines, fmt.Sprintf("%s, which goes with %s", key, c.Name()))
-		}
-	}
-	return lines
 }

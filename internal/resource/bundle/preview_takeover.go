@@ -12,7 +12,7 @@ import (
 )
 
 // takeovers lists the existing objects that the bundle will take, and what that will change in them.
-func (v preview) takeovers(p *plan.Plan) error {
+func (v preview) takeovers(p *plan.Plan, planned map[string]string) error {
 	var taken, refused []plan.Change
 	for _, c := range p.Declared {
 		switch c.Ownership {
@@ -27,7 +27,7 @@ func (v preview) takeovers(p *plan.Plan) error {
 	}
 	compared := slices.Concat(taken, refused)
 	differ, err := parallel.Collect(v.cluster.Parallelism(), compared, func(c plan.Change) (bool, error) {
-		lines, err := v.differences(p.Run, c)
+		lines, err := v.differences(p.Run, c, planned[c.Desired.Key.String()])
 		for _, line := range lines {
 			v.w.Addf(willDiffer, "%s: %s", c.Name(), line)
 		}
@@ -41,14 +41,14 @@ func (v preview) takeovers(p *plan.Plan) error {
 }
 
 // differences says what applying an object would change.
-func (v preview) differences(r *plan.Run, c plan.Change) ([]string, error) {
+func (v preview) differences(r *plan.Run, c plan.Change, planned string) ([]string, error) {
 	if c.Desired.WriteOnly {
 		return []string{"is write-only, and is applied without a comparison"}, nil
 	}
 	if !c.Desired.IsKnown() {
 		return []string{"is not known until apply"}, nil
 	}
-	comparison, planned := run.Compare(v.ctx, v.cluster, r, c), v.planned[c.Desired.Key.String()]
+	comparison := run.Compare(v.ctx, v.cluster, r, c)
 	if comparison.Err != nil {
 		return nil, c.Failure(plan.Unreadable, comparison.Err)
 	}

@@ -16,38 +16,27 @@ var partlyUnknown = report.Topic{
 		"The apply checks them before it writes anything.",
 }
 
-// reportUnknownValues returns the keys of the objects that cannot be shown yet.
-func reportUnknownValues(b *input.Bundle, w *report.Warnings) (keys []string) {
-	for _, o := range b.Objects {
-		for _, field := range o.UnknownFields {
-			w.Addf(partlyUnknown, "%s: %s", o, field)
-		}
-		if !o.IsKnown() && !o.WriteOnly {
-			keys = append(keys, o.Key.String())
-		}
+func (v *planning) warnOfUnknownBody() {
+	const cannotList = "The bundle's content is not known until apply, so this plan cannot list "
+	config, hasObjects := v.Config, v.Prior != nil || v.failedCreate != nil
+	if v.Prior != nil && len(v.Prior.Objects) > 0 {
+		v.w.Addf(mayDelete, cannotList+"what changes. It has %d objects now.", len(v.Prior.Objects))
 	}
-	return keys
-}
-
-func (res *Resources) warnOfUnknownBody(p Proposal, w *report.Warnings) {
-	const cannotList = "The bundle's content is not known until apply, so this plan cannot list what "
-	if p.Prior != nil && len(p.Prior.Objects) > 0 {
-		w.Addf(mayDelete, cannotList+"changes. It has %d objects now.", len(p.Prior.Objects))
+	if config.Adopt.TakesUnowned() {
+		v.w.Addf(mayTakeOver, cannotList+"what adopt = %q takes.", config.Adopt)
 	}
-	if p.Config.Adopt.TakesUnowned() {
-		w.Addf(mayTakeOver, cannotList+"adopt = %q takes.", p.Config.Adopt)
+	if v.Prior != nil && hasHooksToRun(*v.Prior) {
+		v.w.Addf(mayRunHooks, cannotList+"them.")
 	}
-	warnOfUnknownHooks(p, w)
-	failed, isRetry := res.resumes.failedCreate(p.Config.Name)
-	if len(p.Config.Triggers)+len(p.Config.RestartOnChange) > 0 && (isRetry || p.Prior != nil) {
-		w.Addf(mayRestart, cannotList+"triggers and restart_on_change restart.")
+	if hasObjects && len(config.Triggers)+len(config.RestartOnChange) > 0 {
+		v.w.Addf(mayRestart, cannotList+"what triggers and restart_on_change restart.")
 	}
-	if isRetry && p.Prior == nil {
-		recreates := len(p.Config.Recreate)+len(p.Config.Triggers) > 0 || hasHooksToRun(failed)
-		w.Addf(willResume(recreates), lastCreateFailed)
+	if v.failedCreate != nil && v.Prior == nil {
+		recreates := len(config.Recreate)+len(config.Triggers) > 0 || hasHooksToRun(*v.failedCreate)
+		v.w.Addf(willResume(recreates), lastCreateFailed)
 	}
-	if len(p.Config.Recreate) > 0 && (isRetry || p.Prior != nil) {
-		w.Addf(mayRecreate, cannotList+"recreate deletes.")
+	if hasObjects && len(config.Recreate) > 0 {
+		v.w.Addf(mayRecreate, cannotList+"what recreate deletes.")
 	}
 }
 
@@ -59,11 +48,4 @@ func hasHooksToRun(state State) bool {
 	}
 	runs := func(o *input.Object) bool { return hooks.Runs(o.Content) }
 	return slices.ContainsFunc(state.Config.Stored().Objects, runs)
-}
-
-// warnOfUnknownHooks is for a plan that does not have the body.
-func warnOfUnknownHooks(p Proposal, w *report.Warnings) {
-	if p.Prior != nil && hasHooksToRun(*p.Prior) {
-		w.Addf(mayRunHooks, "The bundle's content is not known until apply, so this plan cannot list them.")
-	}
 }

@@ -18,7 +18,7 @@ var refreshPace = kube.Pace{Gap: 15 * time.Millisecond}
 // Read looks for drift. Its state is that of a plan which is not executed.
 func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings) (State, error) {
 	if prior.Inventory.CreateFailed {
-		res.resumes.noteFailedCreate(prior)
+		res.resumes.failed.Store(prior.ID, prior)
 	}
 	state := prior.WithEntries()
 	if res.Cluster == nil {
