@@ -11,8 +11,8 @@ import (
 )
 
 func TestOwnership(t *testing.T) {
-	retryOf := func(id string) fact { return func(_ *Object, p *Policy) { p.FailedCreates = []string{id} } }
-	takenFromEarlier := func(o *Object, _ *Policy) { o.Recorded.TakenFrom = "earlier" }
+	retryOf := func(id string) fact { return func(_ *Object, run *Run) { run.FailedCreates = []string{id} } }
+	takenFromEarlier := func(o *Object, _ *Run) { o.Recorded.TakenFrom = "earlier" }
 	for _, c := range []struct {
 		object string
 		facts  facts
@@ -27,13 +27,13 @@ func TestOwnership(t *testing.T) {
 		{"carries the id of the failed create that is retried", facts{sameName, retryOf("earlier")}, Owned},
 		{"was released by another bundle since we recorded it", facts{recorded, markedBy("", "billing")}, Foreign},
 
-		{"was released under our name", facts{released}, Released},
+		{"was released under our name", facts{wasReleased}, Released},
 		{"is from a create of our name that did not finish", facts{unfinished}, Resumed},
 		{"still carries the id that it was being taken from", facts{recorded, sameName, takenFromEarlier}, Resumed},
 
 		{"names us as its successor", facts{sameName, successor("ours")}, Predecessor},
 		{"named us as its successor, and now another", facts{succeeded, successor("third")}, Predecessor},
-		{"named us as its successor, and its owner has kept it", facts{succeeded, released}, Released},
+		{"named us as its successor, and its owner has kept it", facts{succeeded, wasReleased}, Released},
 		{"names us as its successor, under adopt = always", facts{succeeded, adopt(input.AdoptAlways)}, Adoptable},
 
 		{"carries our name and another id", facts{sameName}, SameName},
@@ -52,16 +52,16 @@ func TestOwnership(t *testing.T) {
 		{"is another bundle's, under adopt = unowned", facts{others, adopt(input.AdoptUnowned)}, Foreign},
 		{"is another bundle's, under adopt = always", facts{others, adopt(input.AdoptAlways)}, Adoptable},
 	} {
-		policy, objects := scenario(object(configMap, c.facts...))
-		expect(t, "an object that "+c.object, policy.Ownership(objects[0]).String(), c.want.String())
+		run, objects := scenario(object(configMap, c.facts...))
+		expect(t, "an object that "+c.object, ownershipOf(run, objects[0]).String(), c.want.String())
 	}
 }
 
 func TestDeclaredObjects(t *testing.T) {
-	newManager := func(_ *Object, p *Policy) { p.Config.FieldManager = "second" }
-	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
-	wasPlain := func(o *Object, _ *Policy) { o.Recorded.WriteOnly = false }
-	isPlain := func(o *Object, _ *Policy) { o.Desired.WriteOnly = false }
+	newManager := func(_ *Object, run *Run) { run.Config.FieldManager = "second" }
+	newVersion := func(_ *Object, run *Run) { run.Config.WriteOnlyVersion = new("2") }
+	wasPlain := func(o *Object, _ *Run) { o.Recorded.WriteOnly = false }
+	isPlain := func(o *Object, _ *Run) { o.Desired.WriteOnly = false }
 	const foreign = "Refuse: Objects exist and are not this bundle's: " + configMap + ": "
 	for _, c := range []struct {
 		object string
@@ -72,7 +72,7 @@ func TestDeclaredObjects(t *testing.T) {
 		{"is of a kind that is not served", facts{declared, notServed}, "Create"},
 		{"is as it was applied", facts{installed}, "None"},
 		{"has been deleted", facts{declared, recorded}, "Create"},
-		{"is terminating", facts{installed, terminating}, "Create"},
+		{"is terminating", facts{installed, isTerminating}, "Create"},
 		{"was edited in the body", facts{installed, edited}, "Update"},
 		{"has drifted", facts{installed, drifted}, "Update"},
 		{"was missing at the last refresh", facts{installed, missed}, "Update"},
@@ -90,10 +90,10 @@ func TestDeclaredObjects(t *testing.T) {
 		{"has a field that is no longer ignored", facts{installed, sizeWasIgnored}, "Update"},
 
 		{"was imported", facts{declared, imported, exists}, "Adopt"},
-		{"was released under our name", facts{declared, released}, "Adopt"},
+		{"was released under our name", facts{declared, wasReleased}, "Adopt"},
 		{"is from an unfinished create", facts{declared, unfinished, creating}, "Adopt"},
 		{"a create finds with a finished bundle of its name", facts{declared, sameName, creating}, "Succeed"},
-		{"an update finds with such a bundle", facts{declared, sameName}, "Refuse: " + NameTakenSummary + "..."},
+		{"an update finds with such a bundle", facts{declared, sameName}, "Refuse: ...of the same name: ..."},
 		{"awaits its handover", facts{declared, succeeded, renamed}, "None"},
 		{"awaits its handover, and was edited", facts{declared, succeeded, edited}, "Succeed"},
 		{"awaits its handover to another", facts{declared, succeeded, successor("third")}, "Succeed"},
@@ -101,7 +101,7 @@ func TestDeclaredObjects(t *testing.T) {
 		{"is in no bundle", facts{declared, exists}, foreign + "is in no bundle"},
 		{"is another's", facts{declared, others}, foreign + `belongs to bundle "billing" (id theirs)`},
 		{"was another's", facts{declared, markedBy("", "billing")}, foreign + `was released by bundle "billing"`},
-		{"is another's, and terminating", facts{declared, others, terminating}, "Create"},
+		{"is another's, and terminating", facts{declared, others, isTerminating}, "Create"},
 
 		{"is write-only and as applied", facts{installed, writeOnly, edited}, "None"},
 		{"is write-only, with a new version", facts{installed, writeOnly, newVersion}, "Update"},
@@ -119,11 +119,11 @@ func TestDeclaredObjects(t *testing.T) {
 }
 
 func TestJobThatHasDeletedItself(t *testing.T) {
-	leftAndCameBack := func(o *Object, p *Policy) {
+	leftAndCameBack := func(o *Object, run *Run) {
 		o.Recorded.Document = digestOfJob(o.Desired)
-		delete(p.Previous, o.ID)
+		delete(run.Previous, o.ID)
 	}
-	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
+	newVersion := func(_ *Object, run *Run) { run.Config.WriteOnlyVersion = new("2") }
 	for _, c := range []struct {
 		when       string
 		job, other facts
@@ -139,32 +139,40 @@ func TestJobThatHasDeletedItself(t *testing.T) {
 		{"it is write-only, with a new version", facts{writeOnly, newVersion}, facts{ours}, "Create"},
 		{"its write-only body is withheld", facts{writeOnly, withheld, newVersion}, facts{ours}, "None"},
 		{"it moves to yaml_body", facts{writeOnly, becomesPlain, newVersion}, facts{ours}, "None"},
-		{"it moves as it goes", facts{ours, terminating, writeOnly, becomesPlain}, facts{ours}, "None"},
+		{"it moves as it goes", facts{ours, isTerminating, writeOnly, becomesPlain}, facts{ours}, "None"},
 		{"it moves to yaml_body_wo", facts{becomesWriteOnly, newVersion}, facts{ours}, "None"},
 		{"it moves there with changes", facts{becomesWriteOnly, edited}, facts{ours}, "Create"},
 		{"it moved there in a failed update", facts{leftAndCameBack, becomesWriteOnly}, facts{ours}, "None"},
 		{"it was seen to fail", facts{pending}, facts{ours}, "Create"},
 		{"the cluster has been emptied", nil, nil, "Create"},
 	} {
-		set := decide(
+		p := decide(
 			object("Job.batch/prod/hook", declared, recorded, selfDeleting, both(c.job...)),
 			object(configMap, declared, recorded, both(c.other...)))
-		expect(t, "when "+c.when, verdict(set.Declared[0]), c.want)
+		expect(t, "when "+c.when, verdict(p.Declared[0]), c.want)
 	}
 }
 
-func becomesWriteOnly(o *Object, _ *Policy) { o.Desired.WriteOnly, o.Desired.HasSecrets = true, true }
+func becomesWriteOnly(o *Object, _ *Run) { o.Desired.WriteOnly, o.Desired.HasSecrets = true, true }
 
-func becomesPlain(o *Object, _ *Policy) { o.Desired.WriteOnly = false }
+func becomesPlain(o *Object, _ *Run) { o.Desired.WriteOnly = false }
 
 func TestJobThatGoesWhileItMovesDoesNotRunAgain(t *testing.T) {
-	set := decide(object("Job.batch/prod/hook", installed, selfDeleting, writeOnly, becomesPlain))
-	c := set.Declared[0]
-	expect(t, "while it is there", verdict(c), "Update")
-	expect(t, "after a conflict", verdict(set.DecideAgain(c, c.Live.Ref.Observed(nil))), "None")
-	if NextState(set, nil, nil, false).Inventory.Entries[0].Pending {
+	p := planOf(object("Job.batch/prod/hook", installed, selfDeleting, writeOnly, becomesPlain, applying))
+	expect(t, "while it is there", verdicts(p.Changes), "Update")
+	expect(t, "after a conflict", verdicts(afterLostRace(p).Changes), "None")
+	if NextState(p, nil, nil, false).Inventory.Entries[0].Pending {
 		t.Error("an apply that never reached it has left it pending")
 	}
+}
+
+// afterLostRace returns the next round of a plan whose first op has found its object as the facts describe it.
+func afterLostRace(p *Plan, now ...fact) *Plan {
+	op := p.Schedule[0][0]
+	run, objects := p.After([]Outcome{{Op: op, WriteResult: WriteResult{Err: api.ErrStale}}})
+	live := dependent(op.Change.ID.String(), both(now...)).Observation
+	objects, _ = Observed(objects, map[api.Target]api.Observation{op.Change.Target(): live})
+	return makeWith(run, objects, Evidence{})
 }
 
 func TestWhatComesWithANamespaceIsAdoptedOnlyWithIt(t *testing.T) {
@@ -174,7 +182,7 @@ func TestWhatComesWithANamespaceIsAdoptedOnlyWithIt(t *testing.T) {
 }
 
 func TestRemovedObjects(t *testing.T) {
-	releaseAll := func(_ *Object, p *Policy) { p.ReleaseAll = "all stay" }
+	releaseAll := func(_ *Object, run *Run) { run.ReleaseAll = "all stay" }
 	for _, c := range []struct {
 		object string
 		facts  facts
@@ -182,7 +190,7 @@ func TestRemovedObjects(t *testing.T) {
 	}{
 		{"is ours", facts{removed}, "Delete"},
 		{"has lost its label", facts{recorded, exists}, "Delete"},
-		{"is already terminating", facts{removed, terminating}, "Delete"},
+		{"is already terminating", facts{removed, isTerminating}, "Delete"},
 		{"cannot be observed in a plan", facts{recorded, unobserved}, "Delete"},
 
 		{"has gone", facts{recorded}, "Forget"},
@@ -216,7 +224,7 @@ const (
 )
 
 func TestRemovedObjectsThatOthersNeed(t *testing.T) {
-	sameUID := func(o *Object, _ *Policy) { o.Live.Meta.UID = "Event/prod/e" }
+	sameUID := func(o *Object, _ *Run) { o.Live.Meta.UID = "Event/prod/e" }
 	const needed = "Release: " + widget + " needs it"
 	for _, c := range []struct {
 		when    string
@@ -291,12 +299,16 @@ func TestDecidingAgainAfterAConflict(t *testing.T) {
 		{"a delete of what was touched", facts{removed}, facts{ours, touched}, "Delete"},
 		{"a delete of what was taken", facts{removed}, facts{others}, "Forget: belongs..."},
 		{"a delete of what was annotated", facts{removed}, facts{ours, helmKeeps}, "Release..."},
-		{"a release whose reason has gone", facts{removed, helmKeeps}, facts{ours}, "Release..."},
 	} {
-		set := decide(object(configMap, c.before...))
-		_, now := scenario(object(configMap, c.after...))
-		expect(t, c.what, verdict(set.DecideAgain(set.All()[0], now[0].Live)), c.want)
+		p := planOf(object(configMap, applying, both(c.before...)))
+		expect(t, c.what, verdicts(afterLostRace(p, c.after...).Changes), c.want)
 	}
+}
+
+func TestReleaseWhoseReasonHasGoneIsPutToTheGuards(t *testing.T) {
+	p := afterLostRace(planOf(object(claim, removed, helmKeeps, applying)), ours)
+	expect(t, "the claim", verdicts(p.Changes), "Refuse: Refusing to delete volumes and claims...")
+	expect(t, "the schedule", printed(p.Schedule), "")
 }
 
 func TestUnreadableObjectsFailUnlessTheBundleMayRepairTheirAPI(t *testing.T) {
@@ -306,10 +318,10 @@ func TestUnreadableObjectsFailUnlessTheBundleMayRepairTheirAPI(t *testing.T) {
 }
 
 func TestUnrecordedObjectsThatCarryOurID(t *testing.T) {
-	policy, inventoried := scenario(object(configMap, removed))
-	owned := func(o *Object, _ *Policy) { o.Live.Meta.OwnerReferences = []metav1.OwnerReference{{}} }
-	byKubectl := func(o *Object, _ *Policy) { o.Live.Meta.ManagedFields[0].Manager = "kubectl" }
-	byController := func(o *Object, _ *Policy) { o.Live.Meta.ManagedFields = nil }
+	run, inventoried := scenario(object(configMap, removed))
+	owned := func(o *Object, _ *Run) { o.Live.Meta.OwnerReferences = []metav1.OwnerReference{{}} }
+	byKubectl := func(o *Object, _ *Run) { o.Live.Meta.ManagedFields[0].Manager = "kubectl" }
+	byController := func(o *Object, _ *Run) { o.Live.Meta.ManagedFields = nil }
 	_, found := scenario(
 		object(configMap, ours), object("Secret/prod/made", ours),
 		object("Pod/prod/owned", ours, owned), object("Secret/prod/copied-labels", ours, byController),
@@ -318,7 +330,7 @@ func TestUnrecordedObjectsThatCarryOurID(t *testing.T) {
 	for _, o := range found {
 		marked = append(marked, o.Live)
 	}
-	made, copies := policy.Unrecorded(inventoried, marked)
+	made, copies := SortUnrecorded(run, inventoried, marked)
 	expect(t, "made by the bundle", fmt.Sprint(made), "[Secret/prod/made]")
 	expect(t, "copies", fmt.Sprint(copies), "[ConfigMap/restored/app Secret/prod/exported]")
 }
@@ -327,20 +339,20 @@ func TestQuickDriftCheck(t *testing.T) {
 	for _, c := range []struct {
 		object string
 		facts  facts
-		want   Finding
+		want   standing
 	}{
-		{"has its stamp", facts{installed}, AsApplied},
-		{"was touched", facts{installed, touched}, MayDiffer},
-		{"is write-only", facts{installed, writeOnly, touched}, AsApplied},
-		{"was imported", facts{imported, exists, touched}, AsApplied},
-		{"has gone", facts{recorded}, Deleted},
-		{"is going", facts{installed, terminating}, BeingDeleted},
-		{"was taken", facts{recorded, others}, TakenByOther},
-		{"has deleted itself", facts{declared, recorded, selfDeleting}, JobCompleted},
-		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, Deleted},
+		{"has its stamp", facts{installed}, unchanged},
+		{"was touched", facts{installed, touched}, mayDiffer},
+		{"is write-only", facts{installed, writeOnly, touched}, unchanged},
+		{"was imported", facts{imported, exists, touched}, unchanged},
+		{"has gone", facts{recorded}, deleted},
+		{"is going", facts{installed, isTerminating}, beingDeleted},
+		{"was taken", facts{recorded, others}, takenByOther},
+		{"has deleted itself", facts{declared, recorded, selfDeleting}, jobCompleted},
+		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, deleted},
 	} {
-		policy, objects := scenario(object("Job.batch/prod/app", c.facts...))
-		if got := policy.QuickDriftCheck(objects[0], false); got != c.want {
+		run, objects := scenario(object("Job.batch/prod/app", c.facts...))
+		if got := checkMetadata(run, objects[0], false); got != c.want {
 			t.Errorf("an object that %s: got %d, want %d", c.object, got, c.want)
 		}
 	}

@@ -51,14 +51,15 @@ func TestDocumentsAgainstTheBundlesCRD(t *testing.T) {
 			presence, live = installed, store(tc.live)
 		}
 		crd := storeDefinition(only(strictStore))
-		set := decide(object(storeCRD, installed, declares(crd)),
+		run, objects := scenario(object(storeCRD, installed, declares(crd)),
 			object(ownStore, presence, declares(store("spec: "+tc.spec)), both(tc.facts...)))
-		checks := set.CheckDocuments(set.Declared[0], crd, true)
+		p := Decide(run, objects)
+		checks := p.CheckDocuments(p.Declared[0], crd, true)
 		if found := checks[key(ownStore)]; found.MayBeExcused() {
 			found.NeverMutated, found.Live = !tc.mayBeMutated, live
 			checks[key(ownStore)] = found
 		}
-		c := Refine(set, Evidence{Documents: checks}).Declared[1]
+		c := makeWith(run, objects, Evidence{Documents: checks}).Declared[1]
 		expect(t, tc.name, findings(c), tc.want)
 		if isRefused := c.Action == Refuse; isRefused != strings.HasPrefix(tc.want, "misfit") {
 			t.Errorf("%s: the action is %s", tc.name, c.Action)
@@ -67,9 +68,9 @@ func TestDocumentsAgainstTheBundlesCRD(t *testing.T) {
 }
 
 func TestDocumentsOfANewCRDAreCheckedWithoutACluster(t *testing.T) {
-	set := decide(object(storeCRD, declared, unobserved, declares(storeDefinition(only(strictStore)))),
+	p := planOf(object(storeCRD, declared, unobserved, offline, declares(storeDefinition(only(strictStore)))),
 		object(ownStore, declared, unobserved, declares(store("spec: {sise: 1}"))))
-	expect(t, "the findings", findings(Refine(set, WithoutCluster(set)).Declared[1]),
+	expect(t, "the findings", findings(p.Declared[1]),
 		"misfit: spec.sise is not a field | possible: spec.tier is required")
 }
 

@@ -34,21 +34,21 @@ func fields(text string) (content map[string]any) {
 }
 
 func nowDeclares(text string) fact {
-	return func(o *Object, _ *Policy) { o.Desired.Content = fields(text) }
+	return func(o *Object, _ *Run) { o.Desired.Content = fields(text) }
 }
 
 func wasDeclared(text string) fact {
-	return func(o *Object, p *Policy) { p.Previous[o.ID].Content = fields(text) }
+	return func(o *Object, run *Run) { run.Previous[o.ID].Content = fields(text) }
 }
 
 func ignores(path string) fact {
-	return func(o *Object, _ *Policy) { o.Desired.Ignored = append(o.Desired.Ignored, fieldpath.MustParse(path)) }
+	return func(o *Object, _ *Run) { o.Desired.Ignored = append(o.Desired.Ignored, fieldpath.MustParse(path)) }
 }
 
 // owns adds a managedFields entry. manager may go on with "/subresource", or with "!" for a server-side apply.
 // Each path reads like "spec.env[name=A].value", where a final dot stands for the mapping or the entry itself.
 func owns(manager string, paths ...string) fact {
-	return func(o *Object, _ *Policy) {
+	return func(o *Object, _ *Run) {
 		var owned map[string]any
 		for _, path := range paths {
 			var steps []string
@@ -178,32 +178,32 @@ func TestWhatLeavesTheDocumentLeavesTheCluster(t *testing.T) {
 			"data.b from kubectl",
 		},
 	} {
-		set := decide(object(deployment, installed, both(c.facts...)))
-		expect(t, name, describeRemovals(set.Policy.Removals(set.Declared[0])), c.want)
+		p := decide(object(deployment, installed, both(c.facts...)))
+		expect(t, name, describeRemovals(Removals(p.Run, p.Declared[0])), c.want)
 	}
 }
 
 func TestPortWithoutAProtocolIsNotItsUDPTwin(t *testing.T) {
-	both := func(o *Object, _ *Policy) {
+	both := func(o *Object, _ *Run) {
 		o.Live.Meta.ManagedFields = append(o.Live.Meta.ManagedFields, metav1.ManagedFieldsEntry{
 			Manager: "kubectl", FieldsV1: metav1.NewFieldsV1(`{"f:ports": {
 				"k:{\"port\":53,\"protocol\":\"TCP\"}": {}, "k:{\"port\":53,\"protocol\":\"UDP\"}": {}}}`),
 		})
 	}
-	set := decide(object(deployment, installed, both,
+	p := decide(object(deployment, installed, both,
 		wasDeclared("ports: [{port: 53}, {port: 53, protocol: UDP}]"), nowDeclares("ports: [{port: 53}]")))
-	expect(t, "the removals", describeRemovals(set.Policy.Removals(set.Declared[0])),
+	expect(t, "the removals", describeRemovals(Removals(p.Run, p.Declared[0])),
 		"ports[port=53,protocol=UDP] from kubectl")
 }
 
 func TestWithoutForceConflictsNoFieldIsTakenToRemoveIt(t *testing.T) {
-	polite := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
+	polite := func(_ *Object, run *Run) { run.Config.ForceConflicts = false }
 	for manager, want := range map[string]string{
 		"kubectl-edit":            "Refuse: Fields belong...spec.size has left the body, and belongs to kubectl-edit",
 		"kube-controller-manager": "Update",
 	} {
-		set := decide(object(deployment, installed, polite, nowDeclares("spec: {}"), owns(manager, "spec.size")))
-		expect(t, manager, verdicts(set.Declared), want)
+		p := decide(object(deployment, installed, polite, nowDeclares("spec: {}"), owns(manager, "spec.size")))
+		expect(t, manager, verdicts(p.Declared), want)
 	}
 }
 
@@ -215,10 +215,10 @@ func TestRetryRemovesWhatTheFailedUpdateWasTo(t *testing.T) {
 	if err = cmp.Or(err, decodeErr); err != nil {
 		t.Fatal(err)
 	}
-	afterFailure := func(o *Object, _ *Policy) { o.Recorded = &stored.Entries[0] }
+	afterFailure := func(o *Object, _ *Run) { o.Recorded = &stored.Entries[0] }
 	for body, want := range map[string]string{"spec: {}": "spec.size from kubectl-edit", "spec: {size: 1}": ""} {
 		retry := decide(object(deployment, installed, afterFailure, wasDeclared("spec: {}"), nowDeclares(body), taken))
-		expect(t, body, describeRemovals(retry.Policy.Removals(retry.Declared[0])), want)
+		expect(t, body, describeRemovals(Removals(retry.Run, retry.Declared[0])), want)
 	}
 }
 
@@ -264,28 +264,28 @@ func TestWhatCountsAsAManualChange(t *testing.T) {
 			both(owns("kubectl-set", "spec.env[name=B].", "spec.env[name=B].value"), ignores("spec.env[name=B]")), "",
 		},
 	} {
-		policy, objects := scenario(object(deployment, installed, c.fact))
+		run, objects := scenario(object(deployment, installed, c.fact))
 		var found []string
-		for _, field := range policy.ManualCandidates(objects[0]) {
+		for _, field := range ManualCandidates(run, objects[0]) {
 			found = append(found, field.Place.String()+" by "+field.Manager)
 		}
 		expect(t, name, strings.Join(found, "; "), c.want)
-		if c.want != "" && policy.ManualStamp(objects[0]) == "" {
+		if c.want != "" && manualStampOf(run, objects[0]) == "" {
 			t.Errorf("%s: a refresh would not look for it", name)
 		}
 	}
 }
 
 func TestRestartedRolloutCostsARefreshNothing(t *testing.T) {
-	policy, objects := scenario(object(deployment, installed, owns("kubectl-rollout",
+	run, objects := scenario(object(deployment, installed, owns("kubectl-rollout",
 		"spec.template.metadata.annotations.",
 		`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`)))
-	expect(t, "the stamp", policy.ManualStamp(objects[0]), "")
+	expect(t, "the stamp", manualStampOf(run, objects[0]), "")
 }
 
 func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
-	refreshed := func(o *Object, p *Policy) { o.Recorded.Manual = p.ManualCandidates(*o) }
-	mode := func(m input.ManualChanges) fact { return func(_ *Object, p *Policy) { p.Config.ManualChanges = m } }
+	refreshed := func(o *Object, run *Run) { o.Recorded.Manual = ManualCandidates(run, *o) }
+	mode := func(m input.ManualChanges) fact { return func(_ *Object, run *Run) { run.Config.ManualChanges = m } }
 	found := both(installed, owns("kubectl-patch", "spec.ingress"), refreshed, mode(input.RevertManualChanges))
 	for name, c := range map[string]struct {
 		since fact
@@ -298,22 +298,22 @@ func TestRevertRemovesOnlyWhatTheRefreshFoundAndIsStillManual(t *testing.T) {
 		"it is declared":               {nowDeclares("spec: {size: 1, ingress: []}"), "Update []"},
 		"the argument is warn":         {mode(input.WarnOfManualChanges), "None []"},
 	} {
-		set := decide(object(deployment, found, c.since))
-		expect(t, name, fmt.Sprint(set.Declared[0].Action, set.Policy.FieldsToTake(set.Declared[0])), c.want)
+		p := decide(object(deployment, found, c.since))
+		expect(t, name, fmt.Sprint(p.Declared[0].Action, fieldsToTake(p.Run, p.Declared[0])), c.want)
 	}
 }
 
 func TestMaskedKeyOfAListEntryIsNeitherNamedNorRemembered(t *testing.T) {
-	masksNames := func(_ *Object, p *Policy) {
-		p.Prior.Config.Sensitive = input.Fields{{Target: patterns("*")[0], Paths: []string{"spec.users[*].name"}}}
+	masksNames := func(_ *Object, run *Run) {
+		run.Prior.Config.Sensitive = input.Fields{{Target: patterns("*")[0], Paths: []string{"spec.users[*].name"}}}
 	}
-	set := decide(object(deployment, installed, masksNames, nowDeclares("spec: {}"),
+	p := decide(object(deployment, installed, masksNames, nowDeclares("spec: {}"),
 		wasDeclared("spec: {users: [{name: canary}], env: [{name: A}]}")))
 	var named []string
-	for _, removal := range set.Policy.Removals(set.Declared[0]) {
-		named = append(named, set.Policy.Describe(set.Declared[0].Object, removal.Place))
+	for _, removal := range Removals(p.Run, p.Declared[0]) {
+		named = append(named, Describe(p.Run, p.Declared[0].Object, removal.Place))
 	}
 	expect(t, "the names", strings.Join(named, ", "), "spec.env[name=A], spec.users[*]")
-	remembered := NextState(set, nil, nil, false).Inventory.Entries[0].Dropped
+	remembered := NextState(p, nil, nil, false).Inventory.Entries[0].Dropped
 	expect(t, "private state", fmt.Sprint(remembered), "[spec.env[name=A]]")
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 const (
@@ -16,28 +15,28 @@ const (
 
 // hookOf annotates the document, and the previous one if there is one.
 func hookOf(events string) fact {
-	return func(o *Object, p *Policy) {
+	return func(o *Object, run *Run) {
 		content := with(o.Desired.Content, "Never", "restartPolicy")
 		o.Desired.Content = fieldpath.With(content, events, "metadata", "annotations", "helm.sh/hook")
-		if previous := p.Previous[o.ID]; previous != nil {
+		if previous := run.Previous[o.ID]; previous != nil {
 			previous.Content = o.Desired.Content
 		}
-		p.RestartID = "new"
+		run.RestartID = "new"
 	}
 }
 
 func liveAnnotation(name, value string) fact {
-	return func(o *Object, _ *Policy) { o.Live.Meta.Annotations[name] = value }
+	return func(o *Object, _ *Run) { o.Live.Meta.Annotations[name] = value }
 }
 
 func liveHook(events string) fact { return liveAnnotation("helm.sh/hook", events) }
 
-func completed(o *Object, _ *Policy)  { o.Recorded.SelfDeleting = true }
-func passedOver(o *Object, _ *Policy) { o.Recorded.SelfDeleting, o.Recorded.PassedOver = true, true }
-func installing(_ *Object, p *Policy) { p.Prior.Inventory.Installing = true }
+func completed(o *Object, _ *Run)    { o.Recorded.SelfDeleting = true }
+func wasSkipped(o *Object, _ *Run)   { o.Recorded.SelfDeleting, o.Recorded.Skipped = true, true }
+func installing(_ *Object, run *Run) { run.Prior.Inventory.Installing = true }
 
 func TestWhenAHookRuns(t *testing.T) {
-	const changed, passed = "its document has changed", "None, passed over"
+	const changed, skipped = "its document has changed", "None, skipped"
 	always, onInstall, onUpgrade := hookOf(everyApply), hookOf("post-install"), hookOf("pre-upgrade")
 	gone := both(declared, recorded)
 	for _, c := range []struct {
@@ -62,24 +61,24 @@ func TestWhenAHookRuns(t *testing.T) {
 
 		{"is for an install, in one", migration, facts{declared, onInstall, creating}, "Create"},
 		{"is for an install that failed", migration, facts{declared, onInstall, installing}, "Create"},
-		{"is for an install, and new", migration, facts{declared, onInstall}, passed},
+		{"is for an install, and new", migration, facts{declared, onInstall}, skipped},
 		{"is for an install, and changed", migration, facts{installed, onInstall, edited}, "Update new its doc..."},
-		{"is for an install, never ran, and changed", migration, facts{gone, onInstall, passedOver, edited}, passed},
-		{"is for an install, and renamed", migration, facts{installed, onInstall, renamed}, "Relabel, passed over"},
+		{"is for an install, never ran, and changed", migration, facts{gone, onInstall, wasSkipped, edited}, skipped},
+		{"is for an install, and renamed", migration, facts{installed, onInstall, renamed}, "Relabel, skipped"},
 		{"is an install's, triggered", migration, facts{installed, onInstall, trigger("1", "2")}, "Update new ..."},
 		{"is for an install, and another's", migration, facts{declared, onInstall, others}, "Refuse"},
 		{"is for an upgrade, in one", migration, facts{declared, onUpgrade}, "Create"},
-		{"is for an upgrade, in an install", migration, facts{declared, onUpgrade, creating}, passed},
-		{"is triggered in an install", migration, facts{gone, onUpgrade, installing, trigger("1", "2")}, passed},
-		{"was passed over", migration, facts{gone, onUpgrade, passedOver}, passed},
-		{"changes once passed over", migration, facts{gone, onUpgrade, passedOver, edited}, "Create new " + changed},
+		{"is for an upgrade, in an install", migration, facts{declared, onUpgrade, creating}, skipped},
+		{"is triggered in an install", migration, facts{gone, onUpgrade, installing, trigger("1", "2")}, skipped},
+		{"was skipped", migration, facts{gone, onUpgrade, wasSkipped}, skipped},
+		{"changes once skipped", migration, facts{gone, onUpgrade, wasSkipped, edited}, "Create new " + changed},
 		{"is a ConfigMap for an upgrade", configMap, facts{declared, onUpgrade, creating}, "Create"},
 		{"is a ConfigMap for an install", configMap, facts{installed, onInstall, edited}, "Update"},
 	} {
 		decided := decide(object(c.key, c.facts...)).Declared[0]
-		got := restarting(decided)
-		if decided.PassedOver {
-			got += ", passed over"
+		got := restartVerdict(decided)
+		if decided.Skipped {
+			got += ", skipped"
 		}
 		expect(t, "when the hook "+c.when, got, c.want)
 	}
@@ -97,51 +96,44 @@ func TestWhatCountsAsAnInstall(t *testing.T) {
 		{"an update", facts{installed}, "None"},
 		{"an update of an emptied cluster", facts{declared, recorded}, "Create"},
 	} {
-		set := decide(object(migration, declared, hookOf("post-install")), object(deployment, c.workload...))
-		expect(t, "an install's hook in "+c.what, verdict(set.Declared[0]), c.want)
+		p := decide(object(migration, declared, hookOf("post-install")), object(deployment, c.workload...))
+		expect(t, "an install's hook in "+c.what, verdict(p.Declared[0]), c.want)
 	}
 }
 
 func TestWhatIsRecordedOfAHook(t *testing.T) {
+	fresh, changed := both(declared, hookOf(everyApply)), both(installed, hookOf(everyApply), edited)
 	for _, c := range []struct {
 		what, key string
-		facts     facts
-		results   []Result
-		want      string // its restart, and whether it is pending, may go and is passed over
+		fact      fact
+		trouble   trouble
+		want      string // its restart, and whether it is pending, may go and is skipped
 	}{
-		{"still runs", migration, facts{declared, hookOf(everyApply)}, []Result{Written}, " false false false"},
-		{"has completed", migration, facts{declared, hookOf(everyApply)}, []Result{Written, HookCompleted},
-			" false true false"},
-		{"has failed", migration, facts{declared, hookOf(everyApply)}, []Result{Written, JobFailed},
-			"new-retry true false false"},
-		{"was not reached", hookPod, facts{installed, hookOf(everyApply), edited}, nil, "new true false false"},
-		{"is a new Pod", hookPod, facts{installed, hookOf(everyApply), edited}, []Result{Written},
-			" false false false"},
-		{"is not due", migration, facts{declared, hookOf("pre-install")}, nil, " false true true"},
+		{"still runs", migration, fresh, once("AwaitReady", isNotReady), " false false false"},
+		{"has completed", migration, fresh, trouble{}, " false true false"},
+		{"has failed", migration, fresh, once("AwaitReady", failsForGood), "new-retry true false false"},
+		{"was not reached", hookPod, changed, once("Recreate", isDenied), "new true false false"},
+		{"is a new Pod", hookPod, changed, once("AwaitReady", isNotReady), " false false false"},
+		{"is not due", migration, both(declared, hookOf("pre-install")), trouble{}, " false true true"},
 	} {
-		set := decide(object(c.key, c.facts...))
-		decided := set.Declared[0]
-		ours(&decided.Object, &set.Policy)
-		var outcomes []Outcome
-		for _, result := range c.results {
-			outcomes = append(outcomes, decided.Outcome(result, nil))
-		}
-		e := NextState(set, outcomes, nil, false).Inventory.Entries[0]
-		got := fmt.Sprintf("%s %t %t %t", e.Restart, e.Pending, e.SelfDeleting, e.PassedOver)
+		cluster := clusterOf(object(c.key, c.fact))
+		cluster.apply(c.trouble)
+		e := cluster.state().Inventory.Entries[0]
+		got := fmt.Sprintf("%s %t %t %t", e.Restart, e.Pending, e.SelfDeleting, e.Skipped)
 		expect(t, "a hook that "+c.what, got, c.want)
 	}
 }
 
-func TestPassedOverHookIsNotComparedWithItsDocument(t *testing.T) {
-	policy, objects := scenario(object(migration, removed, passedOver, touched, owns("kubectl-edit", "spec.suspend")))
-	if policy.QuickDriftCheck(objects[0], false) != AsApplied || policy.ManualStamp(objects[0]) != "" {
+func TestSkippedHookIsNotComparedWithItsDocument(t *testing.T) {
+	run, objects := scenario(object(migration, removed, wasSkipped, touched, owns("kubectl-edit", "spec.suspend")))
+	if checkMetadata(run, objects[0], false) != unchanged || manualStampOf(run, objects[0]) != "" {
 		t.Error("a refresh would show a difference that no apply removes")
 	}
 }
 
 func TestLeftOutHookThatWasApplied(t *testing.T) {
 	const release = "Release: it is a hook that is left out..."
-	inBody := func(o *Object, _ *Policy) {
+	inBody := func(o *Object, _ *Run) {
 		objects := []Object{*o}
 		MarkLeftOut("prod", objects, []*input.Object{{Key: o.ID.Unplaced()}})
 		*o = objects[0]
@@ -163,7 +155,7 @@ func TestLeftOutHookThatWasApplied(t *testing.T) {
 }
 
 func TestReleasedHookDoesNotKeepItsNamespace(t *testing.T) {
-	hook := both(released, liveHook("test"))
+	hook := both(wasReleased, liveHook("test"))
 	for _, c := range []struct {
 		holds    string
 		contents []Dependent
@@ -175,8 +167,7 @@ func TestReleasedHookDoesNotKeepItsNamespace(t *testing.T) {
 		{"one that keep names", []Dependent{dependent("Pod/prod/app", hook)}, "Release: ..."},
 		{"one of Helm's", []Dependent{dependent(migration, both(exists, liveHook("test")))}, "Refuse: ..."},
 	} {
-		set := Refine(decide(object(namespace, removed, keep, destroying)),
-			Evidence{Costs: map[ident.Key]Cost{key(namespace): holding(c.contents...)}})
-		expect(t, "a Namespace with "+c.holds, verdicts(set.Removed), c.want)
+		p := guarded(namespace, holding(c.contents...), object(namespace, removed, keep, destroying))
+		expect(t, "a Namespace with "+c.holds, verdicts(p.Removed), c.want)
 	}
 }

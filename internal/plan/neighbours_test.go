@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,8 +13,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
-func withStored(o *Object, p *Policy) {
-	o.Stored = func() map[ident.Key]*input.Object { return p.Previous }
+func withStored(o *Object, run *Run) {
+	o.Stored = func() map[ident.Key]*input.Object { return run.Previous }
 }
 
 func TestWhoSetsTheReplicas(t *testing.T) {
@@ -52,12 +53,12 @@ func TestWhoGivesUpAPortFirst(t *testing.T) {
 	port := func(number int) string {
 		return fmt.Sprintf("spec: {clusterIP: None, ports: [{nodePort: %d}]}", number)
 	}
-	holds := func(number int) fact { return func(o *Object, _ *Policy) { o.Whole = fields(port(number)) } }
+	holds := func(number int) fact { return func(o *Object, _ *Run) { o.Whole = fields(port(number)) } }
 	moves := func(from, to int) fact {
 		return both(installed, withStored, wasDeclared(port(from)), nowDeclares(port(to)))
 	}
 	wants := both(declared, nowDeclares(port(30001)))
-	keepOld := func(_ *Object, p *Policy) { p.Config.Keep = patterns("*/old") }
+	keepOld := func(_ *Object, run *Run) { run.Config.Keep = patterns("*/old") }
 	for name, c := range map[string]struct {
 		old, fresh fact
 		want       string
@@ -69,12 +70,12 @@ func TestWhoGivesUpAPortFirst(t *testing.T) {
 		"one that gets another port":          {moves(30001, 30002), wants, "Create after [old]"},
 		"one that swaps":                      {moves(30001, 30002), moves(30002, 30001), "Update after []"},
 	} {
-		set := Refine(decide(object(fresh, c.fresh), object(old, c.old)), Evidence{Costs: map[ident.Key]Cost{}})
+		p := planOf(object(fresh, c.fresh), object(old, c.old))
 		first := []string{}
-		for _, displaced := range set.Displaced(set.Declared[0]) {
+		for _, displaced := range p.Displaced(p.Declared[0]) {
 			first = append(first, displaced.ID.Name)
 		}
-		expect(t, name, fmt.Sprint(set.Declared[0].Action, " after ", first), c.want)
+		expect(t, name, fmt.Sprint(p.Declared[0].Action, " after ", first), c.want)
 	}
 }
 
@@ -91,21 +92,22 @@ func TestWhatWaitsForAConfigMapThatAWebhookHoldsUp(t *testing.T) {
 		"one that reads another":         {workload("web", "other"), false},
 		"the webhook's backend, to mend": {workload("operator", "app"), false},
 	} {
-		set := decide(object(deployment, installed, c.workload), object(configMap, installed, edited),
-			object("Service/prod/hook", installed, nowDeclares("spec: {selector: {app: operator}}")),
-			object("ValidatingWebhookConfiguration.admissionregistration.k8s.io/hook", installed,
-				nowDeclares("webhooks: [{clientConfig: {service: {name: hook}}}]")))
-		if waits := set.NeedsAny(set.Declared[0], set.Declared[1:2]); waits != c.waits {
+		cluster := clusterOf(object(deployment, installed, c.workload), object(configMap, installed, edited),
+			object("Service/prod/hook", installed, alwaysDeclares("spec: {selector: {app: operator}}")),
+			object(webhookConfiguration, installed, guardWebhook))
+		rounds := cluster.apply(once("Apply ConfigMap/app", webhookIsDown))
+		waits := strings.LastIndex(rounds, "Apply ConfigMap/app") < strings.Index(rounds, "Apply Deployment/app")
+		if waits != c.waits {
 			t.Errorf("%s: waits is %t", name, waits)
 		}
 	}
 }
 
 func TestUnchangedObjectWhoseConversionIsDownIsLeftAlone(t *testing.T) {
-	unconvertible := func(o *Object, _ *Policy) {
+	unconvertible := func(o *Object, _ *Run) {
 		o.Live = api.Observation{Err: apierrors.NewInternalError(errors.New("conversion webhook for v2 failed"))}
 	}
-	set := decide(object("Widget.example.com/prod/same", installed, unconvertible),
+	p := decide(object("Widget.example.com/prod/same", installed, unconvertible),
 		object("Widget.example.com/prod/edited", installed, edited, unconvertible))
-	expect(t, "the changes", verdicts(set.Declared), "None | Create")
+	expect(t, "the changes", verdicts(p.Declared), "None | Create")
 }

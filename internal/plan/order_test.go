@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,20 +12,25 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 )
 
-func names(order [][]Change) string {
-	var waves []string
-	for _, wave := range order {
-		var inWave []string
-		for _, c := range wave {
-			inWave = append(inWave, c.ID.Name)
+// names writes the objects of the ops that write or delete, with a comma between two steps.
+func names(p *Plan) string {
+	var steps []string
+	for _, step := range p.Schedule {
+		var inStep []string
+		for _, op := range step {
+			if op.Verb == OpApply || op.Verb == OpDelete {
+				inStep = append(inStep, op.Change.ID.Name)
+			}
 		}
-		waves = append(waves, strings.Join(inWave, " "))
+		if len(inStep) > 0 {
+			steps = append(steps, strings.Join(inStep, " "))
+		}
 	}
-	return strings.Join(waves, ", ")
+	return strings.Join(steps, ", ")
 }
 
 func TestApplyOrder(t *testing.T) {
-	set := decide(
+	p := planOf(
 		object("ValidatingWebhookConfiguration.admissionregistration.k8s.io/hook", declared),
 		object("Rule.other.io/late", declared, notServed),
 		object(widget, declared, notServed),
@@ -34,26 +40,24 @@ func TestApplyOrder(t *testing.T) {
 		object("ServiceAccount/prod/account", declared),
 		object(crd, declared, definesWidgets),
 		object(namespace, declared))
-	order, err := set.ApplyOrder()
-	expect(t, "the order", fmt.Sprint(names(order), " ", err),
-		"widgets.example.com prod, account, conf, db, after-db, app, late, hook <nil>")
-
-	awaited, external := set.Dependencies()
-	expect(t, "the dependencies", fmt.Sprint(awaited, external),
-		"map["+statefulSet+":true] map["+statefulSet+":[Secret/elsewhere/external]]")
+	expect(t, "the order", names(p), "widgets.example.com prod, account, conf, db, after-db, app, late, hook")
+	expect(t, "what is awaited early", printed(p.Schedule),
+		"...Apply StatefulSet/db\nAwaitReady StatefulSet/db\nApply Secret/after-db...")
+	expect(t, "the external dependencies", fmt.Sprint(p.ExternalDependencies()),
+		"map["+statefulSet+":[Secret/elsewhere/external]]")
 }
 
 func TestDependencyCycleIsNamed(t *testing.T) {
-	set := decide(object(configMap, declared, dependsOn(claim)), object(claim, declared, dependsOn(configMap)))
-	_, err := set.ApplyOrder()
-	expect(t, "the cycle", fmt.Sprint(err), configMap+"\n  -> needs "+claim+"\n  -> needs "+configMap)
+	p := planOf(object(configMap, declared, dependsOn(claim)), object(claim, declared, dependsOn(configMap)))
+	expect(t, "the schedule", printed(p.Schedule), "")
+	expect(t, "the cycle", fmt.Sprint(p.Refused()), configMap+"\n  -> needs "+claim+"\n  -> needs "+configMap)
 }
 
 func TestDeleteOrder(t *testing.T) {
-	aggregates := func(o *Object, _ *Policy) {
+	aggregates := func(o *Object, _ *Run) {
 		o.Live.Meta.ManagedFields[0].FieldsV1 = metav1.NewFieldsV1(`{"f:aggregationRule": {}}`)
 	}
-	set := decide(
+	p := planOf(
 		object(namespace, removed),
 		object("ClusterRole.rbac.authorization.k8s.io/part", removed),
 		object("ClusterRole.rbac.authorization.k8s.io/aggregate", removed, aggregates),
@@ -61,37 +65,41 @@ func TestDeleteOrder(t *testing.T) {
 		object("Service/prod/needs-db", removed, dependsOn(statefulSet)),
 		object("APIService.apiregistration.k8s.io/api", removed),
 		object(widget, removed))
-	expect(t, "the order", names(set.DeleteOrder()), "app, api, needs-db, db, aggregate, part, prod")
+	expect(t, "the order", names(p), "app, api, needs-db, db, aggregate, part, prod")
 }
 
 func TestWhatAnApplyWaitsFor(t *testing.T) {
 	waitFor := func(condition, status string) fact {
-		return func(_ *Object, p *Policy) {
+		return func(_ *Object, run *Run) {
 			goal := ready.Goal{Condition: condition, Status: status}
-			p.Config.WaitFor = []input.WaitFor{{Target: patterns("*")[0], Goal: goal}}
+			run.Config.WaitFor = []input.WaitFor{{Target: patterns("*")[0], Goal: goal}}
 		}
 	}
-	skipped := func(_ *Object, p *Policy) { p.Config.SkipWait = patterns("*") }
-	wasSkipped := func(_ *Object, p *Policy) { p.Prior.Config.SkipWait = patterns("*") }
+	skipped := func(_ *Object, run *Run) { run.Config.SkipWait = patterns("*") }
+	skippedBefore := func(_ *Object, run *Run) { run.Prior.Config.SkipWait = patterns("*") }
 	for _, c := range []struct {
-		workload           string
-		facts              facts
-		result             Result
-		awaited, readiness bool
+		workload string
+		facts    facts
+		want     string
 	}{
-		{"was written", nil, Written, true, true},
-		{"was not touched", nil, AlreadyApplied, false, true},
-		{"was not touched, after a failed apply", facts{incomplete}, AlreadyApplied, true, true},
-		{"was skipped until now", facts{wasSkipped}, AlreadyApplied, true, true},
-		{"is skipped", facts{skipped}, Written, true, false},
-		{"has a wait_for", facts{waitFor("Synced", "True")}, AlreadyApplied, true, true},
-		{"is to become unready", facts{waitFor("Ready", "False")}, Written, true, false},
+		{"is written", facts{edited}, "readiness"},
+		{"is not touched", nil, ""},
+		{"is not touched, after a failed apply", facts{incomplete}, "readiness"},
+		{"was skipped until now", facts{skippedBefore}, "readiness"},
+		{"is skipped", facts{edited, skipped}, ""},
+		{"is skipped, and has a wait_for", facts{edited, skipped, waitFor("Synced", "True")}, "Synced"},
+		{"has a wait_for", facts{waitFor("Synced", "True")}, "readiness Synced"},
+		{"is to become unready", facts{edited, waitFor("Ready", "False")}, "Ready"},
 	} {
-		set := decide(object(statefulSet, installed, both(c.facts...)))
-		awaited := len(set.Awaited([]Outcome{set.Declared[0].Outcome(c.result, nil)})) > 0
-		readiness := set.Policy.MustBeReady(set.Declared[0].Object)
-		if awaited != c.awaited || readiness != c.readiness {
-			t.Errorf("a workload that %s: awaited is %t, and readiness %t", c.workload, awaited, readiness)
+		var awaited []string
+		for _, op := range slices.Concat(planOf(object(statefulSet, installed, both(c.facts...))).Schedule...) {
+			if op.Wait.MustBeReady {
+				awaited = append(awaited, "readiness")
+			}
+			for _, goal := range op.Wait.Goals {
+				awaited = append(awaited, goal.Condition)
+			}
 		}
+		expect(t, "a workload that "+c.workload, strings.Join(awaited, " "), c.want)
 	}
 }

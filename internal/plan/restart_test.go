@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -15,40 +14,40 @@ const migration = "Job.batch/prod/migrate"
 
 // trigger gives the object a trigger's old and new value. "" stands for no key, and "?" for unknown.
 func trigger(was, is string) fact {
-	return func(o *Object, p *Policy) {
+	return func(o *Object, run *Run) {
 		of := func(value string) input.Triggers {
 			if value == "" {
 				return nil
 			}
 			return input.Triggers{{Target: patterns(o.ID.Kind + "/*")[0], Value: value, Unknown: value == "?"}}
 		}
-		p.Prior.Config.Triggers, p.Config.Triggers, p.RestartID = of(was), of(is), "new"
+		run.Prior.Config.Triggers, run.Config.Triggers, run.RestartID = of(was), of(is), "new"
 	}
 }
 
-func restartsOnChange(_ *Object, p *Policy) {
-	p.Prior.Config.RestartOnChange, p.Config.RestartOnChange, p.RestartID = patterns("*"), patterns("*"), "new"
+func restartsOnChange(_ *Object, run *Run) {
+	run.Prior.Config.RestartOnChange, run.Config.RestartOnChange, run.RestartID = patterns("*"), patterns("*"), "new"
 }
 
-func owed(o *Object, _ *Policy) { o.Recorded.Restart = "x" }
+func owed(o *Object, _ *Run) { o.Recorded.Restart = "x" }
 
 func restarted(id string) fact {
-	return func(o *Object, _ *Policy) { o.Live.Meta.Annotations[marks.RestartAnnotation] = id }
+	return func(o *Object, _ *Run) { o.Live.Meta.Annotations[marks.RestartAnnotation] = id }
 }
 
-func unchanged(text string) fact { return both(wasDeclared(text), nowDeclares(text)) }
+func alwaysDeclares(text string) fact { return both(wasDeclared(text), nowDeclares(text)) }
 
-func podSpec(spec string) fact { return unchanged("spec: {template: {spec: " + spec + "}}") }
+func podSpec(spec string) fact { return alwaysDeclares("spec: {template: {spec: " + spec + "}}") }
 
 var (
 	mountsApp = podSpec("{volumes: [{configMap: {name: app}}]}")
 	newData   = both(wasDeclared("data: {k: a}"), nowDeclares("data: {k: b}"))
-	sameData  = unchanged("data: {k: a}")
+	sameData  = alwaysDeclares("data: {k: a}")
 )
 
 // restarting writes a change as its action, the id that is sent with it, and the causes of its restart.
-func restarting(c Change) string {
-	return strings.Join(strings.Fields(fmt.Sprint(c.Action, " ", c.RestartID(), " ",
+func restartVerdict(c Change) string {
+	return strings.Join(strings.Fields(fmt.Sprint(c.Action, " ", c.restartID(), " ",
 		strings.Join(c.Restart.Causes, "; "))), " ")
 }
 
@@ -86,28 +85,36 @@ func TestTriggers(t *testing.T) {
 		{"is owed, and was made", migration, facts{installed, owed, restarted("x"), trigger("2", "2")}, "None x"},
 		{"is owed, and removed", deployment, facts{installed, owed, trigger("2", "")}, "None"},
 	} {
-		expect(t, "when the trigger "+c.when, restarting(decide(object(c.key, c.facts...)).Declared[0]), c.want)
+		expect(t, "when the trigger "+c.when, restartVerdict(decide(object(c.key, c.facts...)).Declared[0]), c.want)
 	}
 }
 
 func TestTriggeredJobIsRecreatedOnce(t *testing.T) {
-	set := decide(object(migration, installed, trigger("1", "2"), applying))
-	id := set.Declared[0].ID
-	set = Refine(set, Evidence{
-		Writes: map[ident.Key]WriteResult{id: {Immutable: "spec.template"}}, Costs: map[ident.Key]Cost{},
-	})
-	c := set.Declared[0]
-	expect(t, "without recreate", restarting(c), "Recreate new ...")
-	expect(t, "once it has gone", restarting(set.DecideAgain(c, c.Live.Ref.Observed(nil))), "Create new ...")
-	c.Ownership = Resumed
-	expect(t, "the id that goes with an earlier try's new label", c.RestartID(), "")
+	job := object(migration, installed, trigger("1", "2"))
+	p := given(Evidence{DryRuns: about(migration, immutableSpec)}, job)
+	expect(t, "without recreate", restartVerdict(p.Declared[0]), "Recreate new ...")
+	expect(t, "once it has gone", restartVerdict(afterLostRace(p).Declared[0]), "Create new ...")
+
+	cluster := clusterOf(job)
+	expect(t, "the apply", cluster.apply(always("Apply", isImmutable)), lines(`
+		Apply Job/migrate (immutable)
+		--
+		Recreate Job/migrate
+		AwaitReady Job/migrate`))
+	expect(t, "the new Job's restart", marks.LastRestart(cluster.live[key(migration)].Meta), "new")
+
+	p = given(Evidence{DryRuns: about(migration, immutableSpec)},
+		object(migration, installed, unfinished, trigger("1", "2")))
+	first := p.Schedule[0][0]
+	expect(t, "an earlier try's Job gets our id and no restart", nameOf(first)+first.Write.Marks.Restart,
+		"Relabel Job/migrate")
 }
 
 func TestWhatChangesAWorkloadsConfiguration(t *testing.T) {
-	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
-	keyAddedByHand := func(o *Object, p *Policy) {
-		owns("kubectl-edit", "data.extra")(o, p)
-		p.Config.ManualChanges, o.Recorded.Manual = input.RevertManualChanges, p.ManualCandidates(*o)
+	newVersion := func(_ *Object, run *Run) { run.Config.WriteOnlyVersion = new("2") }
+	keyAddedByHand := func(o *Object, run *Run) {
+		owns("kubectl-edit", "data.extra")(o, run)
+		run.Config.ManualChanges, o.Recorded.Manual = input.RevertManualChanges, ManualCandidates(run, *o)
 	}
 	const rolls = "Update new ConfigMap/prod/app "
 	for _, c := range []struct {
@@ -122,7 +129,7 @@ func TestWhatChangesAWorkloadsConfiguration(t *testing.T) {
 		{"is labelled", facts{installed, sameData, nowDeclares("{data: {k: a}, metadata: {labels: {a: b}}}")}, "None"},
 		{"changes an ignored key", facts{installed, newData, ignores("data.k")}, "None"},
 		{"is newly masked", facts{installed, sameData, masked}, "None"},
-		{"is in a renamed bundle", facts{installed, sameData, func(o *Object, _ *Policy) {
+		{"is in a renamed bundle", facts{installed, sameData, func(o *Object, _ *Run) {
 			o.Live.Meta.Annotations[marks.NameAnnotation] = "before"
 		}}, "None"},
 		{"has an edited label", facts{installed, sameData, drifted, owns("kubeyaml!", "data.k")}, "None"},
@@ -137,8 +144,8 @@ func TestWhatChangesAWorkloadsConfiguration(t *testing.T) {
 		{"is withheld", facts{installed, writeOnly, withheld, newVersion}, "None"},
 		{"becomes write-only", facts{installed, sameData, becomesWriteOnly}, "None"},
 	} {
-		set := decide(object(deployment, installed, mountsApp, restartsOnChange), object(configMap, c.facts...))
-		expect(t, "when the ConfigMap "+c.when, restarting(set.Declared[0]), c.want)
+		p := decide(object(deployment, installed, mountsApp, restartsOnChange), object(configMap, c.facts...))
+		expect(t, "when the ConfigMap "+c.when, restartVerdict(p.Declared[0]), c.want)
 	}
 }
 
@@ -157,10 +164,10 @@ func TestEveryWayToReadConfiguration(t *testing.T) {
 		"{imagePullSecrets: [{name: app}]}":                                            "",
 		"{volumes: nonsense, containers: [{envFrom: [{secretRef: {name: 1}}]}]}":       "",
 	} {
-		set := decide(object(deployment, installed, podSpec(spec), restartsOnChange),
+		p := decide(object(deployment, installed, podSpec(spec), restartsOnChange),
 			object(configMap, installed, newData), object(secret, installed, newData),
 			object("ConfigMap/test/elsewhere", installed, newData))
-		got := strings.Join(set.Declared[0].Restart.Causes, "; ")
+		got := strings.Join(p.Declared[0].Restart.Causes, "; ")
 		expect(t, spec, strings.TrimSuffix(got, " changes"), want)
 	}
 }
@@ -170,56 +177,61 @@ func TestRestartOnChangeCountsFromTheApplyThatSetsIt(t *testing.T) {
 		return decide(object(deployment, installed, mountsApp, restartsOnChange, f),
 			object(configMap, installed, newData)).Declared[0]
 	}
-	added := decideWith(func(_ *Object, p *Policy) { p.Prior.Config.RestartOnChange = nil })
-	expect(t, "added", restarting(added), "Update new ConfigMap/prod/app changes")
-	dropped := decideWith(func(_ *Object, p *Policy) { p.Config.RestartOnChange = nil })
-	expect(t, "removed", restarting(dropped), "None")
+	added := decideWith(func(_ *Object, run *Run) { run.Prior.Config.RestartOnChange = nil })
+	expect(t, "added", restartVerdict(added), "Update new ConfigMap/prod/app changes")
+	dropped := decideWith(func(_ *Object, run *Run) { run.Config.RestartOnChange = nil })
+	expect(t, "removed", restartVerdict(dropped), "None")
 }
 
 func TestWithheldWorkloadRestartsByWhatItWasKnownToRead(t *testing.T) {
 	first := decide(object(deployment, installed, mountsApp, writeOnly), object(configMap, installed))
 	entry := NextState(first, nil, nil, true).Inventory.Entries[0]
-	asRecorded := func(o *Object, _ *Policy) { o.Recorded = &entry }
+	asRecorded := func(o *Object, _ *Run) { o.Recorded = &entry }
 	second := decide(object(deployment, installed, writeOnly, withheld, asRecorded, restartsOnChange),
 		object(configMap, installed, newData))
-	expect(t, "the workload", restarting(second.Declared[0]), "Relabel new ConfigMap/prod/app changes")
+	expect(t, "the workload", restartVerdict(second.Declared[0]), "Relabel new ConfigMap/prod/app changes")
 }
 
 func TestRestartFollowsAConfigMapThatDependsOnItsWorkload(t *testing.T) {
-	set := decide(object(deployment, installed, mountsApp, restartsOnChange, restarted("old")),
+	p := planOf(object(deployment, installed, mountsApp, restartsOnChange, restarted("old")),
 		object(configMap, installed, newData, dependsOn(deployment)))
-	expect(t, "in its wave", restarting(set.Declared[0]), "None old ...")
-	expect(t, "after all waves", restarting(set.LateRestarts(nil)[0]), "Relabel new ...")
+	expect(t, "in its turn", restartVerdict(p.Declared[0]), "None old ...")
+	restart := p.Schedule[2][0]
+	expect(t, "after the ConfigMap", nameOf(restart)+" "+restart.Write.Marks.Restart, "Restart Deployment/app new")
 }
 
 func TestRestartIsOwedUntilTheObjectShowsIt(t *testing.T) {
-	set := decide(object(deployment, installed, writeOnly, trigger("1", "2")))
-	c := set.Declared[0]
-	done := decide(object(deployment, installed, restarted("new"))).Declared[0].Outcome(AlreadyApplied, nil)
+	workload := object(deployment, installed, writeOnly, trigger("1", "2"))
 	for when, want := range map[string]struct {
-		outcomes []Outcome
-		owed     string
+		trouble trouble
+		owed    string
 	}{
-		"it is not reached":  {nil, "new"},
-		"its answer is lost": {[]Outcome{c.Outcome(MayBeWritten, nil)}, "new"},
-		"it is made":         {[]Outcome{done}, ""},
+		"it is refused":      {once("Relabel", isDenied), "new"},
+		"its answer is lost": {once("Relabel", getsNoAnswer), "new"},
+		"it is made":         {trouble{}, ""},
 	} {
-		state := NextState(set, want.outcomes, nil, false)
+		cluster := clusterOf(workload)
+		cluster.apply(want.trouble)
+		state := cluster.state()
 		expect(t, "when "+when, state.Inventory.Entries[0].Restart, want.owed)
 
 		state.Inventory = inventory.Inventory{Fresh: &inventory.Fresh{Restarts: state.OwedRestarts()}}
 		state.Objects = map[string]string{deployment: "{}"}
 		expect(t, "in the retry of a create, when "+when, state.WithEntries().Inventory.Entries[0].Restart, want.owed)
 	}
-	expect(t, "awaited", verdicts(set.Awaited([]Outcome{done})), "Relabel")
+	p := planOf(workload)
+	expect(t, "when it is not reached", NextState(p, nil, nil, false).Inventory.Entries[0].Restart, "new")
+	expect(t, "awaited", printed(p.Schedule), "Relabel Deployment/app\nAwaitReady Deployment/app")
 }
 
 func TestPlanOfARetryHasTheRestartsOfItsApply(t *testing.T) {
-	policy, objects := scenario(object(migration, declared, ours, creating, trigger("1", "2")))
-	failed := policy.Prior
+	run, objects := scenario(object(migration, declared, ours, creating, trigger("1", "2")))
+	failed := run.Prior
 	failed.Objects = map[string]string{migration: "{}"}
-	policy.Prior.Config = input.Config{}
-	set := Decide(policy.AsRetryOf(failed, []*input.Object{objects[0].Desired}), objects)
-	expect(t, "the Job", restarting(set.Declared[0]), `Update new triggers["Job/*"] has changed`)
-	expect(t, "what is recreated", fmt.Sprint(set.Recreates()), "["+migration+"]")
+	run.Prior.Config = input.Config{}
+	run.Body = &input.Bundle{Objects: []*input.Object{objects[0].Desired}}
+	run.AsRetryOf(failed)
+	p := Decide(run, objects)
+	expect(t, "the Job", restartVerdict(p.Declared[0]), `Update new triggers["Job/*"] has changed`)
+	expect(t, "what is recreated", fmt.Sprint(p.Recreates()), "["+migration+"]")
 }

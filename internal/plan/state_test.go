@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,12 +13,13 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
-// summary writes a state of one object as what its objects attribute shows and what its entry says.
-func summary(state State) string {
-	if len(state.Inventory.Entries) == 0 {
+// summary writes what a state's objects attribute shows of one object, and what its entry says.
+func summary(state State, of string) string {
+	i := slices.IndexFunc(state.Inventory.Entries, func(e inventory.Entry) bool { return e.Key == key(of) })
+	if i < 0 {
 		return "not recorded"
 	}
-	entry := state.Inventory.Entries[0]
+	entry := state.Inventory.Entries[i]
 	parts := []string{cmp.Or(state.Objects[entry.Key.String()], "not shown")}
 	for _, flag := range []struct {
 		name  string
@@ -35,54 +37,52 @@ func summary(state State) string {
 }
 
 func TestNextStateOfAnUnfinishedApply(t *testing.T) {
+	// An earlier stage fails, or the last one.
+	unreached, reached := always("Apply Namespace", isDenied), always("Apply ValidatingWebhook", isDenied)
 	for _, c := range []struct {
 		object  string
 		facts   facts
-		results []Result
+		trouble trouble
 		want    string
 	}{
-		{"is new, and was not reached", facts{declared}, nil, "not recorded"},
-		{"is new, and was refused", facts{declared}, []Result{Unfinished}, "not recorded"},
-		{"is new, and got no answer", facts{declared}, []Result{MayBeWritten}, "not shown, no UID, pending"},
-		{"is new, and was written", facts{declared}, []Result{Written}, "as planned"},
-		{"was edited, and not reached", facts{installed, edited}, nil, "as before, pending"},
-		{"had drifted, and was written", facts{installed, drifted}, []Result{Written}, "as planned"},
-		{"is unchanged, and was not reached", facts{installed}, nil, "as before"},
-		{"is unchanged", facts{installed}, []Result{AlreadyApplied}, "as planned"},
-		{"had gone, and was not reached", facts{declared, recorded}, nil, "not shown, pending"},
-		{"was imported, and not reached", facts{declared, imported, exists}, nil, "as before, pending, imported"},
-		{"was imported, and written", facts{declared, imported, exists}, []Result{Written}, "as planned"},
-		{"is an earlier try's", facts{declared, unfinished}, nil, "{...}, pending, taken from earlier"},
-		{"is a finished bundle's, and was not reached", facts{declared, sameName, creating}, nil, "not recorded"},
-		{"is another's", facts{declared, sameName, creating}, []Result{Succeeded}, "as planned, after earlier"},
-		{"is a Job that failed", facts{installed, selfDeleting}, []Result{Written, JobFailed}, "as planned, pending"},
-		{"is withheld", facts{installed, writeOnly, withheld, missed}, []Result{AlreadyApplied}, "...missing"},
-		{"left the body, and was not reached", facts{removed}, nil, "as before"},
-		{"left the body, and is stuck", facts{removed}, []Result{Unfinished}, "as before"},
-		{"left the body, and was deleted", facts{removed}, []Result{Unfinished, Removed}, "not recorded"},
+		{"is new, and was not reached", facts{declared}, unreached, "not recorded"},
+		{"is new, and was refused", facts{declared}, once("Apply Job", isDenied), "not recorded"},
+		{"is new, and got no answer", facts{declared}, once("Apply Job", getsNoAnswer), "not shown, no UID, pending"},
+		{"is new, and was written", facts{declared}, reached, "as planned"},
+		{"was edited, and not reached", facts{installed, edited}, unreached, "as before, pending"},
+		{"had drifted, and was written", facts{installed, drifted}, reached, "as planned"},
+		{"is unchanged, and so needs no turn", facts{installed}, unreached, "as planned"},
+		{"is unchanged", facts{installed}, reached, "as planned"},
+		{"had gone, and was not reached", facts{declared, recorded}, unreached, "not shown, pending"},
+		{"was imported, and not reached", facts{declared, imported, exists}, unreached, "as before, pending, imported"},
+		{"was imported, and written", facts{declared, imported, exists}, reached, "as planned"},
+		{"is an earlier try's", facts{declared, unfinished}, unreached, "{...}, pending, taken from earlier"},
+		{"is a finished bundle's", facts{declared, sameName, creating}, once("Label", isDenied), "not recorded"},
+		{"is another's", facts{declared, sameName, creating}, reached, "as planned, after earlier"},
+		{
+			"is a Job that failed", facts{installed, selfDeleting, edited}, once("AwaitReady", failsForGood),
+			"as planned, pending",
+		},
+		{"is withheld", facts{installed, writeOnly, withheld, missed}, reached, "...missing"},
+		{"left the body, and was not reached", facts{removed}, reached, "as before"},
+		{"left the body, and is stuck", facts{removed}, once("AwaitGone", isStuck), "as before"},
+		{"left the body, and was deleted", facts{removed}, once("Delete Secret", isDenied), "not recorded"},
 	} {
-		set := decide(object(configMap, c.facts...))
-		var outcomes []Outcome
-		for _, result := range c.results {
-			outcome := set.All()[0].Outcome(result, nil)
-			if result == Written {
-				outcome.Live = dependent(configMap, ours).Observation
-			}
-			outcomes = append(outcomes, outcome)
-		}
-		state := NextState(set, outcomes, map[string]string{configMap: "as planned"}, false)
-		expect(t, "an object that "+c.object, summary(state), c.want)
+		cluster := clusterOf(object(migration, c.facts...), object("Namespace/other", declared),
+			object(webhookConfiguration, declared), object("Secret/prod/old", removed))
+		expect(t, "the apply of an object that "+c.object, cluster.apply(c.trouble), "...error: ...")
+		expect(t, "an object that "+c.object, summary(cluster.state(), migration), c.want)
 	}
 }
 
 func TestFinishedApplyLeavesNothingToDo(t *testing.T) {
-	newVersion := func(_ *Object, p *Policy) { p.Config.WriteOnlyVersion = new("2") }
-	set := decide(object(configMap, installed, writeOnly, newVersion, keep), object(claim, removed))
-	outcomes, planned := []Outcome{set.Declared[0].Outcome(Written, nil)}, map[string]string{configMap: "as planned"}
-	expect(t, "before", verdicts(set.All()), "Update | Delete")
-	expect(t, "after the write", verdicts(Decide(set.Policy, set.After(outcomes)).All()), "None | Delete")
+	newVersion := func(_ *Object, run *Run) { run.Config.WriteOnlyVersion = new("2") }
+	cluster := clusterOf(object(configMap, installed, writeOnly, newVersion, keep), object(claim, removed, forceDestroy))
+	cluster.apply()
+	expect(t, "before", verdicts(cluster.plans[0].Changes), "Update | Delete")
+	expect(t, "after the write", verdicts(cluster.plans[1].Changes), "None | Delete")
 
-	state := NextState(set, outcomes, planned, true)
+	state, planned := cluster.state(), map[string]string{configMap: "as planned"}
 	entries := state.Inventory.Entries
 	if !state.Complete || state.Inventory.Shown != inventory.Digest(planned) || len(entries) != 1 || !entries[0].Keep {
 		t.Errorf("got %+v", state)

@@ -2,14 +2,15 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 )
 
-// chart decides on documents that are each written as "key | annotations | more fields".
-func chart(t *testing.T, verb Verb, documents ...string) Set {
+// chart plans documents that are each written as "key | annotations | more fields".
+func chart(t *testing.T, purpose Purpose, documents ...string) *Plan {
 	t.Helper()
 	expand := strings.NewReplacer("hook=", "helm.sh/hook: ", "weight=", "helm.sh/hook-weight: ",
 		"argo=", "argocd.argoproj.io/hook: ", "wave=", "argocd.argoproj.io/sync-wave: ",
@@ -21,12 +22,25 @@ func chart(t *testing.T, verb Verb, documents ...string) Set {
 		body += fmt.Sprintf("- {apiVersion: %s, kind: %s, metadata: {name: %s, annotations: {%s}}, %s}\n",
 			strings.TrimPrefix(id.Group+"/v1", "/"), id.Kind, id.Name, expand(parts[1]), parts[2])
 	}
-	policy := Policy{Verb: verb, Config: input.Config{Source: input.Source{Body: &body, Namespace: "prod"}}}
-	b, err := input.Build(policy.Config.Source)
+	run := &Run{Purpose: purpose, Offline: true, Config: input.Config{Source: input.Source{Body: &body, Namespace: "prod"}}}
+	b, err := input.Build(run.Config.Source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Decide(policy, Pair("prod", b.Objects, nil))
+	return Make(run, Pair("prod", b.Objects, nil), Evidence{})
+}
+
+// hookSteps writes the declared objects by their hook or wave, whatever their order within that.
+func hookSteps(p *Plan) string {
+	nodes := slices.SortedStableFunc(slices.Values(order(p).declared), byStep)
+	text := nodes[0].change.ID.Name
+	for i, n := range nodes[1:] {
+		if n.step != nodes[i].step {
+			text += ","
+		}
+		text += " " + n.change.ID.Name
+	}
+	return text
 }
 
 func TestSteps(t *testing.T) {
@@ -85,40 +99,41 @@ func TestSteps(t *testing.T) {
 			"Service/front || spec: {selector: {app: a}}", "Deployment.apps/backend | wave='1' | " + labels,
 		}, "placed front, plain backend, last"},
 	} {
-		expect(t, c.what, names(chart(t, Creating, c.documents...).Steps()), c.want)
+		expect(t, c.what, hookSteps(chart(t, Creating, c.documents...)), c.want)
 	}
 }
 
 func TestHookHasThePhaseOfTheOccasion(t *testing.T) {
 	documents := []string{"Job.batch/migrate | hook='post-install,pre-upgrade'", "StatefulSet.apps/db"}
-	expect(t, "an install", names(chart(t, Creating, documents...).Steps()), "db, migrate")
-	expect(t, "an upgrade", names(chart(t, Updating, documents...).Steps()), "migrate, db")
+	expect(t, "an install", hookSteps(chart(t, Creating, documents...)), "db, migrate")
+	expect(t, "an upgrade", hookSteps(chart(t, Updating, documents...)), "migrate, db")
 }
 
 func TestStagesOrderEachStep(t *testing.T) {
-	order, err := chart(t, Creating, "Deployment.apps/web", "Secret/main", "Namespace/prod",
-		"Job.batch/pre | hook=pre-install, after=apps/StatefulSet/db", "StatefulSet.apps/db").ApplyOrder()
-	expect(t, "the order", fmt.Sprint(names(order), " ", err), "prod, db, pre, main, web <nil>")
+	p := chart(t, Creating, "Deployment.apps/web", "Secret/main", "Namespace/prod",
+		"Job.batch/pre | hook=pre-install, after=apps/StatefulSet/db", "StatefulSet.apps/db")
+	expect(t, "the order", names(p), "prod, db, pre, main, web")
 
-	_, err = chart(t, Creating, "Job.batch/a | hook=pre-install, after=batch/Job/b",
-		"Job.batch/b | hook=post-install, after=batch/Job/a").ApplyOrder()
-	expect(t, "a cycle across phases", fmt.Sprint(err), "Job.batch/a...needs Job.batch/b...needs Job.batch/a...")
+	p = chart(t, Creating, "Job.batch/a | hook=pre-install, after=batch/Job/b",
+		"Job.batch/b | hook=post-install, after=batch/Job/a")
+	expect(t, "a cycle across phases", fmt.Sprint(p.Refused()),
+		"Job.batch/a...needs Job.batch/b...needs Job.batch/a...")
 }
 
 func TestDeletionGoesByStageAndThenByStep(t *testing.T) {
 	wave := func(number string) fact { return liveAnnotation("argocd.argoproj.io/sync-wave", number) }
-	set := decide(
+	p := planOf(
 		object("Job.batch/prod/pre", removed, liveHook("pre-install")),
 		object(statefulSet, removed),
 		object("Deployment.apps/prod/web", removed, wave("1")),
 		object("Job.batch/prod/post", removed, liveHook("post-install")),
 		object("ConfigMap/prod/conf", removed, wave("9")),
 		object(widget, removed, wave("-1")))
-	expect(t, "the order", names(set.DeleteOrder()), "app, post, web, db, pre, conf")
+	expect(t, "the order", names(p), "app, post, web, db, pre, conf")
 }
 
 func TestWithheldHookKeepsItsStep(t *testing.T) {
-	set := decide(object(configMap, installed),
+	p := planOf(object(configMap, installed),
 		object(migration, installed, writeOnly, withheld, liveHook("pre-upgrade")))
-	expect(t, "the steps", names(set.Steps()), "migrate, app")
+	expect(t, "the steps", hookSteps(p), "migrate, app")
 }

@@ -39,14 +39,13 @@ func TestOverlapOfTwoResources(t *testing.T) {
 }
 
 func TestDeletedIncludesWhatGoesWithAnObject(t *testing.T) {
-	set := decide(object(namespace, removed, forceDestroy), object(claim, removed),
-		object("Secret/test/app", removed, keep))
-	set = guarded(set, namespace, holding(dependent(claim, ours), dependent(widget, others)))
-	expect(t, "deleted", fmt.Sprint(set.Deleted()), "["+namespace+" "+widget+" "+claim+"]")
+	p := guarded(namespace, holding(dependent(claim, ours), dependent(widget, others)),
+		object(namespace, removed, forceDestroy), object(claim, removed), object("Secret/test/app", removed, keep))
+	expect(t, "deleted", fmt.Sprint(p.Deleted()), "["+namespace+" "+widget+" "+claim+"]")
 }
 
 func TestUnrecordedObjectsThatHoldDataAreReleased(t *testing.T) {
-	unrecorded := func(o *Object, _ *Policy) { o.Unrecorded = true }
+	unrecorded := func(o *Object, _ *Run) { o.Unrecorded = true }
 	for of, want := range map[string]string{
 		configMap: "Delete", "Deployment.apps/prod/web": "Delete",
 		claim: "Release...", volume: "Release...", statefulSet: "Release...",
@@ -71,42 +70,45 @@ func TestSignsOfASuccessor(t *testing.T) {
 		{"is our predecessor's", facts{succeeded}, false},
 		{"was only imported", facts{imported, sameName}, false},
 	} {
-		if policy, objects := scenario(object(configMap, c.facts...)); policy.HasSuccessor(objects[0]) != c.want {
+		if run, objects := scenario(object(configMap, c.facts...)); HasSuccessor(run, objects[0]) != c.want {
 			t.Errorf("an object that %s: want %t", c.object, c.want)
 		}
 	}
 }
 
 func TestCreateLabelsItselfAsSuccessorFirstAndAsUnfinishedNext(t *testing.T) {
-	policy, objects := scenario(
+	run, objects := scenario(
 		object(crd, declared, creating), object(namespace, declared, unfinished),
 		object(statefulSet, declared, markedBy("finished", "shop")), object(claim, declared, others))
-	expect(t, "the ids to ask about", fmt.Sprint(policy.SameNameIDs(objects)), "[earlier finished]")
-	set := Decide(policy, objects[:3])
-	order, _ := set.ApplyOrder()
-	expect(t, "the order", names(order), "db, widgets.example.com prod")
-	expect(t, "the carriers of the label", fmt.Sprint(LabelCandidates(order[0]), LabelCandidates(order[1])), "[] [1 0]")
-	expect(t, "the ids in the label", fmt.Sprint(set.UnfinishedIDs()), "[earlier ours]")
+	expect(t, "the ids to ask about", fmt.Sprint(SameNameIDs(run, objects)), "[earlier finished]")
+	expect(t, "the schedule", printed(makeWith(run, objects[:3], Evidence{}).Schedule), lines(`
+		Label Namespace/prod
+		Label StatefulSet/db
+		Apply Namespace/prod [unfinished: earlier ours]
+		Apply CustomResourceDefinition/widgets.example.com
+		AwaitReady CustomResourceDefinition/widgets.example.com, AwaitReady StatefulSet/db
+		Unlabel Namespace/prod`))
 }
 
 func TestRefusalsOfACreateOverItsOwnNameDoNotStopThePlan(t *testing.T) {
 	for what, c := range map[string]struct {
-		adopt  input.Adopt
-		result WriteResult
+		adopt   input.Adopt
+		answers Evidence
 	}{
-		"a difference":       {input.AdoptNever, WriteResult{Differs: true}},
-		"an immutable field": {input.AdoptAlways, WriteResult{Immutable: "spec"}},
+		"a difference":       {input.AdoptNever, Evidence{Comparisons: about(configMap, ofSize(9))}},
+		"an immutable field": {input.AdoptAlways, Evidence{DryRuns: about(configMap, immutableSpec)}},
 	} {
-		set := decide(object(configMap, declared, sameName, creating, adopt(c.adopt)))
-		refusals := Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}}).Refusals()
-		if len(refusals.StopPlan) > 0 || len(refusals.StopCreate) != 1 {
-			t.Errorf("%s: got %+v", what, refusals)
+		for _, phase := range []fact{both(), applying} {
+			p := given(c.answers, object(configMap, declared, sameName, creating, adopt(c.adopt), phase))
+			if found := p.Findings(); len(found) != 1 || found[0].Severity != StopsCreate {
+				t.Errorf("%s: got %+v", what, found)
+			}
 		}
 	}
 }
 
 func TestEntriesByName(t *testing.T) {
-	byController := func(o *Object, _ *Policy) {
+	byController := func(o *Object, _ *Run) {
 		o.Live.Meta.OwnerReferences, o.Live.Meta.ManagedFields = []metav1.OwnerReference{{}}, nil
 	}
 	var labelled []api.Observation
@@ -122,17 +124,19 @@ func TestEntriesByName(t *testing.T) {
 }
 
 func TestDeletionsOfAFailedApply(t *testing.T) {
-	set := decide(object("Secret/prod/a", installed), object("Secret/prod/b", installed),
-		object("Secret/prod/c", installed), object("Secret/prod/d", removed), object("Secret/prod/e", removed))
-	var outcomes []Outcome
-	for i, o := range []Outcome{
-		{Result: Written, Deletion: WasDeleted}, {Deletion: WasDeleted}, {Result: Written},
-		{Result: Deleting, Deletion: WasDeleted}, {Deletion: MayBeDeleted},
-	} {
-		o.ID = set.All()[i].ID
-		outcomes = append(outcomes, o)
+	p := decide(object("Secret/prod/a", installed, edited), object("Secret/prod/b", installed, edited),
+		object("Secret/prod/c", installed, edited), object("Secret/prod/d", removed), object("Secret/prod/e", removed))
+	outcomes := []Outcome{
+		{Op: Op{Verb: OpRecreate}, Done: true, Deletion: WasDeleted},
+		{Op: Op{Verb: OpRecreate}, Deletion: WasDeleted},
+		{Op: Op{Verb: OpApply}, Done: true},
+		{Op: Op{Verb: OpDelete}, Done: true, Deletion: WasDeleted},
+		{Op: Op{Verb: OpDelete}, Deletion: MayBeDeleted},
 	}
-	expect(t, "the report", strings.Join(set.Deletions(outcomes), "; "),
+	for i := range outcomes {
+		outcomes[i].Op.Change = &p.Changes[i]
+	}
+	expect(t, "the report", strings.Join(p.Deletions(outcomes), "; "),
 		"...a: deleted and created again; ...b: deleted, and not created again yet; ...d: pruned; ...e: ...no answer")
 }
 

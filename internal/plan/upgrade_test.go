@@ -15,7 +15,6 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 // In these tables a CRD is written as its versions, and a version as the schema of its spec.
@@ -82,29 +81,29 @@ func writtenBy(entries ...string) string {
 }
 
 func declares(content map[string]any) fact {
-	return func(o *Object, _ *Policy) { o.Desired.Content = content }
+	return func(o *Object, _ *Run) { o.Desired.Content = content }
 }
 
 func declaredBefore(content map[string]any) fact {
-	return func(o *Object, p *Policy) { p.Previous[o.ID].Content = content }
+	return func(o *Object, run *Run) { run.Previous[o.ID].Content = content }
 }
 
 func ignoring(path string) fact {
-	return func(o *Object, _ *Policy) { o.Desired.Ignored = []fieldpath.Path{fieldpath.MustParse(path)} }
+	return func(o *Object, _ *Run) { o.Desired.Ignored = []fieldpath.Path{fieldpath.MustParse(path)} }
 }
 
 func masking(path string) fact {
-	return func(_ *Object, p *Policy) {
-		p.Config.Sensitive = input.Fields{{Target: patterns("Store/*")[0], Paths: []string{path}}}
+	return func(_ *Object, run *Run) {
+		run.Config.Sensitive = input.Fields{{Target: patterns("Store/*")[0], Paths: []string{path}}}
 	}
 }
 
 func allowingLoss(pattern string) fact {
-	return func(_ *Object, p *Policy) { p.Config.AllowFieldLoss = patterns(pattern) }
+	return func(_ *Object, run *Run) { run.Config.AllowFieldLoss = patterns(pattern) }
 }
 
-func inV2(o *Object, _ *Policy)        { o.Desired.Version = "v2" }
-func unvalidated(_ *Object, p *Policy) { p.Config.Validate = false }
+func inV2(o *Object, _ *Run)          { o.Desired.Version = "v2" }
+func unvalidated(_ *Object, run *Run) { run.Config.Validate = false }
 
 // findings writes a change's refusals and warnings by the names of their topics.
 func findings(c Change) string {
@@ -114,7 +113,7 @@ func findings(c Change) string {
 		Misfit.Summary: "misfit", PossibleMisfit.Summary: "possible", PrunedFields.Summary: "pruned",
 	}
 	var lines []string
-	for _, problem := range slices.Concat(c.Refusals, c.Warnings) {
+	for _, problem := range c.Findings {
 		text := strings.TrimLeft(strings.TrimPrefix(problem.Error(), c.String()), ": ")
 		text = strings.TrimSuffix(strings.TrimPrefix(text, "drops "), ": Store/prod/orders")
 		lines = append(lines, cmp.Or(names[problem.Summary], problem.Summary)+": "+text)
@@ -135,8 +134,7 @@ func (tc upgradeCase) judge(objects ...map[string]any) Change {
 	if tc.own != nil {
 		all = append(all, object(ownStore, tc.own...))
 	}
-	set := decide(all...)
-	upgrade := set.NewUpgrade(set.Declared[0], before, after)
+	upgrade := decide(all...).NewUpgrade(before, after)
 	if upgrade != nil {
 		for _, version := range upgrade.VersionsToList() {
 			for _, o := range objects {
@@ -147,7 +145,7 @@ func (tc upgradeCase) judge(objects ...map[string]any) Change {
 			}
 		}
 	}
-	return Refine(set, Evidence{Upgrades: map[ident.Key]*Upgrade{key(storeCRD): upgrade}}).Declared[0]
+	return given(Evidence{Upgrades: about(storeCRD, upgrade)}, all...).Declared[0]
 }
 
 func runUpgrades(t *testing.T, cases []upgradeCase) {
@@ -342,9 +340,8 @@ func TestObjectsThatCannotBeListed(t *testing.T) {
 		{name: "broken, and nothing narrows", before: narrow, after: wide, listErr: errors.New("hunter2"),
 			want: "unchecked: " + cannot + "the request failed; kubectl get tells more"},
 	})
-	set := decide(object(storeCRD, installed, edited))
-	unknown := Evidence{Upgrades: map[ident.Key]*Upgrade{key(storeCRD): UnknownUpgrade(forbidden)}}
-	expect(t, "an unreadable CRD", verdicts(Refine(set, unknown).Declared), "Refuse: Cannot read objects...")
+	p := given(Evidence{Upgrades: about(storeCRD, UnknownUpgrade(forbidden))}, object(storeCRD, installed, edited))
+	expect(t, "an unreadable CRD", verdicts(p.Declared), "Refuse: Cannot read objects...")
 }
 
 func TestKeysOfMaskedValuesAreNotNamed(t *testing.T) {
@@ -391,8 +388,8 @@ func TestWhenASchemaMayChange(t *testing.T) {
 		{"it is adopted", facts{reworded, others, adopt(input.AdoptAlways)}, true},
 		{"other fields are ignored", facts{reworded, ignoring("spec.versions")}, true},
 	} {
-		set := decide(object(storeCRD, installed, was, both(tc.facts...)))
-		if got := set.Policy.MayChangeSchema(set.WrittenCRDs()[0]); got != tc.want {
+		p := decide(object(storeCRD, installed, was, both(tc.facts...)))
+		if got := MayChangeSchema(p.Run, p.Declared[0]); got != tc.want {
 			t.Errorf("%s: got %t", tc.name, got)
 		}
 	}
@@ -409,8 +406,8 @@ func TestCRDAfterWithoutADryRun(t *testing.T) {
 		{"others' settings stay", next, "Webhook true <nil>"},
 		{"the bundle's own go", live, "<nil> <nil> <nil>"},
 	} {
-		set := decide(object(storeCRD, installed, declaredBefore(tc.previous), declares(next)))
-		spec := set.Policy.CRDAfter(set.Declared[0], live, nil)["spec"]
+		p := decide(object(storeCRD, installed, declaredBefore(tc.previous), declares(next)))
+		spec := CRDAfter(p.Run, p.Declared[0], live, nil)["spec"]
 		backup := fieldpath.Get(fieldpath.List(spec, "versions")[0],
 			"schema", "openAPIV3Schema", "properties", "spec", "properties", "backup")
 		got := fmt.Sprintf("%v %v %v",
@@ -421,7 +418,7 @@ func TestCRDAfterWithoutADryRun(t *testing.T) {
 
 func TestDeclaredConversionCountsWhateverTheDryRunShows(t *testing.T) {
 	live := storeDefinition(byWebhook + ", " + only(sizeOnly))
-	set := decide(object(storeCRD, installed, declares(storeDefinition("conversion: {strategy: None}"))))
-	after := set.Policy.CRDAfter(set.Declared[0], live, live)
+	p := decide(object(storeCRD, installed, declares(storeDefinition("conversion: {strategy: None}"))))
+	after := CRDAfter(p.Run, p.Declared[0], live, live)
 	expect(t, "the strategy", fieldpath.Text(after, "spec", "conversion", "strategy"), "None")
 }

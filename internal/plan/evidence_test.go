@@ -21,43 +21,56 @@ const (
 	statefulSet = "StatefulSet.apps/prod/db"
 )
 
+var immutableSpec = WriteResult{Err: errors.New("immutable"), Immutable: []string{"spec"}}
+
+// ofSize compares a document with a live object that has the given spec.size.
+func ofSize(size int) Comparison {
+	live := with(document(key(configMap)).Content, size, "size")
+	return Comparison{Live: live, Projected: live}
+}
+
+func noForce(_ *Object, run *Run) { run.Config.ForceConflicts = false }
+
+func recreateWasPlanned(o *Object, run *Run) {
+	run.PlannedRecreates = append(run.PlannedRecreates, o.ID)
+}
+
 func TestWritesThatTheServerObjectsTo(t *testing.T) {
-	conflict := WriteResult{Conflicts: []api.Conflict{{Field: "spec.size", Manager: "hpa"}}}
-	immutable, invalid := WriteResult{Immutable: "spec"}, errors.New("bad size")
-	noForce := func(_ *Object, p *Policy) { p.Config.ForceConflicts = false }
-	noValidate := func(_ *Object, p *Policy) { p.Config.Validate = false }
-	adoptable := both(others, adopt(input.AdoptAlways))
-	planned := func(o *Object, p *Policy) { p.PlannedRecreates = []ident.Key{o.ID} }
+	dryRun := func(result WriteResult) Evidence { return Evidence{DryRuns: about(configMap, result)} }
+	compared := func(comparison Comparison) Evidence { return Evidence{Comparisons: about(configMap, comparison)} }
+	badSize := errors.New("bad size")
+	conflict := dryRun(WriteResult{Conflicts: []api.Conflict{{Field: "spec.size", Manager: "hpa"}}})
+	immutable, invalid := dryRun(immutableSpec), dryRun(WriteResult{Err: badSize})
+	invalidAsNew := dryRun(WriteResult{Err: immutableSpec.Err, Immutable: []string{"spec"}, CreateErr: badSize})
+	noVerdict := dryRun(WriteResult{Err: api.ErrStale})
+	adoptable, succeeds := both(others, adopt(input.AdoptAlways)), facts{sameName, creating}
 	for _, c := range []struct {
-		what   string
-		facts  facts
-		result WriteResult
-		want   string
+		what    string
+		facts   facts
+		answers Evidence
+		want    string
 	}{
-		{"no objection", nil, WriteResult{}, "Update"},
+		{"no objection", nil, Evidence{}, "Update"},
 		{"a conflict", nil, conflict, "Update, taking [{spec.size hpa}]"},
 		{"a conflict, without force", facts{noForce}, conflict, "Refuse: ...: spec.size belongs to hpa"},
-		{"an invalid document", nil, WriteResult{Rejected: invalid}, "Refuse: The cluster refuses...bad size"},
+		{"an invalid document", nil, invalid, "Refuse: The cluster refuses...bad size"},
 		{"an immutable field", nil, immutable, `Refuse: ...allow it with recreate = ["` + configMap + `"]`},
 		{"an immutable field, under recreate", facts{recreate}, immutable, "Recreate: spec cannot change in place"},
-		{"an invalid new object", facts{recreate}, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse..."},
-		{"one beyond recreate", nil, WriteResult{Immutable: "spec", Rejected: invalid}, "Refuse: ...bad size"},
+		{"an invalid new object", facts{recreate}, invalidAsNew, "Refuse..."},
+		{"one beyond recreate", nil, invalidAsNew, "Refuse: ...bad size"},
 		{"an object to adopt", facts{recreate, adoptable}, immutable, "Refuse: ...is ever deleted"},
 		{"an unfinished create's object", facts{recreate, unfinished}, immutable, "Recreate..."},
 		{"a kept object that holds no data", facts{recreate, keep}, immutable, "Recreate..."},
-		{"an invalid document, without validate", facts{noValidate}, WriteResult{Rejected: invalid}, "Update"},
-		{"no difference for a successor", facts{sameName, creating}, WriteResult{}, "Succeed"},
-		{"a difference for one", facts{sameName, creating}, WriteResult{Differs: true}, "Refuse: ...would change it"},
-		{"no comparison for one", facts{sameName, creating}, WriteResult{Rejected: invalid}, "Refuse: ...compared..."},
-		{"an apply whose plan named it", facts{recreate, applying, planned}, immutable, "Recreate..."},
-		{"an apply whose plan did not", facts{recreate, applying}, immutable, "Refuse: ...the plan did not name it"},
-		{"no verdict", nil, WriteResult{Inconclusive: true}, "Update"},
-		{"no verdict, under recreate", facts{recreate}, WriteResult{Inconclusive: true}, "Update, may recreate"},
-		{"no verdict on another's", facts{recreate, adoptable}, WriteResult{Inconclusive: true}, "Adopt"},
+		{"an invalid document, without validate", facts{unvalidated}, invalid, "Update"},
+		{"likewise, under recreate", facts{unvalidated, recreate}, invalid, "Update, may recreate"},
+		{"no difference for a successor", succeeds, compared(ofSize(2)), "Succeed"},
+		{"a difference for one", succeeds, compared(ofSize(9)), "Refuse: ...would change it"},
+		{"no comparison for one", succeeds, compared(Comparison{Err: badSize}), "Refuse: ...compared..."},
+		{"no verdict", nil, noVerdict, "Update"},
+		{"no verdict, under recreate", facts{recreate}, noVerdict, "Update, may recreate"},
+		{"no verdict on another's", facts{recreate, adoptable}, noVerdict, "Adopt"},
 	} {
-		set := decide(object(configMap, installed, edited, both(c.facts...)))
-		set = Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(configMap): c.result}})
-		refined := guarded(set, configMap, Cost{}).Declared[0]
+		refined := given(c.answers, object(configMap, installed, edited, both(c.facts...))).Declared[0]
 		got := verdict(refined)
 		if len(refined.TakesFields) > 0 {
 			got += fmt.Sprint(", taking ", refined.TakesFields)
@@ -66,6 +79,16 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 			got += ", may recreate"
 		}
 		expect(t, c.what, got, c.want)
+	}
+}
+
+func TestApplyRecreatesOnlyWhatItsPlanNamed(t *testing.T) {
+	for want, planned := range map[string]fact{
+		"Recreate...": recreateWasPlanned, "Refuse: ...the plan did not name it": both(),
+	} {
+		cluster := clusterOf(object(configMap, installed, edited, recreate, planned))
+		cluster.apply(always("Apply", isImmutable))
+		expect(t, "the second round", verdicts(cluster.plans[1].Changes), want)
 	}
 }
 
@@ -87,8 +110,8 @@ func (d Dependent) failing(err error) Dependent {
 
 func holding(contents ...Dependent) Cost { return Cost{Contents: contents} }
 
-func guarded(set Set, of string, cost Cost) Set {
-	return Refine(set, Evidence{Costs: map[ident.Key]Cost{key(of): cost}})
+func guarded(of string, cost Cost, descriptions ...described) *Plan {
+	return given(Evidence{Costs: about(of, cost)}, descriptions...)
 }
 
 func TestDeletingANamespaceOrACRD(t *testing.T) {
@@ -105,7 +128,7 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		{namespace, "what ours owns", nil, holding(dependent(pod, exists, "between", statefulSet)), "Delete"},
 		{namespace, "a ConfigMap made by hand", nil, holding(dependent(configMap, exists)), "Delete"},
 		{namespace, "an orphan", nil, holding(dependent(pod, exists, "gone").orphaned()), "Delete"},
-		{namespace, "a terminating Pod", nil, holding(dependent(pod, both(exists, terminating))), "Delete"},
+		{namespace, "a terminating Pod", nil, holding(dependent(pod, both(exists, isTerminating))), "Delete"},
 		{namespace, "a workload", nil, holding(dependent(pod, exists)), blocked + namespace + " holds " + pod},
 		{namespace, "a claim with our label", nil, holding(dependent(claim, ours)), blocked + "...holds " + claim},
 		{namespace, "another bundle's", nil, holding(dependent(configMap, others)), blocked + `...(bundle "billing")`},
@@ -114,38 +137,43 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		{namespace, "a workload, under force_destroy", facts{forceDestroy}, holding(dependent(pod, exists)), "Delete"},
 		{namespace, "the unlistable, under force_destroy", facts{forceDestroy}, Cost{ContentsErr: denied}, "Delete"},
 		{
-			namespace, "what we kept earlier", facts{forceDestroy}, holding(dependent(configMap, released)),
+			namespace, "what we kept earlier", facts{forceDestroy}, holding(dependent(configMap, wasReleased)),
 			"Release: " + configMap + ", which was kept, needs it",
 		},
-		{namespace, "what keep names", facts{keep, renamed}, holding(dependent(configMap, released)), "Release..."},
+		{namespace, "what keep names", facts{keep, renamed}, holding(dependent(configMap, wasReleased)), "Release..."},
 		{crd, "any other object", nil, holding(dependent(widget, exists)), blocked + crd + " holds " + widget},
 		{crd, "another bundle's that ours owns", nil, holding(dependent(widget, others, statefulSet)), blocked + "..."},
 		{crd, "what ours owns", nil, holding(dependent(widget, exists, statefulSet)), "Delete"},
 	} {
-		set := decide(object(c.of, removed, destroying, both(c.facts...)), object(statefulSet, removed))
-		expect(t, c.of+" that holds "+c.holds, verdict(guarded(set, c.of, c.cost).Removed[0]), c.want)
+		p := guarded(c.of, c.cost, object(c.of, removed, destroying, both(c.facts...)), object(statefulSet, removed))
+		expect(t, c.of+" that holds "+c.holds, verdict(p.Removed[0]), c.want)
 	}
 }
 
 func TestOtherInstancesOfACRDGoFirst(t *testing.T) {
 	const other = "Widget.example.com/test/other"
-	set := decide(object(crd, removed, forceDestroy), object(statefulSet, removed), object(widget, removed))
-	set = guarded(set, crd, holding(dependent(widget, ours), dependent(other, exists)))
-	expect(t, "the order", fmt.Sprint(set.DeleteOrder()), "[["+widget+" "+other+"] ["+statefulSet+"] ["+crd+"]]")
+	p := guarded(crd, holding(dependent(widget, ours), dependent(other, exists)),
+		object(crd, removed, forceDestroy), object(statefulSet, removed), object(widget, removed))
+	expect(t, "the order", names(p), "app other, db, widgets.example.com")
 
-	instance := set.Instances[0]
-	expect(t, "once touched", verdict(set.DecideAgain(instance, dependent(other, both(exists, touched)).Observation)),
-		"Delete")
-	expect(t, "once replaced", verdict(set.DecideAgain(instance, dependent(other, both(exists, replaced)).Observation)),
-		"Forget")
-	expect(t, "once adopted", verdict(set.DecideAgain(instance, dependent(other, others).Observation)), "Release")
+	deletion := p.Schedule[0][1]
+	for now, c := range map[string]struct {
+		fact  fact
+		holds bool
+	}{
+		"touched": {both(exists, touched), true}, "replaced": {both(exists, replaced), false}, "adopted": {others, false},
+	} {
+		if deletion.HoldsFor(deletion.Change.Live, dependent(other, c.fact).Observation) != c.holds {
+			t.Errorf("the deletion of an instance that was %s: want %t", now, c.holds)
+		}
+	}
 }
 
 func TestPruningStorage(t *testing.T) {
 	const refused = "Refuse: Refusing to delete volumes and claims: "
 	claims := func(d Dependent) Cost { return Cost{Claims: []Dependent{d}} }
 	boundTo := func(d Dependent) Cost { return Cost{BoundClaim: &d} }
-	going := both(exists, terminating)
+	going := both(exists, isTerminating)
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
 	for _, c := range []struct {
 		of, when string
@@ -156,7 +184,7 @@ func TestPruningStorage(t *testing.T) {
 		{claim, "in an update", nil, Cost{}, refused + claim},
 		{claim, "under force_destroy", facts{forceDestroy}, Cost{}, "Delete"},
 		{claim, "in a destroy", facts{destroying}, Cost{}, "Delete"},
-		{claim, "that is terminating", facts{terminating}, Cost{}, "Delete"},
+		{claim, "that is terminating", facts{isTerminating}, Cost{}, "Delete"},
 
 		{volume, "that is free", nil, Cost{}, refused + volume},
 		{volume, "whose claim stays", nil, boundTo(dependent(claim, exists)), "Release: " + claim + " needs it"},
@@ -175,28 +203,29 @@ func TestPruningStorage(t *testing.T) {
 		{statefulSet, "if the list fails", nil, Cost{ClaimsErr: io.EOF}, "Refuse: Cannot read..."},
 		{namespace, "with a declared object's claim", nil, claims(dependent(claim, exists, "Node/n")), refused + "..."},
 	} {
-		set := decide(object(c.of, removed, both(c.facts...)), object(configMap, removed), object("Node/n", installed))
-		expect(t, c.of+" "+c.when, verdict(guarded(set, c.of, c.cost).Removed[0]), c.want)
+		p := guarded(c.of, c.cost,
+			object(c.of, removed, both(c.facts...)), object(configMap, removed), object("Node/n", installed))
+		expect(t, c.of+" "+c.when, verdict(p.Removed[0]), c.want)
 	}
 }
 
 func TestVolumeFollowsTheNamespaceOfItsClaim(t *testing.T) {
 	for contents, want := range map[*Cost]string{
-		{}:                                       "Delete | Delete",
-		new(holding(dependent(claim, released))): "Release: " + claim + " needs it | Release: ...which was kept...",
+		{}: "Delete | Delete",
+		new(holding(dependent(claim, wasReleased))): "Release: " + claim + " needs it | Release: ...which was kept...",
 	} {
-		set := decide(object(volume, removed, destroying), object(namespace, removed))
-		bound := Cost{BoundClaim: new(dependent(claim, released))}
-		set = Refine(set, Evidence{Costs: map[ident.Key]Cost{key(volume): bound, key(namespace): *contents}})
-		expect(t, "the volume and the Namespace", verdicts(set.Removed), want)
+		bound := Cost{BoundClaim: new(dependent(claim, wasReleased))}
+		p := given(Evidence{Costs: map[ident.Key]Cost{key(volume): bound, key(namespace): *contents}},
+			object(volume, removed, destroying), object(namespace, removed))
+		expect(t, "the volume and the Namespace", verdicts(p.Removed), want)
 	}
 }
 
 func TestRecreatingWhatHoldsData(t *testing.T) {
 	ownWidget := holding(dependent(widget, ours))
 	ownClaim := Cost{Claims: []Dependent{dependent(claim, exists, statefulSet)}}
-	unnamed := func(_ *Object, p *Policy) { p.Config.Recreate = nil }
-	keepClaims := func(_ *Object, p *Policy) { p.Config.Keep = patterns("PersistentVolumeClaim/*") }
+	unnamed := func(_ *Object, run *Run) { run.Config.Recreate = nil }
+	keepClaims := func(_ *Object, run *Run) { run.Config.Keep = patterns("PersistentVolumeClaim/*") }
 	for _, c := range []struct {
 		of    string
 		facts facts
@@ -215,9 +244,9 @@ func TestRecreatingWhatHoldsData(t *testing.T) {
 		{crd, nil, Cost{ContentsErr: io.EOF}, "Refuse: ...cannot be checked... | None"},
 		{crd, facts{forceDestroy}, ownWidget, "Recreate: ...deleted too | Recreate: it goes with " + crd},
 	} {
-		set := decide(object(c.of, installed, edited, recreate, both(c.facts...)), object(widget, installed))
-		set = Refine(set, Evidence{Writes: map[ident.Key]WriteResult{key(c.of): {Immutable: "spec"}}})
-		expect(t, c.of, verdicts(guarded(set, c.of, c.cost).Declared), c.want)
+		p := given(Evidence{DryRuns: about(c.of, immutableSpec), Costs: about(c.of, c.cost)},
+			object(c.of, installed, edited, recreate, both(c.facts...)), object(widget, installed))
+		expect(t, c.of, verdicts(p.Declared), c.want)
 	}
 }
 
@@ -238,28 +267,25 @@ func TestChecksBeforeADelete(t *testing.T) {
 		{namespace, nil, Checks{Contents: true, Claims: true, ClaimsIn: "prod"}},
 		{namespace, facts{helmKeeps}, Checks{}},
 	} {
-		set := decide(object(c.of, removed, both(c.facts...)))
-		if got := set.Policy.Checks(set.Removed[0]); got != c.want {
+		p := decide(object(c.of, removed, both(c.facts...)))
+		if got := ChecksFor(p.Run, p.Removed[0]); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", c.of, got, c.want)
 		}
 	}
 }
 
 func TestRefusalsAreSortedByWhatGetsPastThem(t *testing.T) {
-	set := decide(object("Secret/test/new", declared, others), object("Secret/test/lost", declared, recorded, others),
-		object(namespace, removed))
-	set = guarded(set, namespace, holding(dependent(statefulSet, exists)))
-	refusals := set.Refusals()
-	expect(t, "at plan", fmt.Sprint(refusals.StopPlan), "[Secret/test/new: ...)]")
-	expect(t, "at apply", fmt.Sprint(refusals.StopApply), "[Secret/test/lost: ...)]")
-	expect(t, "at prune", fmt.Sprint(refusals.StopPrune), "["+namespace+" holds "+statefulSet+"]")
-	expect(t, "what was refused", set.Removed[0].Intent().String(), "Delete")
+	p := guarded(namespace, holding(dependent(statefulSet, exists)), object("Secret/test/new", declared, others),
+		object("Secret/test/lost", declared, recorded, others), object(namespace, removed))
+	expect(t, "at plan", fmt.Sprint(p.Problems(StopsEdit, StopsPlan)), "[Secret/test/new: ...)]")
+	expect(t, "at apply", fmt.Sprint(p.Problems(StopsApply, StopsApply)), "[Secret/test/lost: ...)]")
+	expect(t, "at prune", fmt.Sprint(p.Problems(StopsPrune, StopsPrune)), "["+namespace+" holds "+statefulSet+"]")
+	expect(t, "what was refused", p.Removed[0].Intent().String(), "Delete")
 }
 
 func TestPlanWithoutAClusterGoesByTheInventory(t *testing.T) {
-	set := decide(object(configMap, installed, edited, recreate, unobserved), object(widget, installed, unobserved),
-		object(claim, removed, unobserved))
-	set = Refine(set, WithoutCluster(set))
-	expect(t, "may be recreated", fmt.Sprint(set.Declared[0].MayRecreate, set.Declared[1].MayRecreate), "true false")
-	expect(t, "the claim", verdicts(set.Removed), "Refuse: Refusing to delete volumes and claims...")
+	p := planOf(object(configMap, installed, edited, recreate, unobserved), object(widget, installed, unobserved),
+		object(claim, removed, unobserved, offline))
+	expect(t, "may be recreated", fmt.Sprint(p.Declared[0].MayRecreate, p.Declared[1].MayRecreate), "true false")
+	expect(t, "the claim", verdicts(p.Removed), "Refuse: Refusing to delete volumes and claims...")
 }
