@@ -13,6 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 const (
@@ -288,4 +289,32 @@ func TestPlanWithoutAClusterGoesByTheInventory(t *testing.T) {
 		object(claim, removed, unobserved, offline))
 	expect(t, "may be recreated", fmt.Sprint(p.Declared[0].MayRecreate, p.Declared[1].MayRecreate), "true false")
 	expect(t, "the claim", verdicts(p.Removed), "Refuse: Refusing to delete volumes and claims...")
+}
+
+func TestVolumeIsNotPointedAtAnotherClaim(t *testing.T) {
+	body := "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {claimRef: {namespace: a, name: c}}}"
+	renames := func(o *Object, run *Run) {
+		run.Config.Body, run.Config.Fit.RenameNamespaces = &body, map[string]string{"a": "b"}
+		built, err := input.Build(run.Config.Source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run.Body, o.Desired = built, built.Objects[0]
+	}
+	inState := func(o *Object, run *Run) { run.Prior.Inventory.Entries = []inventory.Entry{*o.Recorded} }
+	renamedBefore := func(_ *Object, run *Run) { run.Prior.Config.Fit = run.Config.Fit }
+	const refused = "Refuse: Volumes would be taken from their claims: ..."
+	for _, c := range []struct {
+		when  string
+		facts facts
+		want  string
+	}{
+		{"in a plan", facts{installed, inState, renames}, refused},
+		{"in an apply", facts{installed, inState, renames, applying}, refused},
+		{"under force_destroy", facts{installed, inState, renames, applying, forceDestroy}, "Update"},
+		{"if it was renamed before", facts{installed, inState, renames, renamedBefore}, "Update"},
+		{"if it is new", facts{declared, renames}, "Create"},
+	} {
+		expect(t, c.when, verdicts(planOf(object(volume, c.facts...)).Declared), c.want)
+	}
 }

@@ -33,12 +33,19 @@ func fields(text string) (content map[string]any) {
 	return content
 }
 
+// documentOf returns some fields with an object's own kind.
+func documentOf(o *Object, text string) map[string]any {
+	content := fields(text)
+	content["apiVersion"], content["kind"] = document(o.ID).Content["apiVersion"], o.ID.Kind
+	return content
+}
+
 func nowDeclares(text string) fact {
-	return func(o *Object, _ *Run) { o.Desired.Content = fields(text) }
+	return func(o *Object, _ *Run) { o.Desired.Content = documentOf(o, text) }
 }
 
 func wasDeclared(text string) fact {
-	return func(o *Object, run *Run) { run.Previous[o.ID].Content = fields(text) }
+	return func(o *Object, run *Run) { run.Previous[o.ID].Content = documentOf(o, text) }
 }
 
 func ignores(path string) fact {

@@ -111,3 +111,24 @@ func TestUnchangedObjectWhoseConversionIsDownIsLeftAlone(t *testing.T) {
 		object("Widget.example.com/prod/edited", installed, edited, unconvertible))
 	expect(t, "the changes", verdicts(p.Declared), "None | Create")
 }
+
+func TestWhenReplicasLeaveTheDocument(t *testing.T) {
+	scaled, had := owns("hpa/scale", "spec.replicas"), wasDeclared("spec: {replicas: 2}")
+	for _, c := range []struct {
+		when  string
+		facts facts
+		want  bool
+	}{
+		{"they were declared", facts{had, scaled}, true},
+		{"they still are", facts{had, scaled, nowDeclares("spec: {replicas: 3}")}, false},
+		{"they never were", facts{scaled}, false},
+		{"the object has none", facts{had}, false},
+	} {
+		if _, objects := scenario(object(deployment, installed, withStored, both(c.facts...))); objects[0].DropsReplicas() != c.want {
+			t.Errorf("when %s: want %t", c.when, c.want)
+		}
+	}
+	byAutoscaler := func(o *Object, _ *Run) { o.Autoscaler = UnknownAutoscaler }
+	write := planOf(object(deployment, installed, had, byAutoscaler)).Schedule[0][0].Write
+	expect(t, "what the write leaves and removes", fmt.Sprint(write.Leave, write.Remove), "[spec.replicas] []")
+}

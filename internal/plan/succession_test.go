@@ -6,12 +6,14 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -177,6 +179,80 @@ func TestBinds(t *testing.T) {
 	} {
 		if Binds(parse(t, "{subjects: ["+subject+"]}"), "prod", user) != want {
 			t.Errorf("%s: want %t", subject, want)
+		}
+	}
+}
+
+func TestSharedNameAloneMakesNoSuccessor(t *testing.T) {
+	stateOf := func(id, name, namespace string) State {
+		entry := inventory.Entry{Key: key("ConfigMap/app"), Namespace: namespace, UID: types.UID(id)}
+		return State{ID: id, Config: input.Config{Name: name}, Inventory: inventory.Inventory{Entries: []inventory.Entry{entry}}}
+	}
+	for _, c := range []struct {
+		bundle  string
+		created State
+		want    bool
+	}{
+		{"has its name and its object", stateOf("new", "app", "a"), true},
+		{"has its name, in another namespace", stateOf("new", "app", "b"), false},
+		{"has its name and no object", State{ID: "new", Config: input.Config{Name: "app"}}, false},
+		{"has its object under another name", stateOf("new", "other", "a"), false},
+		{"is the same", stateOf("old", "app", "a"), false},
+	} {
+		if stateOf("old", "app", "a").IsSucceededBy(c.created) != c.want {
+			t.Errorf("a bundle that %s: want %t", c.bundle, c.want)
+		}
+	}
+}
+
+func TestFailedDestroyDoesNotRecordWhatItFoundByLabel(t *testing.T) {
+	unrecorded := func(o *Object, _ *Run) { o.Unrecorded = true }
+	cluster := clusterOf(object(claim, removed, unrecorded, destroying), object(configMap, removed))
+	expect(t, "the destroy", cluster.apply(once("Release", isDenied)), "Release PersistentVolumeClaim/data (denied)...")
+	expect(t, "the claim", summary(cluster.state(), claim), "not recorded")
+	expect(t, "the recorded object", summary(cluster.state(), configMap), "as before")
+}
+
+func TestCreateCannotCountOnAnUnrelatedFailedCreate(t *testing.T) {
+	footprintOf := func(owner fact) Footprint {
+		mayRetry := func(_ *Object, run *Run) { run.FailedCreates = []string{"theirs", "earlier"} }
+		p := planOf(object(configMap, declared, owner, creating, mayRetry))
+		if err := p.Refused(); err != nil || !Resumes(p.Run, p.Declared[0]) {
+			t.Errorf("by itself, the plan does not resume the object: %v", err)
+		}
+		return Footprint{Bundle: p.Run.Owner(), Resumed: p.ResumedByID()}
+	}
+	tainted := Footprint{Bundle: marks.Owner{ID: "theirs", Name: "billing"}}
+	const refused = configMap + `, of bundle "shop": belongs to bundle "billing" (id theirs)`
+	for _, c := range []struct {
+		when          string
+		create, other Footprint
+		want          string
+	}{
+		{"the failed create is another resource's", footprintOf(others), tainted, "[" + refused + "]"},
+		{"another resource goes on from it too", footprintOf(others), footprintOf(others), "[" + refused + "...]"},
+		{"no other resource has it", footprintOf(others), Footprint{Bundle: marks.Owner{ID: "third"}}, "[]"},
+		{"it has the create's name", footprintOf(sameName), tainted, "[]"},
+	} {
+		expect(t, "when "+c.when, fmt.Sprint(Overlap(c.create, c.other)), c.want)
+		expect(t, "in the other order", fmt.Sprint(Overlap(c.other, c.create)), c.want)
+	}
+}
+
+func TestNewBindingOfTheSameUserReplacesAPrunedOne(t *testing.T) {
+	const binding = "RoleBinding.rbac.authorization.k8s.io/"
+	user := api.User{Name: "ci"}
+	binds := func(name string) fact { return nowDeclares("subjects: [{kind: User, name: " + name + "}]") }
+	for _, c := range []struct {
+		binding described
+		want    bool
+	}{
+		{object(binding+"prod/new", declared, binds("ci")), true},
+		{object(binding+"prod/of-another", declared, binds("ops")), false},
+		{object(binding+"test/elsewhere", declared, binds("ci")), false},
+	} {
+		if p := decide(c.binding, object(binding+"prod/old", removed)); p.ReplacesBinding(p.Removed[0], user) != c.want {
+			t.Errorf("%s: want %t", c.binding.key, c.want)
 		}
 	}
 }

@@ -1,0 +1,215 @@
+package patch
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+)
+
+// printed writes a schedule with "; " between its steps. A patch is followed by the requests that it makes.
+func printed(p *Plan) string {
+	var steps []string
+	for _, step := range p.Schedule {
+		var ops []string
+		for _, op := range step {
+			text := op.Verb.String()
+			if op.Patch != nil && op.Patch.Edited != nil {
+				text += " edit"
+			}
+			if op.Patch != nil && op.Patch.Content != nil {
+				text += " apply"
+			}
+			ops = append(ops, text)
+		}
+		steps = append(steps, strings.Join(ops, ", "))
+	}
+	return strings.Join(steps, "; ")
+}
+
+// someTargets has a target in each of the states that the tables name.
+func someTargets(t *testing.T) map[string]Target {
+	config, removing := configOf(t, "ConfigMap", ours), configOf(t, "ConfigMap", ours, "data.old")
+	before := owned{"helm": theirs}
+	record := recordOver(t, config, before)
+	fresh, patched := targetOf(t, config, Object{}, before), targetOf(t, config, record, owned{us: ours})
+	with := func(target Target, change func(*Target)) Target {
+		change(&target)
+		return target
+	}
+	waits := func(target *Target) {
+		target.Config.WaitFor = []input.WaitFor{{Target: everywhere(t, "data")[0].Target, Goal: ready.Goal{Condition: "Ok"}}}
+	}
+	removal := targetOf(t, removing, Object{}, owned{"helm": "data: {k: theirs, old: x}"})
+	invalid := apierrors.NewInvalid(schema.GroupKind{}, "x", nil)
+	return map[string]Target{
+		"new":        fresh,
+		"patched":    patched,
+		"awaited":    with(fresh, waits),
+		"missing":    with(fresh, func(x *Target) { x.Live = nil }),
+		"unreadable": with(fresh, func(x *Target) { x.Live, x.Err = nil, io.EOF }),
+		"contested":  with(fresh, func(x *Target) { x.Config.ForceConflicts = false }),
+		"invalid":    with(fresh, func(x *Target) { x.DryRunErr = invalid }),
+		"untried":    with(fresh, func(x *Target) { x.DryRunErr = apierrors.NewBadRequest("does not support dry run") }),
+		"removal":    with(removal, func(x *Target) { x.Applied = owned{us: ours, "helm": "data: {old: x}"}.live(t, "ConfigMap") }),
+		"blocked":    with(removal, func(x *Target) { x.DryRunErr = invalid }),
+		"leaving":    with(patched, func(x *Target) { x.Document = nil }),
+		"gone":       with(patched, func(x *Target) { x.Document, x.Live = nil, nil }),
+	}
+}
+
+func planOf(t *testing.T, states string) *Plan {
+	var targets []Target
+	for _, state := range strings.Fields(states) {
+		targets = append(targets, someTargets(t)[state])
+	}
+	return Make(targets, true)
+}
+
+func TestSchedules(t *testing.T) {
+	for _, c := range []struct{ targets, schedule, refusal string }{
+		{"new", "Patch apply", ""},
+		{"patched", "Patch", ""},
+		{"untried", "Patch apply", ""},
+		{"awaited", "Patch apply; AwaitReady", ""},
+		{"removal", "Patch edit apply", ""},
+		{"blocked", "Patch edit; LookAgain", ""},
+		{"leaving", "Patch edit", ""},
+		{"gone", "", ""},
+		{"awaited missing", "Patch apply; AwaitPresent; LookAgain; AwaitReady", ""},
+		{"blocked missing", "Patch edit; LookAgain, LookAgain", ""},
+		{"unreadable awaited missing", "Patch apply", "EOF"},
+		{"contested", "", "data.k belongs to helm"},
+		{"invalid", "", "is invalid"},
+	} {
+		p := planOf(t, c.targets)
+		expectEqual(t, c.targets, printed(p), c.schedule)
+		_, err := p.After(nil, &report.Warnings{})
+		expectText(t, failureOf(err), c.refusal)
+	}
+}
+
+func failureOf(err error) string {
+	if problem, isReported := errors.AsType[*report.Problem](err); isReported {
+		return linesOf([]*report.Problem{problem})
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+func TestReadinessIsAwaitedOnlyWhenItIsInDoubt(t *testing.T) {
+	config := configOf(t, "Pod", ours)
+	config.Wait = true
+	before := owned{"helm": theirs}
+	patched := targetOf(t, config, recordOver(t, config, before), owned{us: ours})
+	for _, c := range []struct {
+		when       string
+		target     Target
+		wasAwaited bool
+		want       string
+	}{
+		{"it changes", targetOf(t, config, Object{}, before), true, "Patch apply; AwaitReady"},
+		{"it is as it was", patched, true, "Patch"},
+		{"the last apply has not waited", patched, false, "Patch; AwaitReady"},
+	} {
+		expectEqual(t, "when "+c.when, printed(Make([]Target{c.target}, c.wasAwaited)), c.want)
+	}
+}
+
+func TestAfterAnOutcome(t *testing.T) {
+	written := plan.Outcome{Done: true, WriteResult: plan.WriteResult{MayHaveArrived: true}}
+	failed := func(err error, mayHaveArrived bool) plan.Outcome {
+		return plan.Outcome{WriteResult: plan.WriteResult{Err: err, MayHaveArrived: mayHaveArrived}}
+	}
+	gaveUp := failed(api.ErrStale, false)
+	gaveUp.GaveUp = errors.New("timed out")
+	for _, c := range []struct {
+		target, what       string
+		outcome            plan.Outcome
+		isDone, isRecorded bool
+		failure            string
+	}{
+		{"new", "is written", written, true, true, ""},
+		{"new", "is refused", failed(io.EOF, false), false, false, patchFailed.Summary},
+		{"new", "gets no answer", failed(io.EOF, true), false, true, patchFailed.Summary},
+		{"new", "loses a race", failed(api.ErrStale, false), false, false, ""},
+		{"new", "loses races until the timeout", gaveUp, false, false, "timed out, as the object kept changing"},
+		{"blocked", "is edited", written, false, true, ""},
+		{"leaving", "is restored", written, true, false, ""},
+		{"leaving", "is refused", failed(io.EOF, false), false, true, RestoreFailed.Summary},
+		{"missing", "never comes", plan.Outcome{Blocker: &plan.Blocker{}}, false, false, targetNeverCame.Summary},
+	} {
+		p, what := planOf(t, c.target), "a "+c.target+" object that "+c.what
+		c.outcome.Op = p.Schedule[0][0]
+		targets, err := p.After([]plan.Outcome{c.outcome}, &report.Warnings{})
+		expectEqual(t, what+" is done", targets[0].IsDone(), c.isDone)
+		expectEqual(t, what+" was written", targets[0].WasWritten(), c.outcome.MayHaveArrived)
+		expectEqual(t, what+" is recorded", len(NextRecord(targets).Objects) == 1, c.isRecorded)
+		expectText(t, failureOf(err), c.failure)
+	}
+}
+
+func TestWaitThatEndsBadly(t *testing.T) {
+	for summary, blocker := range map[string]plan.Blocker{
+		patchedNotReady.Summary: {Reason: "busy"}, plan.WaitInterrupted.Summary: {Reason: "busy", Interrupted: true},
+	} {
+		p := planOf(t, "awaited")
+		_, err := p.After([]plan.Outcome{{Op: p.Schedule[1][0], Blocker: &blocker}}, &report.Warnings{})
+		expectText(t, failureOf(err), summary)
+		expectText(t, failureOf(err), ": busy")
+	}
+}
+
+func TestFieldThatComesBackIsRemovedOnlyOnce(t *testing.T) {
+	p := planOf(t, "blocked")
+	edited := plan.Outcome{Op: p.Schedule[0][0], Done: true, Edited: true}
+	targets, err := p.After([]plan.Outcome{edited}, &report.Warnings{})
+	must(t, err)
+	p = Make(targets, true)
+	expectEqual(t, "the second round", printed(p), "Patch apply")
+
+	targets, err = p.After([]plan.Outcome{{Op: p.Schedule[0][0], Done: true}}, &report.Warnings{})
+	must(t, err)
+	expectEqual(t, "the third round", printed(Make(targets, true)), "")
+}
+
+func TestRefreshed(t *testing.T) {
+	all := someTargets(t)
+	drifted := all["patched"]
+	drifted.Live = owned{"kubectl": "data: {k: stray}"}.live(t, "ConfigMap")
+	for _, c := range []struct {
+		object     string
+		target     Target
+		isComplete bool
+		shown      string
+	}{
+		{"is as patched", all["patched"], true, `"k":"ours"`},
+		{"has drifted", drifted, false, `"k":"stray"`},
+		{"has gone", all["missing"], false, ""},
+	} {
+		prior := State{Complete: true, Record: Record{Objects: []Object{drifted.Recorded}}}
+		state := prior.Refreshed([]Target{c.target})
+		expectEqual(t, "with an object that "+c.object+", complete", state.Complete, c.isComplete)
+		expectText(t, state.Objects[c.target.Document.Key.String()], c.shown)
+		expectEqual(t, "the record", jsonOf(state.Record), jsonOf(prior.Record))
+	}
+}
+
+func TestRetryOfAFailedCreateIsUndoneDespiteKeepOnDestroy(t *testing.T) {
+	state := State{Config: Config{KeepOnDestroy: true}, Record: Record{Objects: []Object{{UID: "first"}}}}
+	expectEqual(t, "kept in a replacement", state.ToUndo(true)[0].Keep, true)
+	state.Record.CreateFailed = true
+	expectEqual(t, "kept in a destroy", state.ToUndo(false)[0].Keep, true)
+	expectEqual(t, "kept before a retry", state.ToUndo(true)[0].Keep, false)
+}
