@@ -31,7 +31,7 @@ func judged(p *Plan) string {
 }
 
 func TestWhatMakeAsksFirst(t *testing.T) {
-	update := both(installed, edited)
+	update, pruned := both(installed, edited), object("Namespace/old", removed)
 	subjects := map[Subject]string{
 		DryRun: "dry run", Difference: "difference", ServedVersions: "versions", DeletionCost: "cost",
 		SchemaChange: "schema",
@@ -42,11 +42,11 @@ func TestWhatMakeAsksFirst(t *testing.T) {
 		want    string
 	}{
 		{"nothing changes", bundle{object(configMap, installed)}, ""},
-		{"an object does", bundle{object(configMap, update), object("Namespace/old", removed)}, "dry run of app"},
+		{"an object does", bundle{object(configMap, update), pruned}, "dry run of app"},
 		{"validate is off", bundle{object(configMap, update, unvalidated)}, ""},
 		{"it may be recreated", bundle{object(configMap, update, unvalidated, recreate)}, "dry run of app"},
-		{"it is an apply", bundle{object(configMap, update, applying), object("Namespace/old", removed)}, "cost of old"},
-		{"there is no cluster", bundle{object(configMap, update, offline), object("Namespace/old", removed)}, ""},
+		{"it is an apply", bundle{object(configMap, update, applying), pruned}, "cost of old"},
+		{"there is no cluster", bundle{object(configMap, update, offline), pruned}, ""},
 		{"it is terminating", bundle{object(configMap, update, isTerminating)}, ""},
 		{"its kind is not served", bundle{object(widget, declared, notServed)}, "versions of app"},
 		{"it is a twin's", bundle{object(configMap, declared, sameName, creating, applying)}, "difference of app"},
@@ -85,7 +85,8 @@ func TestReadingADryRun(t *testing.T) {
 	noNamespace := apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "prod")
 	noAccount := forbidden("error looking up service account")
 	denial := apierrors.NewBadRequest(`admission webhook "a" denied the request: spec is immutable`)
-	const unchecked, refused = "Update, may recreate; Objects could not be checked: ", "Refuse: The cluster refuses objects: "
+	const unchecked = "Update, may recreate; Objects could not be checked: "
+	const refused = "Refuse: The cluster refuses objects: "
 	for _, c := range []struct {
 		answer string
 		facts  facts
@@ -124,7 +125,8 @@ func TestReadingADryRun(t *testing.T) {
 }
 
 func TestImmutableFieldIsNamedAsExactlyAsTheBodyTells(t *testing.T) {
-	p := given(Evidence{DryRuns: about(configMap, immutableSpec)}, object(configMap, installed, asShown, edited, recreate))
+	p := given(Evidence{DryRuns: about(configMap, immutableSpec)},
+		object(configMap, installed, asShown, edited, recreate))
 	expect(t, "the reason", p.Declared[0].Reason, "spec (changed here: spec.size) cannot change in place")
 }
 
@@ -143,7 +145,7 @@ func TestObjectsThatCannotBeDryRun(t *testing.T) {
 		answers Evidence
 		want    string
 	}{
-		{"may get its CRD later", bundle{object(widget, fresh)}, unservedAs(false), "Create; Kinds are not served yet..."},
+		{"may get its CRD", bundle{object(widget, fresh)}, unservedAs(false), "Create; ...not served yet..."},
 		{"has a mistaken kind", bundle{object(widget, fresh)}, unservedAs(true), "Refuse: ...check the spelling..."},
 		{
 			"spells its CRD's kind in capitals", bundle{newCRD, object("WIDGET.example.com/prod/app", fresh)},

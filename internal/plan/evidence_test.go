@@ -162,7 +162,9 @@ func TestOtherInstancesOfACRDGoFirst(t *testing.T) {
 		fact  fact
 		holds bool
 	}{
-		"touched": {both(exists, touched), true}, "replaced": {both(exists, replaced), false}, "adopted": {others, false},
+		"touched":  {both(exists, touched), true},
+		"replaced": {both(exists, replaced), false},
+		"adopted":  {others, false},
 	} {
 		if deletion.HoldsFor(deletion.Change.Live, dependent(other, c.fact).Observation) != c.holds {
 			t.Errorf("the deletion of an instance that was %s: want %t", now, c.holds)
@@ -292,7 +294,8 @@ func TestPlanWithoutAClusterGoesByTheInventory(t *testing.T) {
 }
 
 func TestVolumeIsNotPointedAtAnotherClaim(t *testing.T) {
-	body := "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {claimRef: {namespace: a, name: c}}}"
+	body := "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, " +
+		"spec: {claimRef: {namespace: a, name: c}}}"
 	renames := func(o *Object, run *Run) {
 		run.Config.Body, run.Config.Fit.RenameNamespaces = &body, map[string]string{"a": "b"}
 		built, err := input.Build(run.Config.Source)

@@ -50,7 +50,8 @@ func TestEntriesThatATakeoverLeavesBehind(t *testing.T) {
 	live := unstructured.Unstructured{Object: fields(
 		"spec: {containers: [{name: app}, {name: old}, {name: sidecar}], volumes: [{name: data}]}")}
 	live.SetManagedFields(dependent(deployment, both(exists,
-		owns("helm", "spec.containers[name=app].name", "spec.containers[name=old].name", "spec.volumes[name=data].name"),
+		owns("helm", "spec.containers[name=app].name", "spec.containers[name=old].name",
+			"spec.volumes[name=data].name"),
 		owns("injector", "spec.containers[name=sidecar].name"))).Meta.ManagedFields)
 	w := &Write{Content: fields("spec: {containers: [{name: app}]}"), Managers: Managers{TakeOver: true}}
 	expect(t, "the entries", fmt.Sprint(w.UndeclaredEntries(live.Object)), "[spec.containers[name=old]]")

@@ -124,7 +124,8 @@ func TestWhenReplicasLeaveTheDocument(t *testing.T) {
 		{"they never were", facts{scaled}, false},
 		{"the object has none", facts{had}, false},
 	} {
-		if _, objects := scenario(object(deployment, installed, withStored, both(c.facts...))); objects[0].DropsReplicas() != c.want {
+		_, objects := scenario(object(deployment, installed, withStored, both(c.facts...)))
+		if objects[0].DropsReplicas() != c.want {
 			t.Errorf("when %s: want %t", c.when, c.want)
 		}
 	}

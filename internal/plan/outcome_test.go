@@ -114,7 +114,7 @@ func TestSeverities(t *testing.T) {
 		},
 		{"our object that was taken", object(configMap, declared, recorded, others), Evidence{}, StopsApply},
 		{"ours, taken under our name", object(configMap, declared, recorded, sameName), Evidence{}, StopsApply},
-		{"a withheld one that has gone", object(configMap, declared, recorded, writeOnly, withheld), Evidence{}, StopsApply},
+		{"a lost withheld one", object(configMap, declared, recorded, writeOnly, withheld), Evidence{}, StopsApply},
 		{"another's object", object(configMap, declared, others), Evidence{}, StopsEdit},
 		{"a replaced import", object(configMap, declared, imported, exists, replaced), Evidence{}, StopsEdit},
 		{"an immutable field", object(configMap, update), dryRun(immutableSpec), StopsEdit},

@@ -47,7 +47,7 @@ func TestRefresh(t *testing.T) {
 	unconvertible := func(o *Object, _ *Run) {
 		o.Live = api.Observation{Err: apierrors.NewInternalError(errors.New("conversion webhook for v2 failed"))}
 	}
-	edit := both(removed, touched)
+	edit, otherBody := both(removed, touched), strings.Replace(storedBody, "app", "new", 1)
 	for _, c := range []struct {
 		object     string
 		facts      facts
@@ -71,7 +71,7 @@ func TestRefresh(t *testing.T) {
 		{"is write-only", facts{edit, writeOnly}, differs, "as before; 7"},
 		{"is write-only, and back", facts{edit, writeOnly, wasMissing}, differs, "{...}; 7"},
 		{"cannot be converted", facts{recorded, unconvertible}, same, "as before; 7; ...conversion webhook is down..."},
-		{"is waiting to be pruned", facts{edit, stores(strings.Replace(storedBody, "app", "new", 1))}, differs, "as before; 7"},
+		{"is waiting to be pruned", facts{edit, stores(otherBody)}, differs, "as before; 7"},
 		{"has an unreadable body", facts{edit, stores("{")}, differs, "as before; 7; ...stored body cannot be read..."},
 		{"was handed over", facts{succeeded, ours}, same, "as before; 7"},
 	} {

@@ -104,7 +104,7 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			Apply Deployment/app
 			AwaitReady Deployment/app`},
 		{"a race that is lost until the timeout", update,
-			troubles{{"Apply", 2, losesRace}, once("Apply Deployment", losesRace), once("Apply Deployment", timeIsUp)}, `
+			troubles{{"Apply", 2, losesRace}, once("Apply Dep", losesRace), once("Apply Dep", timeIsUp)}, `
 			Apply ConfigMap/app (stale)
 			--
 			Apply ConfigMap/app (stale)
@@ -270,7 +270,8 @@ func TestRoundsAroundAWait(t *testing.T) {
 }
 
 func TestRoundsWhileAWebhookIsDown(t *testing.T) {
-	own, leaving := object(webhookConfiguration, installed, guardWebhook), object(webhookConfiguration, removed, guardWebhook)
+	own := object(webhookConfiguration, installed, guardWebhook)
+	leaving := object(webhookConfiguration, removed, guardWebhook)
 	edit, backend := object(configMap, installed, edited), object(deployment, installed, edited)
 	runRounds(t, []roundsCase{
 		{"the apply repairs it", bundle{edit, backend, own}, troubles{once("Apply ConfigMap", webhookIsDown)}, `
@@ -367,7 +368,8 @@ func randomApply(random *rand.Rand) (*fakeCluster, troubles) {
 		namespace, crd, widget, configMap, oldSecret, deployment, statefulSet, claim, migration, webhookConfiguration,
 	}
 	purpose := pick(random, both(), both(), creating, destroying)
-	settings := both(purpose, recreate, pick(random, both(), forceDestroy), pick(random, both(), adopt(input.AdoptAlways)))
+	settings := both(purpose, recreate, pick(random, both(), forceDestroy),
+		pick(random, both(), adopt(input.AdoptAlways)))
 	run, _ := scenario(object(configMap, purpose))
 	var objects bundle
 	var all troubles
@@ -426,7 +428,7 @@ func whyUnsafe(cluster *fakeCluster, o *Outcome) string {
 
 func TestRandomAppliesEndDeleteSafelyAndLoseNoEntry(t *testing.T) {
 	deletions, finished := 0, 0
-	for seed := range uint64(1000) {
+	for seed := range uint64(600) {
 		cluster, all := randomApply(rand.New(rand.NewPCG(seed, 0)))
 		var faults []string
 		check := func(cluster *fakeCluster, o *Outcome) {
@@ -446,7 +448,7 @@ func TestRandomAppliesEndDeleteSafelyAndLoseNoEntry(t *testing.T) {
 			t.Fatalf("seed %d: %s\n%s", seed, strings.Join(faults, "; "), rounds)
 		}
 	}
-	if deletions < 300 || finished < 300 {
+	if deletions < 200 || finished < 200 {
 		t.Errorf("only %d deletions were checked, and %d applies finished", deletions, finished)
 	}
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -252,13 +253,14 @@ func TestWhetherAnOpHoldsAfterALostRace(t *testing.T) {
 		{"another version", both(ours, inOtherVersion), ""},
 		{"no object", both(), ""},
 	} {
-		var holding []string
+		var verbs []string
+		judged, now := dependent(configMap, ours).Observation, dependent(configMap, c.now).Observation
 		for verb := OpApply; verb <= OpDelete; verb++ {
-			if (Op{Verb: verb}).HoldsFor(dependent(configMap, ours).Observation, dependent(configMap, c.now).Observation) {
-				holding = append(holding, verb.String())
+			if (Op{Verb: verb}).HoldsFor(judged, now) {
+				verbs = append(verbs, verb.String())
 			}
 		}
-		expect(t, "the ops that hold after "+c.change, strings.Join(holding, " "), c.want)
+		expect(t, "the ops that hold after "+c.change, strings.Join(verbs, " "), c.want)
 	}
 	absent := dependent(configMap, both()).Observation
 	if (Op{Verb: OpApply}).HoldsFor(absent, absent) {
@@ -272,9 +274,7 @@ func largeBundle(size int, more ...described) (*Run, []Object) {
 	add := func(kind, name string, content map[string]any) {
 		id := key(kind + "/prod/" + name)
 		o := Object{ID: id, PatternKey: id, Desired: document(id), Live: refOf(id).Observed(nil)}
-		for field, value := range content {
-			o.Desired.Content[field] = value
-		}
+		maps.Copy(o.Desired.Content, content)
 		objects = append(objects, o)
 	}
 	for i := range size / 4 {
@@ -289,24 +289,26 @@ func largeBundle(size int, more ...described) (*Run, []Object) {
 	return run, objects
 }
 
+// The same number of objects is planned as one bundle and as twenty. If that is linear, both take about equally
+// long, and so a busy machine slows both alike.
 func TestOneHookDoesNotMakeOrderingQuadratic(t *testing.T) {
-	const size, tries, mostTimesSlower = 10_000, 5, 8
-	measure := func(more ...described) time.Duration {
-		run, objects := largeBundle(size, more...)
+	const total, parts, tries, mostTimesSlower = 10_000, 20, 4, 3
+	measure := func(size int) time.Duration {
+		run, objects := largeBundle(size, object(migration, declared, hookOf(everyApply)))
 		start := time.Now()
-		p := Make(run, objects, NoEvidence())
-		took := time.Since(start)
-		if len(slices.Concat(p.Schedule...)) < size {
-			t.Fatal("not all objects are scheduled")
+		for range total / size {
+			if p := Make(run, objects, NoEvidence()); p.Schedule[0][0].Change.ID != key(migration) {
+				t.Fatal("the hook does not come first")
+			}
 		}
-		return took
+		return time.Since(start)
 	}
-	for range tries { // a busy machine can spoil some tries, but only the code can spoil all
-		without, withHook := measure(), measure(object(migration, declared, hookOf(everyApply)))
-		t.Logf("%v without a hook, and %v with one", without, withHook)
-		if withHook < mostTimesSlower*without {
+	for range tries {
+		inParts, whole := measure(total/parts), measure(total)
+		t.Logf("%v as %d bundles, and %v as one", inParts, parts, whole)
+		if whole < mostTimesSlower*inParts {
 			return
 		}
 	}
-	t.Errorf("one hook makes the plan more than %d times slower", mostTimesSlower)
+	t.Errorf("one large bundle takes more than %d times as long as the small ones together", mostTimesSlower)
 }

@@ -77,7 +77,8 @@ func TestNextStateOfAnUnfinishedApply(t *testing.T) {
 
 func TestFinishedApplyLeavesNothingToDo(t *testing.T) {
 	newVersion := func(_ *Object, run *Run) { run.Config.WriteOnlyVersion = new("2") }
-	cluster := clusterOf(object(configMap, installed, writeOnly, newVersion, keep), object(claim, removed, forceDestroy))
+	cluster := clusterOf(object(configMap, installed, writeOnly, newVersion, keep),
+		object(claim, removed, forceDestroy))
 	cluster.apply()
 	expect(t, "before", verdicts(cluster.plans[0].Changes), "Update | Delete")
 	expect(t, "after the write", verdicts(cluster.plans[1].Changes), "None | Delete")

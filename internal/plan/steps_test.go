@@ -22,7 +22,8 @@ func chart(t *testing.T, purpose Purpose, documents ...string) *Plan {
 		body += fmt.Sprintf("- {apiVersion: %s, kind: %s, metadata: {name: %s, annotations: {%s}}, %s}\n",
 			strings.TrimPrefix(id.Group+"/v1", "/"), id.Kind, id.Name, expand(parts[1]), parts[2])
 	}
-	run := &Run{Purpose: purpose, Offline: true, Config: input.Config{Source: input.Source{Body: &body, Namespace: "prod"}}}
+	run := &Run{Purpose: purpose, Offline: true}
+	run.Config.Source = input.Source{Body: &body, Namespace: "prod"}
 	b, err := input.Build(run.Config.Source)
 	if err != nil {
 		t.Fatal(err)

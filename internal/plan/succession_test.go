@@ -186,7 +186,9 @@ func TestBinds(t *testing.T) {
 func TestSharedNameAloneMakesNoSuccessor(t *testing.T) {
 	stateOf := func(id, name, namespace string) State {
 		entry := inventory.Entry{Key: key("ConfigMap/app"), Namespace: namespace, UID: types.UID(id)}
-		return State{ID: id, Config: input.Config{Name: name}, Inventory: inventory.Inventory{Entries: []inventory.Entry{entry}}}
+		state := State{ID: id, Config: input.Config{Name: name}}
+		state.Inventory.Entries = []inventory.Entry{entry}
+		return state
 	}
 	for _, c := range []struct {
 		bundle  string
@@ -251,7 +253,8 @@ func TestNewBindingOfTheSameUserReplacesAPrunedOne(t *testing.T) {
 		{object(binding+"prod/of-another", declared, binds("ops")), false},
 		{object(binding+"test/elsewhere", declared, binds("ci")), false},
 	} {
-		if p := decide(c.binding, object(binding+"prod/old", removed)); p.ReplacesBinding(p.Removed[0], user) != c.want {
+		p := decide(c.binding, object(binding+"prod/old", removed))
+		if p.ReplacesBinding(p.Removed[0], user) != c.want {
 			t.Errorf("%s: want %t", c.binding.key, c.want)
 		}
 	}

@@ -47,10 +47,13 @@ func someTargets(t *testing.T) map[string]Target {
 		return target
 	}
 	waits := func(target *Target) {
-		target.Config.WaitFor = []input.WaitFor{{Target: everywhere(t, "data")[0].Target, Goal: ready.Goal{Condition: "Ok"}}}
+		all := everywhere(t, "data")[0].Target
+		target.Config.WaitFor = []input.WaitFor{{Target: all, Goal: ready.Goal{Condition: "Ok"}}}
 	}
 	removal := targetOf(t, removing, Object{}, owned{"helm": "data: {k: theirs, old: x}"})
 	invalid := apierrors.NewInvalid(schema.GroupKind{}, "x", nil)
+	noDryRun := apierrors.NewBadRequest("does not support dry run")
+	applied := owned{us: ours, "helm": "data: {old: x}"}.live(t, "ConfigMap")
 	return map[string]Target{
 		"new":        fresh,
 		"patched":    patched,
@@ -59,8 +62,8 @@ func someTargets(t *testing.T) map[string]Target {
 		"unreadable": with(fresh, func(x *Target) { x.Live, x.Err = nil, io.EOF }),
 		"contested":  with(fresh, func(x *Target) { x.Config.ForceConflicts = false }),
 		"invalid":    with(fresh, func(x *Target) { x.DryRunErr = invalid }),
-		"untried":    with(fresh, func(x *Target) { x.DryRunErr = apierrors.NewBadRequest("does not support dry run") }),
-		"removal":    with(removal, func(x *Target) { x.Applied = owned{us: ours, "helm": "data: {old: x}"}.live(t, "ConfigMap") }),
+		"untried":    with(fresh, func(x *Target) { x.DryRunErr = noDryRun }),
+		"removal":    with(removal, func(x *Target) { x.Applied = applied }),
 		"blocked":    with(removal, func(x *Target) { x.DryRunErr = invalid }),
 		"leaving":    with(patched, func(x *Target) { x.Document = nil }),
 		"gone":       with(patched, func(x *Target) { x.Document, x.Live = nil, nil }),
