@@ -57,14 +57,15 @@ func (c *fakeCluster) apply(troubles ...trouble) string {
 	var log []string
 	for {
 		p := makeWith(c.run, c.objects, c.answers)
-		c.plans, c.outcomes, c.err = append(c.plans, p), nil, p.Refused()
-		if c.err != nil {
+		c.plans, c.outcomes = append(c.plans, p), nil
+		if err := p.Refused(); err != nil {
+			c.err = errors.Join(c.err, err)
 			break
 		}
 		log = append(log, c.execute(p.Schedule)...)
 		warnings, err := p.Report(c.outcomes)
-		c.warnings, c.err = append(c.warnings, warnings...), err
-		if err != nil || !slices.ContainsFunc(c.outcomes, Outcome.NeedsAnotherRound) {
+		c.warnings, c.err = append(c.warnings, warnings...), errors.Join(c.err, err)
+		if !slices.ContainsFunc(c.outcomes, Outcome.NeedsAnotherRound) {
 			break
 		}
 		if len(c.plans) == mostRounds {

@@ -115,6 +115,31 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 	})
 }
 
+func TestFailedStepIsFinishedAndNoOtherBegun(t *testing.T) {
+	update := bundle{
+		object(configMap, installed, edited), object(oldSecret, installed, edited, recreate, recreateWasPlanned),
+		object(deployment, installed, edited), object(oldService, removed),
+	}
+	denied := always("Apply ConfigMap", isDenied)
+	runRounds(t, []roundsCase{
+		{"a lost race", update, troubles{denied, once("Apply Secret", losesRace)}, `
+			Apply ConfigMap/app (denied), Apply Secret/old (stale)
+			--
+			Apply Secret/old
+			error: ConfigMap/prod/app: denied`},
+		{"an immutable field", update, troubles{denied, once("Apply Secret", isImmutable)}, `
+			Apply ConfigMap/app (denied), Apply Secret/old (immutable)
+			--
+			Recreate Secret/old
+			error: ConfigMap/prod/app: denied`},
+		{"a prune", bundle{object(configMap, removed), object(oldSecret, removed), object(namespace, removed)},
+			troubles{once("Delete ConfigMap", isDenied), once("Delete Secret", losesRace)}, `
+			Delete ConfigMap/app (denied), Delete Secret/old (stale)
+			--
+			error: ConfigMap/prod/app: denied`},
+	})
+}
+
 func TestRoundsOfACreate(t *testing.T) {
 	create := bundle{object(configMap, declared, creating), object(oldSecret, declared), object(deployment, declared)}
 	runRounds(t, []roundsCase{
@@ -139,6 +164,13 @@ func TestRoundsOfACreate(t *testing.T) {
 		{"a label that cannot be taken off", create[:1], troubles{always("Unlabel", isDenied)}, `
 			Apply ConfigMap/app [unfinished: ours]
 			Unlabel ConfigMap/app (denied)`},
+		{"such a label, beside one that loses a race", create[:2], troubles{
+			once("Apply ConfigMap", isDenied), always("Unlabel ConfigMap", isDenied), once("Unlabel Secret", losesRace),
+		}, `
+			...
+			Unlabel ConfigMap/app (denied), Unlabel Secret/old (stale)
+			--
+			...Unlabel Secret/old`},
 		{"a resumed object", bundle{object(configMap, declared, unfinished, creating)}, nil, `
 			Label ConfigMap/app
 			Apply ConfigMap/app [unfinished: earlier ours]

@@ -90,7 +90,7 @@ func TestSchedules(t *testing.T) {
 		{"gone", "", ""},
 		{"awaited missing", "Patch apply; AwaitPresent; LookAgain; AwaitReady", ""},
 		{"blocked missing", "Patch edit; LookAgain, LookAgain", ""},
-		{"unreadable awaited missing", "Patch apply", "EOF"},
+		{"unreadable awaited missing", "Patch apply; AwaitPresent; LookAgain", "EOF"},
 		{"contested", "", "data.k belongs to helm"},
 		{"invalid", "", "is invalid"},
 	} {
