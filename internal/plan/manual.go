@@ -21,7 +21,8 @@ import (
 func isByHand(run *Run, entry metav1.ManagedFieldsEntry) bool {
 	// Whoever restores an object from a dump owns all of it, with what controllers had written.
 	isRestore := entry.Operation == metav1.ManagedFieldsOperationUpdate && marks.OwnedBy(entry)
-	return kinds.IsPeoplesTool(entry.Manager) && !isOurManager(run, entry) && entry.Subresource != "status" && !isRestore
+	isPersons := kinds.IsPeoplesTool(entry.Manager) && !isOurManager(run, entry)
+	return isPersons && entry.Subresource != "status" && !isRestore
 }
 
 // splitByHand returns the entries that people have written, and what everybody else owns.

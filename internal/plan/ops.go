@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
@@ -129,12 +130,13 @@ func addRestartAndWait(g *graph, n *node, isDependency bool) {
 	// A hook counts as completed once its wait has ended, even if there was nothing to wait for.
 	mayWait := (wait.IsNeeded() || c.RunsAsHook()) && c.Action != Refuse
 	awaitReady := Op{Verb: OpAwaitReady, Change: c, Wait: wait}
-	isAwaited := c.progress != nil && c.progress.wasAwaited
+	done := cmp.Or(c.progress, &progress{})
+	isAwaited := done.wasAwaited
 	if mayWait && isDependency && !isAwaited && len(n.then) == 0 {
 		n.then, isAwaited = []Op{awaitReady}, true
 	}
 	isOurs := n.op != nil || c.Ownership == Owned
-	if c.Restart.Late && isOurs && !hasRestarted(c.Live, c.Restart.ID) {
+	if c.Restart.Late && isOurs && !done.wasRestarted && !hasRestarted(c.Live, c.Restart.ID) {
 		now := *c
 		now.Action, now.Restart.Late, isAwaited = Relabel, false, false
 		g.add(section{writing, n.step, restarting}, Op{Verb: OpRestart, Change: c, Write: WriteOf(g.Run, now)})

@@ -61,7 +61,8 @@ func (f Footprint) resumesOf(other Footprint) []*report.Problem {
 			continue
 		}
 		for _, c := range changes {
-			problems = append(problems, NotOwned.Errorf("%s, of bundle %q: %s", c, f.Bundle.Name, DescribeOwner(c.Live.Meta)))
+			owner := DescribeOwner(c.Live.Meta)
+			problems = append(problems, NotOwned.Errorf("%s, of bundle %q: %s", c, f.Bundle.Name, owner))
 		}
 	}
 	return problems

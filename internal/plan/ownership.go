@@ -133,9 +133,8 @@ func DescribeOwner(live *api.Meta) string {
 	return "is in no bundle, and was written by " + strings.Join(managers, ", ")
 }
 
-// SortUnrecorded sorts the objects that carry the bundle's id. made are those of an update that was killed, or that came
-// after this copy of the state.
-// copies may be the work of a backup or a replicator, and are not the bundle's.
+// SortUnrecorded sorts the objects that carry the bundle's id and have no entry. made are those of an update that was
+// killed, or that came after this copy of the state. copies may be the work of a backup or a replicator.
 func SortUnrecorded(run *Run, recorded []Object, marked []api.Observation) (made, copies []Object) {
 	known, names := map[types.UID]bool{}, map[ident.Key]bool{}
 	for _, o := range recorded {

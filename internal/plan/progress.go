@@ -47,8 +47,8 @@ type progress struct {
 	// isUnderWay is true if its last op needs another round, and need not wait for a webhook.
 	isUnderWay bool
 
-	wasWritten, wasAwaited, wasHeldUp, hasFailed bool
-	deletion                                     Deletion
+	wasWritten, wasRestarted, wasAwaited, wasHeldUp, hasFailed bool
+	deletion                                                   Deletion
 	// refusal is the server's answer to a write that the next round must judge, or nil.
 	refusal *WriteResult
 
@@ -95,7 +95,7 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 	h.rounds, h.emptied, h.installs, h.hasBegun = h.rounds+1, p.Emptied, p.Installs, p.HasBegun(outcomes)
 	pruneWasStopped := false
 	for _, o := range outcomes {
-		h.hasFailed = h.hasFailed || o.IsFailure()
+		h.hasFailed = h.hasFailed || (o.IsFailure() && o.Op.Verb != OpUnlabel)
 		h.firstWriteFailed = h.firstWriteFailed || o.isFailedFirstWrite()
 		if webhook := o.downWebhook(); webhook != "" && !h.isDown(webhook) {
 			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
@@ -229,7 +229,7 @@ func (r *progress) noteDone(run *Run, o Outcome) {
 	case verb == OpRelabel && c.Action == Relabel:
 		r.settle(run, c.Desired)
 	case verb == OpRestart:
-		r.wasAwaited = false
+		r.wasRestarted, r.wasAwaited = true, false
 	case verb == OpLabel && c.Action == Succeed:
 		r.isRecorded, r.entry.Pending, r.entry.Stamp = true, false, ""
 		r.entry.UID, r.entry.Predecessor = r.live.UID(), marks.Of(r.live.Meta).ID

@@ -96,7 +96,7 @@ func makeSchedule(p *Plan) {
 		case isGuarded:
 			p.prunesAtOnce = l[0].part == pruning
 		case hasWaited: // the same goes for the guard of a CRD's schema
-			p.addStep(lookAgain(l, func(n *node) bool { return n.op != nil && n.change.updatesCRD() }))
+			p.addStep(lookAgain(l, (*node).updatesCRD))
 		}
 		first, then := l.steps()
 		p.addStep(first)
@@ -104,6 +104,10 @@ func makeSchedule(p *Plan) {
 		hasWaited = hasWaited || slices.ContainsFunc(then, func(op Op) bool { return op.Verb == OpAwaitReady })
 		previous = l
 	}
+}
+
+func (n *node) updatesCRD() bool {
+	return n.op != nil && (n.op.Verb == OpApply || n.op.Verb == OpRecreate) && n.change.updatesCRD()
 }
 
 func (p *Plan) addStep(ops []Op) {

@@ -20,7 +20,8 @@ import (
 func SameNameIDs(run *Run, objects []Object) []string {
 	ids := map[string]bool{}
 	for _, o := range objects {
-		if o.Desired != nil && hasSameName(run, o) && ownershipOf(run, o) != Owned && ownershipOf(run, o) != Predecessor {
+		ownership := ownershipOf(run, o)
+		if o.Desired != nil && hasSameName(run, o) && ownership != Owned && ownership != Predecessor {
 			ids[marks.Of(o.Live.Meta).ID] = true
 		}
 	}
@@ -44,12 +45,12 @@ func adoptsFromSameName(run *Run, c Change) bool {
 
 // HasSuccessor reports whether an object of a bundle that is destroyed shows that a newer instance carries on.
 func HasSuccessor(run *Run, o Object) bool {
-	wasTaken := hasSameName(run, o) && o.Live.UID() == o.entry().UID && !wasNeverOurs(run, o)
+	wasTaken := hasSameName(run, o) && o.Live.UID() == o.entry().UID && !wasNeverOurs(o)
 	return wasTaken || (ownershipOf(run, o) == Owned && successorOf(run, o) != "")
 }
 
 // wasNeverOurs reports whether the object still carries the id that it had when it was recorded.
-func wasNeverOurs(run *Run, o Object) bool {
+func wasNeverOurs(o Object) bool {
 	entry, id := o.entry(), marks.Of(o.Live.Meta).ID
 	return entry.Imported || id == entry.Predecessor || id == entry.TakenFrom
 }

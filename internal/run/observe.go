@@ -115,7 +115,9 @@ func FindUnfinished(ctx context.Context, cluster *kube.Client, run *plan.Run, ob
 	}
 	var unfinished []string
 	for _, id := range plan.SameNameIDs(run, objects) {
-		saysUnfinished := func(live api.Observation) bool { return live.Exists() && marks.SaysUnfinished(live.Meta, id) }
+		saysUnfinished := func(live api.Observation) bool {
+			return live.Exists() && marks.SaysUnfinished(live.Meta, id)
+		}
 		if !slices.ContainsFunc(observed, saysUnfinished) {
 			// A kind that is not searched can only make the create count as finished, and then nothing of it is taken.
 			search, err := dependents.FindLabelled(ctx, cluster, marks.UnfinishedPrefix+id, run.Config.Namespace)
