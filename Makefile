@@ -14,7 +14,7 @@ GO_TEST = go test -count=1 -parallel 8
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm kustomize jq \
   terraform-provider-kubernetes terraform-provider-kubectl terraform-provider-helm
 # The pure packages that read a body and decide on it. Linking takes most of their time, so the others are left to test.
-PURE_PACKAGES = ./yamlsplit ./diff $(addprefix ./internal/,input input/transform/... plan/... object/fieldpath spelling)
+PURE_PACKAGES = ./yamlsplit ./diff $(addprefix ./internal/,input input/transform/... plan/... state object/fieldpath object/kinds spelling)
 # The least share of internal/plan's statements, in percent, that its own tests must cover.
 MIN_COVERAGE = 90
 

@@ -18,7 +18,7 @@ import (
 type liveObject struct {
 	id      ident.Key
 	content map[string]any
-	version openapi.Version // that it was listed in
+	version openapi.Version // the version that it was listed in
 	// isConverted is true if its fields may have other paths in other versions.
 	isConverted bool
 	own         Change // the zero Change for an object outside the bundle

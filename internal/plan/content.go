@@ -19,7 +19,7 @@ func hasChanged(run *Run, o Object) bool {
 		return false
 	case o.Recorded == nil, entry.Pending, entry.Imported, entry.Drift == inventory.Missing:
 		return true
-	case !desired.IsKnown() && !desired.WriteOnly: // as far as a plan can tell
+	case !desired.IsKnown() && !desired.WriteOnly: // a plan cannot compare it yet
 		return true
 	case (entry.SelfDeleting || desired.SelfDeleting()) && (!o.Live.Exists() || o.Live.Terminating()):
 		return finishedJobChanged(run, o)
@@ -43,7 +43,7 @@ func finishedJobChanged(run *Run, o Object) bool {
 	switch {
 	case entry.WriteOnly: // nothing is stored to compare it with
 		return desired.WriteOnly && !reflect.DeepEqual(entry.BodyVersion, run.Config.WriteOnlyVersion)
-	case previous == nil && entry.Document == "": // it held a secret, and the same goes
+	case previous == nil && entry.Document == "": // it held a secret, so no digest was stored either
 		return !desired.WriteOnly
 	case previous == nil: // it left yaml_body in an update that failed
 		return entry.Document != digestOf(desired.Content)

@@ -33,7 +33,7 @@ func ChecksFor(run *Run, c Change) Checks {
 		BoundClaim: c.Kind() == kinds.PersistentVolume && c.Action == Delete,
 	}
 	switch {
-	case !protectsStorage(run) && run.Applying && c.Action == Delete: // a plan names the claims all the same
+	case !protectsStorage(run) && run.Applying && c.Action == Delete: // only the plan lists claims, to name them
 	case c.Kind() == kinds.Namespace && c.Action == Delete:
 		checks.Claims, checks.ClaimsIn = true, c.ID.Name
 	case kinds.MayOwnClaims(c.Kind()):
@@ -42,7 +42,7 @@ func ChecksFor(run *Run, c Change) Checks {
 	return checks
 }
 
-// protectsStorage reports whether deleting a volume is refused. A destroy is asked for in so many words.
+// protectsStorage reports whether deleting a volume is refused. In a destroy, the user has asked for just that.
 func protectsStorage(run *Run) bool { return run.Purpose != Destroying && !run.Config.ForceDestroy }
 
 // Cost answers Checks.

@@ -82,7 +82,7 @@ func CRDAfter(run *Run, crd Change, live, predicted map[string]any) map[string]a
 	after := predicted
 	if after == nil {
 		after = live
-		if versions := fieldpath.Get(sent, "spec", "versions"); versions != nil { // an atomic list
+		if versions := fieldpath.Get(sent, "spec", "versions"); versions != nil { // the list is replaced whole
 			after = fieldpath.With(live, versions, "spec", "versions")
 		}
 	}

@@ -56,7 +56,7 @@ func allocationsOf(key ident.Key, object map[string]any) []allocation {
 // findHolders returns, for each value, the positions of the changes that may have to give it up.
 func findHolders(p *Plan) map[allocation][]int {
 	wantsOne := func(c Change) bool { return len(Allocations(c.ID, c.Desired.Content)) > 0 }
-	if !slices.ContainsFunc(p.Declared, wantsOne) { // which spares parsing the stored body
+	if !slices.ContainsFunc(p.Declared, wantsOne) { // the stored body then need not be parsed
 		return nil
 	}
 	holders := map[allocation][]int{}
@@ -103,7 +103,7 @@ func (p *Plan) Displaced(c Change) []Displaced {
 	return displaced
 }
 
-// isSwap reports whether the other object is to get a value of c too. No order can do that.
+// isSwap reports whether the other object is to get a value of c too. Two objects cannot swap in any order.
 func isSwap(c, other Change) bool {
 	if c.stored() == nil {
 		return false

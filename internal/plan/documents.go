@@ -51,7 +51,7 @@ func (p *Plan) CheckDocuments(crd Change, after map[string]any, schemaChanges bo
 		document := c.Desired.Content
 		faults := slices.DeleteFunc(version.ValidateDocument(document), func(f openapi.Fault) bool {
 			isNotSent := !c.createsObject() && liesIn(f.Path, fieldpath.FindAll(c.Desired.Ignored, document))
-			isLeftToUpgrade := c.Action == None && f.Kind != openapi.Malformed // which judges the live object
+			isLeftToUpgrade := c.Action == None && f.Kind != openapi.Malformed // Upgrade judges the live object
 			return isNotSent || isLeftToUpgrade
 		})
 		if len(faults) > 0 {

@@ -146,7 +146,7 @@ func indexOf(namespace string, objects []Object) index {
 }
 
 func (x index) find(key ident.Key) (position int, found bool) {
-	if position, found = x.positions[key]; found {
+	if position, found := x.positions[key]; found {
 		return position, true
 	}
 	position, found = x.positions[key.In(x.namespace)]

@@ -21,7 +21,8 @@ func decideRemoved(run *Run, o Object) Change {
 	case o.Live.Gone():
 	case isOthers && isMarkedAsSuccessor(run, o):
 		c.Action, c.Reason = Withdraw, DescribeOwner(o.Live.Meta)
-	case isOthers && run.Purpose == Destroying && HasSuccessor(run, o): // as expected under create_before_destroy
+	case isOthers && run.Purpose == Destroying && HasSuccessor(run, o):
+		// The new instance of create_before_destroy has taken it, which is no news.
 	case isOthers:
 		c.Reason = DescribeOwner(o.Live.Meta)
 	case run.Purpose == Destroying && c.Ownership == Owned && successorOf(run, o) != "":

@@ -50,7 +50,7 @@ func Removals(run *Run, c Change) []Removal {
 	}
 	for i := range removals {
 		r := &removals[i]
-		if c.Autoscaler != "" && r.Place.Equal(replicas) && !r.StaysWhole { // or it would drop to 1 meanwhile
+		if c.Autoscaler != "" && r.Place.Equal(replicas) && !r.StaysWhole { // or they would drop to 1 first
 			r.Staying, r.StaysWhole = []ControllersField{{replicas, c.Autoscaler}}, true
 		}
 		if r.StaysWhole {

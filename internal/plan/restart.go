@@ -42,7 +42,8 @@ func (c Change) RunsAgain() bool { return c.Restart.ID != "" && !kinds.Rolls(c.K
 
 // restartID returns the id to write with the object: a new one or, so that nothing rolls, the one that it has.
 func (c Change) restartID() string {
-	getsOurIDFirst := c.Action == Recreate && c.Ownership == Resumed // by a patch, which must leave the template alone
+	// A resumed Job is relabelled before it is deleted, and that patch must leave its immutable template alone.
+	getsOurIDFirst := c.Action == Recreate && c.Ownership == Resumed
 	switch {
 	case !kinds.CanRestart(c.Kind()): // a Pod has no template to hold it
 		return ""

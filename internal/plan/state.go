@@ -106,7 +106,7 @@ func (s State) shows(document *input.Object) bool {
 func (s State) Unapplied(config input.Config) State {
 	entries := slices.Clone(s.Inventory.Entries)
 	for i, entry := range entries {
-		entries[i].Pending = !entry.WriteOnly // whose BodyVersion tells
+		entries[i].Pending = !entry.WriteOnly // for a write-only object, its BodyVersion tells
 	}
 	s.Config, s.Complete = config, false
 	s.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true, Entries: entries, Installing: true}

@@ -110,7 +110,7 @@ func (res *Resources) handOver(ctx context.Context, r *plan.Run, w *report.Warni
 		}
 		cluster := res.Cluster.Persistently()
 		objects := plan.Pair(failed.Config.Namespace, staying, failed.Inventory.Entries)
-		objects, err := run.ObserveSome(ctx, cluster, objects, isRemoved) // which may show that one stays after all
+		objects, err := run.ObserveSome(ctx, cluster, objects, isRemoved) // a cluster-scoped one may stay after all
 		if err != nil {
 			return err
 		}

@@ -69,7 +69,8 @@ func (v preview) make(r *plan.Run, objects []plan.Object) (*plan.Plan, error) {
 			v.w.Addf(plan.Unchecked, "%v", err)
 		}
 	}
-	if r.Unfinished, err = run.FindUnfinished(v.ctx, v.cluster, r, objects); err != nil {
+	r.Unfinished, err = run.FindUnfinished(v.ctx, v.cluster, r, objects)
+	if err != nil {
 		return nil, err
 	}
 	return run.Make(v.ctx, v.cluster, r, objects)

@@ -112,7 +112,7 @@ func (v preview) ignoredPaths(p *plan.Plan) {
 // whyPathIsUnknown returns "" if any of the objects has the path or may have it.
 func (v preview) whyPathIsUnknown(objects []plan.Change, path fieldpath.Path) string {
 	isDeclared := func(c plan.Change) bool { return len(path.Find(c.Desired.Content)) > 0 }
-	if slices.ContainsFunc(objects, isDeclared) { // which spares fetching a schema
+	if slices.ContainsFunc(objects, isDeclared) { // no schema need be fetched then
 		return ""
 	}
 	var closest *openapi.UnknownField

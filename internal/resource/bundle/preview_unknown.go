@@ -43,7 +43,7 @@ func (v *planning) warnOfUnknownBody() {
 // hasHooksToRun reports whether a state's body has a hook that a change would delete and run again.
 func hasHooksToRun(state State) bool {
 	mayRun := func(e inventory.Entry) bool { return e.Key.GroupKind() == kinds.Job || e.Key.GroupKind() == kinds.Pod }
-	if !slices.ContainsFunc(state.Inventory.Entries, mayRun) { // which spares parsing the body
+	if !slices.ContainsFunc(state.Inventory.Entries, mayRun) { // the body then need not be parsed
 		return false
 	}
 	runs := func(o *input.Object) bool { return hooks.Runs(o.Content) }
