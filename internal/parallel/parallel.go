@@ -28,7 +28,7 @@ func Recover(f func() error) (err error) {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
-		case *Panic: // a worker's, with that worker's stack
+		case *Panic: // It was raised again from a worker, and has that worker's stack.
 			err = value
 		default:
 			err = &Panic{Value: value, Stack: debug.Stack()}
@@ -37,16 +37,16 @@ func Recover(f func() error) (err error) {
 	return f()
 }
 
-// Map calls f for every item, at most limit at a time, and returns the results in the items' order.
-func Map[T, R any](limit int, items []T, f func(T) R) []R {
-	results, panics := make([]R, len(items)), make([]error, len(items))
+// For calls f with every item and its index, at most limit at a time.
+func For[T any](limit int, items []T, f func(int, T)) {
+	panics := make([]error, len(items))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(max(limit, 1), len(items)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
 				panics[i] = Recover(func() error {
-					results[i] = f(items[i])
+					f(int(i), items[i])
 					return nil
 				})
 			}
@@ -56,6 +56,12 @@ func Map[T, R any](limit int, items []T, f func(T) R) []R {
 	if first := cmp.Or(panics...); first != nil {
 		panic(first)
 	}
+}
+
+// Map is For that returns a result for each item, in the items' order.
+func Map[T, R any](limit int, items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	For(limit, items, func(i int, item T) { results[i] = f(item) })
 	return results
 }
 
@@ -66,19 +72,9 @@ func Each[T any](limit int, items []T, f func(T) error) []error {
 
 // Collect is Map for work that can fail. It finishes all the items, and returns the first error beside all results.
 func Collect[T, R any](limit int, items []T, f func(T) (R, error)) ([]R, error) {
-	type result struct {
-		value R
-		err   error
-	}
-	var values []R
-	var first error
-	for _, r := range Map(limit, items, func(item T) (r result) {
-		r.value, r.err = f(item)
-		return r
-	}) {
-		values, first = append(values, r.value), cmp.Or(first, r.err)
-	}
-	return values, first
+	results, errs := make([]R, len(items)), make([]error, len(items))
+	For(limit, items, func(i int, item T) { results[i], errs[i] = f(item) })
+	return results, cmp.Or(errs...)
 }
 
 // Start calls f on another goroutine, for a caller that may have to give up on it. The channel is closed when f
@@ -108,7 +104,8 @@ func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
 	for _, item := range items {
 		key := keyOf(item)
 		if _, seen := index[key]; !seen {
-			index[key], groups = len(groups), append(groups, nil)
+			index[key] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[key]] = append(groups[index[key]], item)
 	}
