@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// These are all the server's texts that are read, each because the API gives no code for the case.
+// These match the server's messages, in the cases for which the API has no status code or reason.
 var (
 	passingText = anyOf(
 		`etcdserver: (leader changed|no leader|request timed out|too many requests|not capable)`,
@@ -113,7 +113,7 @@ func causesOf(err error) []metav1.StatusCause {
 	return nil
 }
 
-// IsPassing reports whether trying again may help. Not every 500 qualifies: a misspelled field is one.
+// IsPassing reports whether trying again may help. Not every 500 qualifies: a misspelled field also gives one.
 func IsPassing(err error, applying bool) bool {
 	if IsConnection(err) {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -228,7 +228,7 @@ func immutableInDenial(message string) []string {
 	switch field := fieldPathText.FindString(reason); {
 	case field != "" && immutableText.MatchString(reason):
 		return []string{field}
-	case strings.Contains(strings.ToLower(reason), "immutable"): // "cannot be modified" may be about a freeze
+	case strings.Contains(strings.ToLower(reason), "immutable"): // Vaguer words may be about a change freeze.
 		return []string{"a field"}
 	default:
 		return nil
@@ -253,7 +253,7 @@ func Conflicts(err error) []Conflict {
 	return conflicts
 }
 
-// ErrStale is a request that no longer fits the cluster, where the server does not call that a conflict.
+// ErrStale means that the object or its CRD has changed since it was observed, and the server gave no 409 for it.
 var ErrStale = errors.New("it was deleted, or its CRD has changed its versions or its scope")
 
 // IsStale reports whether a write lost a race, and should be tried again once the object has been observed anew.
@@ -281,4 +281,43 @@ func (e *NotServedError) Error() string {
 	default:
 		return text
 	}
+}
+
+// DownWebhookError is a request that failed because the API server could not call a webhook.
+type DownWebhookError struct {
+	// Name is that of an admission webhook, or "" for a CRD's conversion webhook.
+	Name string
+	Err  error
+}
+
+func (e *DownWebhookError) Error() string { return e.Err.Error() }
+
+// DownWebhook returns the webhook that an error is about, also if the request was retried until a timeout, or nil.
+func DownWebhook(err error) *DownWebhookError {
+	last := err
+	if timedOut, is := errors.AsType[*GaveUpError](err); is {
+		last = timedOut.Last
+	}
+	if !IsWebhookDown(last) {
+		return nil
+	}
+	return &DownWebhookError{Name: webhookDownText.FindStringSubmatch(StatusOf(last).Message)[1], Err: err}
+}
+
+// IsConversionDown reports whether an object could not be converted, because its CRD's webhook could not be called.
+func IsConversionDown(err error) bool {
+	down := DownWebhook(err)
+	return down != nil && down.Name == ""
+}
+
+// AsFinal gives an admission denial the status 400. A webhook may deny with any status,
+// and a 404, 409 or 503 would pass for a missing object, a lost race or a passing fault.
+func AsFinal(err error) error {
+	if !IsDenial(err) || apierrors.IsInvalid(err) {
+		return err
+	}
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest,
+		Message: StatusOf(err).Message,
+	}}
 }

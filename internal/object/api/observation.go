@@ -1,12 +1,14 @@
 package api
 
 import (
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -89,4 +91,23 @@ func DescribeFinalizers(live *Meta) string {
 		return "it is terminating"
 	}
 	return "it is terminating, held by the finalizers " + strings.Join(live.Finalizers, ", ")
+}
+
+// WithOwners adds the owners' fields to managedFields. Like the server, it keeps one entry for each manager,
+// operation and subresource, and for updates one for each API version too.
+func WithOwners(entries, owners []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+	entries = slices.Clone(entries)
+	for _, owner := range owners {
+		i := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+			isSameVersion := e.Operation == metav1.ManagedFieldsOperationApply || e.APIVersion == owner.APIVersion
+			return e.Manager == owner.Manager && e.Operation == owner.Operation &&
+				e.Subresource == owner.Subresource && isSameVersion
+		})
+		if i < 0 {
+			entries = append(entries, owner)
+		} else {
+			entries[i].FieldsV1 = fieldset.Of(entries[i], owner).FieldsV1()
+		}
+	}
+	return entries
 }
