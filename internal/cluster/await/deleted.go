@@ -63,7 +63,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 			break
 		}
 		progress(len(waiting), report.FirstFew(names, namesShown))
-		// All must go, so nothing is lost by watching just one. The last to be asked for is likely to be the last.
+		// All must go, so it is enough to watch one. The one that was deleted last is likely to go last.
 		if last := deletions[waiting[len(waiting)-1]].Live; canWatch && last.Terminating() {
 			canWatch = cluster.WatchForDeletion(ctx, last)
 		}
@@ -91,7 +91,7 @@ func whyStuck(ctx context.Context, cluster *kube.Client, live api.Observation) [
 	if !kinds.ContainsObjects(kind) {
 		return reasons
 	}
-	object, _ := cluster.Get(ctx, live.Ref) // its conditions name what is left in it
+	object, _ := cluster.Get(ctx, live.Ref) // Its conditions name what is left in it.
 	for _, condition := range fieldpath.List(object, "status", "conditions") {
 		isAboutDeletion := kind == kinds.Namespace || fieldpath.Text(condition, "type") == "Terminating"
 		if isAboutDeletion && fieldpath.Text(condition, "status") == "True" {

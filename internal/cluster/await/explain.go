@@ -20,7 +20,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// afterwards gives a moment to find out why a wait has timed out. After an interruption it gives none.
+// afterwards returns a short context in which to find out why a wait has timed out. After Ctrl-C it has ended already.
 func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx, func() {}
@@ -29,25 +29,21 @@ func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // explain says why each object is not ready.
-func explain(ctx context.Context, cluster *kube.Client, unready []observed) []Blocker {
+func explain(ctx context.Context, cluster *kube.Client, unready []*observed) []Blocker {
 	cause := context.Cause(ctx)
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	cluster = cluster.Briefly()
-	return parallel.Map(cluster.Parallelism(), unready, func(s observed) Blocker {
+	return parallel.Map(cluster.Parallelism(), unready, func(s *observed) Blocker {
 		lines := []string{fmt.Sprintf("%v: %s", cause, s.status.Reason)}
 		if s.status.Failed {
 			lines[0] = "failed: " + s.status.Reason
 		}
-		if event := lastWarning(ctx, cluster, s.object); event != "" {
-			lines = append(lines, "last warning: "+event)
-		}
+		lines = append(lines, lastWarning(ctx, cluster, s.object, "last warning")...)
 		workload := s.object
 		if child := s.status.Stuck; child != nil {
 			workload = child
-			if event := lastWarning(ctx, cluster, child); event != "" {
-				lines = append(lines, fmt.Sprintf("last warning of %s: %s", ready.Name(child), event))
-			}
+			lines = append(lines, lastWarning(ctx, cluster, child, "last warning of "+ready.Name(child))...)
 		}
 		if kind := ident.Of(workload).GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
 			lines = append(lines, explainPods(ctx, cluster, workload)...)
@@ -56,7 +52,7 @@ func explain(ctx context.Context, cluster *kube.Client, unready []observed) []Bl
 	})
 }
 
-// explainPods looks at a workload's newest Pod that is not ready, as far as that is allowed.
+// explainPods describes a workload's newest Pod that is not ready. It leaves out what the user may not read.
 func explainPods(ctx context.Context, cluster *kube.Client, workload map[string]any) []string {
 	var lines []string
 	for _, condition := range fieldpath.List(workload, "status", "conditions") {
@@ -73,10 +69,7 @@ func explainPods(ctx context.Context, cluster *kube.Client, workload map[string]
 		return fieldpath.Text(pod, "metadata", "creationTimestamp")
 	})
 	lines = append(lines, fmt.Sprintf("Pod %s: %s", ident.Of(pod).Name, ready.Check(pod).Reason))
-	if event := lastWarning(ctx, cluster, pod); event != "" {
-		lines = append(lines, "its last warning: "+event)
-	}
-	return lines
+	return append(lines, lastWarning(ctx, cluster, pod, "its last warning")...)
 }
 
 func podsOf(ctx context.Context, cluster *kube.Client, workload map[string]any) []map[string]any {
@@ -93,21 +86,22 @@ func podsOf(ctx context.Context, cluster *kube.Client, workload map[string]any) 
 	return pods
 }
 
-func lastWarning(ctx context.Context, cluster *kube.Client, object map[string]any) string {
+// lastWarning returns one line with the object's newest Warning event, or no line if there is none.
+func lastWarning(ctx context.Context, cluster *kube.Client, object map[string]any, title string) []string {
 	if object == nil {
-		return ""
+		return nil
 	}
 	scope := kube.Events.In(cmp.Or(ident.Of(object).Namespace, metav1.NamespaceDefault))
 	filter := kube.Filter{Fields: "type=Warning,involvedObject.uid=" + fieldpath.Text(object, "metadata", "uid")}
 	events, _ := cluster.List(ctx, scope, filter)
 	if len(events) == 0 {
-		return ""
+		return nil
 	}
 	last := latest(events, func(event map[string]any) string {
 		return cmp.Or(fieldpath.Text(event, "series", "lastObservedTime"),
 			fieldpath.Text(event, "lastTimestamp"), fieldpath.Text(event, "eventTime"))
 	})
-	return fieldpath.Text(last, "reason") + ": " + fieldpath.Text(last, "message")
+	return []string{fmt.Sprintf("%s: %s: %s", title, fieldpath.Text(last, "reason"), fieldpath.Text(last, "message"))}
 }
 
 func latest(objects []map[string]any, timeOf func(map[string]any) string) map[string]any {

@@ -18,15 +18,8 @@ import (
 )
 
 // Nothing in an object says what it owns, so only a full scan, which lists every kind, is sure to find it all.
-// The gap between two full scans triples up to this. In between, only the kinds that matter so far are listed.
+// The gap between two full scans triples up to this. In between, only likely kinds and those found before are listed.
 const longestScanGap = 2 * time.Minute
-
-// owner is an object whose descendants are wanted. Those of a cluster-scoped one can be in any namespace.
-type owner struct {
-	uid       types.UID
-	namespace string
-	need      ready.Need
-}
 
 // finder finds what objects own, again and again during one wait.
 // It lists metadata, and fetches whole objects only where an owned one has changed.
@@ -61,10 +54,7 @@ func newFinder(cluster *kube.Client) *finder {
 	}
 }
 
-func (f *finder) isFullScanDue() bool { return time.Since(f.lastScan) >= f.scanGap }
-
-func (f *finder) find(ctx context.Context, owners []owner, fullScan bool) (ready.Surroundings, error) {
-	owners = slices.DeleteFunc(owners, func(o owner) bool { return len(o.need.Kinds) == 0 })
+func (f *finder) find(ctx context.Context, owners []*observed, fullScan bool) (ready.Surroundings, error) {
 	searches, err := f.plan(ctx, owners, fullScan)
 	if err != nil {
 		return ready.Surroundings{}, err
@@ -96,7 +86,7 @@ func (f *finder) find(ctx context.Context, owners []owner, fullScan bool) (ready
 }
 
 // plan returns the lists that one poll takes, the likeliest first.
-func (f *finder) plan(ctx context.Context, owners []owner, fullScan bool) ([]search, error) {
+func (f *finder) plan(ctx context.Context, owners []*observed, fullScan bool) ([]search, error) {
 	if fullScan && slices.ContainsFunc(owners, needsAnyKind) {
 		if err := f.discover(ctx); err != nil {
 			return nil, err
@@ -104,8 +94,9 @@ func (f *finder) plan(ctx context.Context, owners []owner, fullScan bool) ([]sea
 		f.lastScan, f.scanGap = time.Now(), min(3*f.scanGap, longestScanGap)
 	}
 	var searches []search
-	for _, group := range parallel.GroupBy(owners, func(o owner) string { return o.namespace }) {
-		namespace, likely := group[0].namespace, likelyKinds(group)
+	// What a cluster-scoped object owns can be in any namespace, which is how its empty namespace is listed.
+	for _, group := range parallel.GroupBy(owners, func(o *observed) string { return o.Ref.Namespace }) {
+		namespace, likely := group[0].Ref.Namespace, likelyKinds(group)
 		for _, kind := range likely {
 			resource, err := f.cluster.AnyVersion(ctx, kind.WithVersion("v1"))
 			if err != nil {
@@ -127,9 +118,9 @@ func (f *finder) plan(ctx context.Context, owners []owner, fullScan bool) ([]sea
 	return searches, nil
 }
 
-func needsAnyKind(o owner) bool { return o.need.AnyKind }
+func needsAnyKind(o *observed) bool { return o.need.AnyKind }
 
-func likelyKinds(owners []owner) (likely []schema.GroupKind) {
+func likelyKinds(owners []*observed) (likely []schema.GroupKind) {
 	for _, o := range owners {
 		for _, kind := range o.need.Kinds {
 			if !slices.Contains(likely, kind) {
@@ -145,8 +136,8 @@ func (f *finder) discover(ctx context.Context) error {
 	if f.everyKind != nil {
 		return nil
 	}
-	resources, err := f.cluster.Resources(ctx)
-	for _, preferred := range kube.PreferredVersions(resources) {
+	catalog, err := f.cluster.Catalog(ctx)
+	for _, preferred := range kube.PreferredVersions(catalog.Resources) {
 		if preferred.Listable && !kinds.NeverOwned(preferred.GroupKind()) {
 			f.everyKind = append(f.everyKind, preferred)
 		}
@@ -156,52 +147,51 @@ func (f *finder) discover(ctx context.Context) error {
 
 // list returns what the searches find, under the UID of each owner.
 func (f *finder) list(ctx context.Context, searches []search) (map[types.UID][]listed, error) {
-	type result struct {
-		metas []*api.Meta
-		err   error
-	}
-	results := parallel.Map(f.cluster.Parallelism(), searches, func(s search) (r result) {
-		if f.unlisted[s.Scope] {
-			return r
-		}
-		if s.optional {
-			r.metas, r.err = f.cluster.Briefly().ListMeta(ctx, s.Scope, kube.Filter{})
-			if !api.IsConnection(r.err) {
-				return r
-			}
-		}
-		r.metas, r.err = f.cluster.ListMeta(ctx, s.Scope, kube.Filter{})
-		return r
-	})
+	lists, errs := make([][]*api.Meta, len(searches)), make([]error, len(searches))
+	parallel.For(f.cluster.Parallelism(), searches, func(i int, s search) { lists[i], errs[i] = f.listOne(ctx, s) })
 	byOwner := map[types.UID][]listed{}
-	for i, r := range results {
-		isOnlyThisKind := searches[i].optional && ctx.Err() == nil && !api.IsConnection(r.err)
-		if r.err != nil && !isOnlyThisKind && !apierrors.IsForbidden(r.err) {
-			return nil, r.err
-		} else if r.err != nil {
-			f.unlisted[searches[i].Scope] = true
+	for i, s := range searches {
+		if err := errs[i]; err != nil {
+			isOnlyThisKind := s.optional && ctx.Err() == nil && !api.IsConnection(err)
+			if !isOnlyThisKind && !apierrors.IsForbidden(err) {
+				return nil, err
+			}
+			f.unlisted[s.Scope] = true
 		}
-		for _, meta := range r.metas {
+		for _, meta := range lists[i] {
 			for _, reference := range meta.OwnerReferences {
-				byOwner[reference.UID] = append(byOwner[reference.UID], listed{meta, searches[i].Scope})
+				byOwner[reference.UID] = append(byOwner[reference.UID], listed{meta, s.Scope})
 			}
 		}
 	}
 	return byOwner, nil
 }
 
-func descendants(owners []owner, byOwner map[types.UID][]listed) []listed {
+func (f *finder) listOne(ctx context.Context, s search) ([]*api.Meta, error) {
+	if f.unlisted[s.Scope] {
+		return nil, nil
+	}
+	if s.optional {
+		if metas, err := f.cluster.Briefly().ListMeta(ctx, s.Scope, kube.Filter{}); !api.IsConnection(err) {
+			return metas, err
+		}
+	}
+	return f.cluster.ListMeta(ctx, s.Scope, kube.Filter{})
+}
+
+func descendants(owners []*observed, byOwner map[types.UID][]listed) []listed {
 	var found []listed
 	seen := map[types.UID]bool{}
 	addChildren := func(uid types.UID) {
 		for _, child := range byOwner[uid] {
 			if !seen[child.UID] {
-				found, seen[child.UID] = append(found, child), true
+				seen[child.UID] = true
+				found = append(found, child)
 			}
 		}
 	}
 	for _, o := range owners {
-		addChildren(o.uid)
+		addChildren(o.UID)
 	}
 	for i := 0; i < len(found); i++ {
 		addChildren(found[i].UID)

@@ -3,7 +3,6 @@ package await
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,27 +12,18 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// settleTime is how long a verdict that rests on owned objects must hold. An object and its children
-// are not read at one moment, and an operator does not write them at one moment either.
+// settleTime is how long a verdict that depends on owned objects must stay the same. An object and its children
+// are neither read nor written at one moment, so a single poll may see a state that never existed.
 const settleTime = 2 * time.Second
-
-// polled is a target whose goals may depend on what it owns, which no watch of the target shows.
-type polled struct {
-	observed
-	need ready.Need
-	// verdict is the status at the last poll. If it ends the wait, it has been the same since verdictSince.
-	verdict      ready.Status
-	verdictSince time.Time
-}
 
 func isOver(status ready.Status) bool { return status.Ready() || status.Failed }
 
-func (p *polled) hasSettled() bool {
+func (p *observed) hasSettled() bool {
 	return !p.verdictSince.IsZero() && time.Since(p.verdictSince) >= settleTime
 }
 
 // record makes a verdict the target's status, unless it would end the wait and is not sure yet.
-func (p *polled) record(verdict ready.Status, wasFullScan bool) {
+func (p *observed) record(verdict ready.Status, wasFullScan bool) {
 	switch {
 	case !isOver(verdict):
 		p.verdictSince = time.Time{}
@@ -42,60 +32,58 @@ func (p *polled) record(verdict ready.Status, wasFullScan bool) {
 	}
 	p.verdict, p.status = verdict, verdict
 	isSure := len(p.need.Kinds) == 0 || (p.hasSettled() && (wasFullScan || !p.need.AnyKind))
-	if p.status.Failed = verdict.Failed && isSure; verdict.Ready() && !isSure {
+	p.status.Failed = verdict.Failed && isSure
+	if verdict.Ready() && !isSure {
 		p.status.Reason = "it looks ready, but that has not been confirmed yet"
 	}
 }
 
 // awaitsConfirmation reports whether the wait would end if a full scan found nothing new.
-func awaitsConfirmation(pending []*polled) bool {
-	hasFailed := func(p *polled) bool { return p.hasSettled() && p.verdict.Failed }
-	isUnsettled := func(p *polled) bool { return !p.hasSettled() }
+func awaitsConfirmation(pending []*observed) bool {
+	hasFailed := func(p *observed) bool { return p.hasSettled() && p.verdict.Failed }
+	isUnsettled := func(p *observed) bool { return !p.hasSettled() }
 	return slices.ContainsFunc(pending, hasFailed) || !slices.ContainsFunc(pending, isUnsettled)
 }
 
-// poll looks at targets and what they own until all are ready or have failed, and returns how each was last seen.
-func poll(ctx context.Context, cluster *kube.Client, targets []Target, notify func(observed)) ([]observed, error) {
-	var all []*polled
-	for _, target := range targets {
-		all = append(all, &polled{observed: notObserved(target)})
-	}
-	finder, pending := newFinder(cluster), slices.Clone(all)
-	var err error
-	for backoff := (kube.Backoff{}); err == nil; err = backoff.Sleep(ctx) {
-		if err = pollOnce(ctx, finder, pending); err != nil {
-			break
+// poll reads targets and what they own, which no watch of a target would show, until all are ready or have failed.
+func poll(ctx context.Context, cluster *kube.Client, group []*observed, notify func(*observed)) error {
+	finder, pending := newFinder(cluster), slices.Clone(group)
+	for backoff := (kube.Backoff{}); ; {
+		if err := pollOnce(ctx, finder, pending); err != nil {
+			return err
 		}
 		for _, p := range pending {
-			notify(p.observed)
+			notify(p)
 		}
-		if pending = slices.DeleteFunc(pending, func(p *polled) bool { return isOver(p.status) }); len(pending) == 0 {
-			break
+		pending = slices.DeleteFunc(pending, func(p *observed) bool { return isOver(p.status) })
+		if len(pending) == 0 {
+			return nil
+		}
+		if err := backoff.Sleep(ctx); err != nil {
+			return err
 		}
 	}
-	var last []observed
-	for _, p := range all {
-		last = append(last, p.observed)
-	}
-	return last, err
 }
 
-func pollOnce(ctx context.Context, finder *finder, pending []*polled) error {
-	byScope := parallel.GroupBy(pending, func(p *polled) api.Scope { return p.Ref.Scope })
-	errs := parallel.Each(finder.cluster.Parallelism(), byScope, func(group []*polled) error {
-		return fetch(ctx, finder.cluster, group)
+func pollOnce(ctx context.Context, finder *finder, pending []*observed) error {
+	byScope := parallel.GroupBy(pending, func(p *observed) api.Scope { return p.Ref.Scope })
+	errs := parallel.Each(finder.cluster.Parallelism(), byScope, func(group []*observed) error {
+		return follow(ctx, finder.cluster, group, func(*observed) bool { return true }) // Each is read just once.
 	})
 	if len(errs) > 0 {
 		return errs[0]
 	}
-	var owners []owner
+	var owners []*observed
 	for _, p := range pending {
-		if p.need = ready.NeedOf(p.object, p.Goals); p.object == nil {
-			p.need = ready.Need{}
+		p.need = ready.Need{}
+		if p.object != nil {
+			p.need = ready.NeedOf(p.object, p.Goals)
 		}
-		owners = append(owners, owner{p.UID, p.Ref.Namespace, p.need})
+		if len(p.need.Kinds) > 0 {
+			owners = append(owners, p)
+		}
 	}
-	fullScan := finder.isFullScanDue() || awaitsConfirmation(pending)
+	fullScan := time.Since(finder.lastScan) >= finder.scanGap || awaitsConfirmation(pending)
 	around, err := finder.find(ctx, owners, fullScan)
 	if err != nil {
 		return fmt.Errorf("looking for the objects that %s owns: %w", pending[0].Ref.Identity(), err)
@@ -103,23 +91,6 @@ func pollOnce(ctx context.Context, finder *finder, pending []*polled) error {
 	around.BindsOnFirstUse = bindsOnFirstUse(ctx, finder.cluster)
 	for _, p := range pending {
 		p.record(judge(p.Target, p.object, around), fullScan)
-	}
-	return nil
-}
-
-// fetch reads the targets of one scope once.
-func fetch(ctx context.Context, cluster *kube.Client, group []*polled) error {
-	byName := map[string]*polled{}
-	for _, p := range group {
-		byName[p.Ref.Name] = p
-	}
-	scope, names := group[0].Ref.Scope, slices.Collect(maps.Keys(byName))
-	err := cluster.Follow(ctx, scope, names, group[0].Selector, func(name string, object map[string]any) bool {
-		byName[name].object = object
-		return true
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for %s objects: %w", scope.Kind, err)
 	}
 	return nil
 }

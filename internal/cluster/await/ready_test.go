@@ -78,9 +78,10 @@ func BenchmarkReady(b *testing.B) {
 func TestVerdictOnOwnedObjectsMustHoldAndBeConfirmed(t *testing.T) {
 	failed := ready.Status{Reason: "no", Failed: true}
 	for _, verdict := range []ready.Status{{}, failed} {
-		p := polled{need: ready.Need{Kinds: kinds.UsuallyOwned, AnyKind: true}}
+		p := observed{need: ready.Need{Kinds: kinds.UsuallyOwned, AnyKind: true}}
 		check := func(when string, verdict ready.Status, wasFullScan, want bool) {
-			if p.record(verdict, wasFullScan); isOver(p.status) != want {
+			p.record(verdict, wasFullScan)
+			if isOver(p.status) != want {
 				t.Errorf("%s: the status is %+v", when, p.status)
 			}
 		}

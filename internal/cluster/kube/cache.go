@@ -15,7 +15,7 @@ type cacheSlot[V any] struct {
 	fetches atomic.Int64
 }
 
-// get returns the cached value if it will do, and otherwise one that was fetched after the call began.
+// get returns the cached value if willDo accepts it, and otherwise one whose fetch began after this call did.
 func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch func() (V, error)) (V, error) {
 	var none V
 	stored, _ := c.slots.LoadOrStore(key, &cacheSlot[V]{turn: make(chan struct{}, 1)})
@@ -27,7 +27,7 @@ func (c *cache[K, V]) get(ctx context.Context, key K, willDo func(V) bool, fetch
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}
-	// A fetch that was under way at the start may have missed what the caller is after; the one after it has not.
+	// The first fetch to end may have begun before this call, so only the second is sure to be fresh.
 	fetches := slot.fetches.Load()
 	if isFresh := fetches > before+1; isFresh || (fetches > 0 && willDo(slot.value)) {
 		return slot.value, nil

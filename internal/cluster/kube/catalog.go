@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	discoveryv2 "k8s.io/api/apidiscovery/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
@@ -15,14 +18,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// Resources returns every kind in every version, preferred versions first.
-// It leaves out aggregated APIs that are down.
-func (c *Client) Resources(ctx context.Context) ([]api.Resource, error) {
-	catalog, err := c.Catalog(ctx)
-	return catalog.Resources, err
-}
-
-// PreferredVersions returns each kind among the Resources once, in its preferred version.
+// PreferredVersions returns each kind among a Catalog's Resources once, in its preferred version.
 func PreferredVersions(resources []api.Resource) []api.Resource {
 	var preferred []api.Resource
 	for _, versions := range parallel.GroupBy(resources, api.Resource.GroupKind) {
@@ -64,7 +60,7 @@ func (c *Client) Catalog(ctx context.Context) (Catalog, error) {
 	for _, resource := range all.Resources {
 		discovered[schema.GroupResource{Group: resource.Group, Resource: resource.Plural}] = true
 	}
-	// These are the kinds that a lagging server has left out.
+	// An API server may not know of a new CRD yet, so the CRDs that discovery left out are read directly.
 	late, err := c.resourcesOfCRDs(ctx, "", func(name schema.GroupResource) bool { return !discovered[name] })
 	if apierrors.IsForbidden(err) {
 		return all, nil
@@ -83,7 +79,7 @@ func (c *Client) catalogOf(ctx context.Context, gv schema.GroupVersion) (Catalog
 	}
 	resources, err = c.resourcesOf(ctx, gv, onlyFresh)
 	if !kinds.BuiltIn(gv.Group) && errors.Is(err, errListedOnly) {
-		err = nil // its CRDs tell
+		err = nil // Catalog reads the kinds from their CRDs instead.
 	}
 	return Catalog{Resources: resources}, err
 }
@@ -97,17 +93,17 @@ func (c *Client) isAggregated(ctx context.Context, gv schema.GroupVersion) bool 
 	return apierrors.IsForbidden(err) || fieldpath.Get(service, "spec", "service") != nil
 }
 
-// WhyNotServed looks for the same name in another version or letter case, and for its plural.
-// Kinds of other groups count only for Kubernetes' own, which have moved between groups.
+// WhyNotServed looks for what the user may have meant: the kind in another version or letter case, or its plural.
+// It looks in other groups only for built-in kinds, since those have moved between groups.
 func (c *Client) WhyNotServed(ctx context.Context, gvk schema.GroupVersionKind) *api.NotServedError {
 	why := &api.NotServedError{Kind: gvk}
-	resources, err := c.Resources(ctx)
+	catalog, err := c.Catalog(ctx)
 	namesNoGroup := gvk.Group == "" && gvk.Version == ""
-	for _, r := range resources {
+	for _, r := range catalog.Resources {
 		sameName := strings.EqualFold(r.Kind, gvk.Kind) || strings.EqualFold(r.Plural, gvk.Kind)
 		mayHaveMoved := kinds.BuiltIn(gvk.Group) && kinds.BuiltIn(r.Group)
 		groupFits := strings.EqualFold(r.Group, gvk.Group) || namesNoGroup || mayHaveMoved
-		if r.GroupVersionKind == gvk { // it has been installed since
+		if r.GroupVersionKind == gvk { // The kind has been installed in the meantime.
 			return &api.NotServedError{Kind: gvk}
 		} else if sameName && groupFits {
 			why.Alternatives = append(why.Alternatives, fmt.Sprintf("%s in %s", r.Kind, r.GroupVersion()))
@@ -115,4 +111,46 @@ func (c *Client) WhyNotServed(ctx context.Context, gvk schema.GroupVersionKind) 
 	}
 	why.Mistaken = len(why.Alternatives) > 0 || (err == nil && kinds.BuiltIn(gvk.Group))
 	return why
+}
+
+// v2 and v2beta1 have the same fields. A server before 1.27 has neither, and answers with a plain list of groups.
+const acceptAggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," +
+	"application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json"
+
+// builtInResources discovers all built-in groups in one request. It leaves out other groups, for which the server
+// answers from a cache. The caller must ask about each group that is missing, as all are after an error.
+func (c *Client) builtInResources(ctx context.Context) map[schema.GroupVersion][]api.Resource {
+	var list discoveryv2.APIGroupDiscoveryList
+	err := c.withoutRetries().do(ctx, func(ctx context.Context, conn *connection) error {
+		document, err := conn.documents.Get().AbsPath("apis").SetHeader("Accept", acceptAggregatedDiscovery).DoRaw(ctx)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(document, &list)
+	})
+	if err != nil {
+		return nil
+	}
+	byVersion := map[schema.GroupVersion][]api.Resource{}
+	for _, group := range list.Items {
+		for _, version := range group.Versions {
+			if !kinds.BuiltIn(group.Name) || version.Freshness == discoveryv2.DiscoveryFreshnessStale {
+				continue
+			}
+			gv := schema.GroupVersion{Group: group.Name, Version: version.Version}
+			for _, r := range version.Resources {
+				if r.ResponseKind == nil || r.ResponseKind.Kind == "" { // it has only subresources
+					continue
+				}
+				byVersion[gv] = append(byVersion[gv], api.Resource{
+					GroupVersionKind: gv.WithKind(r.ResponseKind.Kind),
+					Plural:           r.Resource,
+					Namespaced:       r.Scope == discoveryv2.ScopeNamespace,
+					Listable:         slices.Contains(r.Verbs, "list"),
+					Deletable:        slices.Contains(r.Verbs, "delete"),
+				})
+			}
+		}
+	}
+	return byVersion
 }

@@ -30,7 +30,7 @@ type Client struct {
 	bundleID string
 	// member is the client's place in a group that shares its lists, or nil.
 	member *member
-	// breadth is how many narrow lists one list across the cluster would replace.
+	// breadth is how many narrow lists one cluster-wide list would replace. ListingWidely sets it.
 	breadth int
 }
 
@@ -43,24 +43,24 @@ type pool struct {
 	interrupt context.CancelFunc
 
 	answered atomic.Bool            // whether the server has ever answered
-	outage   atomic.Pointer[outage] // the last time that it did not
+	outage   atomic.Pointer[outage] // the last time that the server could not be reached
 
 	resources cache[schema.GroupVersion, []api.Resource]
-	crdNames  cache[struct{}, []string]
+	crdList   cache[struct{}, page[*api.Meta]]
 	schemas   cache[schema.GroupVersion, kindSchemas]
-	// unservedSince holds when discovery first left a kind out, where no CRD could confirm that.
+	// unservedSince holds when discovery first left each kind out, for a user who may not read CRDs.
 	unservedSince sync.Map
 	schemaless    sync.Map // the kinds that have no schema
 
 	refusedLists sync.Map // the scopes that the user may not list
-	writes       writeCounts
+	writeCounts  sync.Map // an *atomic.Int64 for each kind
 }
 
 // connection is three clients on one connection pool.
 type connection struct {
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
-	// documents fetches what is no object: discovery, schemas and the version.
+	// documents fetches everything but objects: discovery, schemas and the version.
 	documents rest.Interface
 
 	host string
@@ -76,7 +76,7 @@ func New(settings Settings, parallelism int, userAgent string) *Client {
 	return c
 }
 
-// Interrupt ends the wait for a slow login, which outlasts the contexts of the requests that wait.
+// Interrupt ends the wait for a slow login, which goes on even after the request's deadline.
 func (c *Client) Interrupt() { c.interrupt() }
 
 func connect(stop context.Context, settings Settings, userAgent string) (*connection, error) {

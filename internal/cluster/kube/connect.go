@@ -163,7 +163,7 @@ func lookup[T any](entries map[string]*T, what, chosen, fallback string) (*T, er
 	return new(T), nil
 }
 
-// withScheme completes an address as GKE gives it.
+// withScheme adds https:// to a bare address, which is how GKE gives its endpoint.
 func withScheme(server string) string {
 	if server != "" && !strings.Contains(server, "://") {
 		return "https://" + server
@@ -171,8 +171,8 @@ func withScheme(server string) string {
 	return server
 }
 
-// overlayCluster does as kubectl --server does: the file's certificate authority and proxy serve another host too,
-// and its tls-server-name does not.
+// overlayCluster follows kubectl --server: with another host, the file's certificate authority and proxy still apply,
+// but its tls-server-name does not.
 func (s Settings) overlayCluster(cluster *clientcmdapi.Cluster) {
 	fileServer := withScheme(cluster.Server)
 	cluster.Server = cmp.Or(withScheme(s.Host), fileServer)

@@ -33,7 +33,9 @@ func TestImpersonationSurvivesEveryCredential(t *testing.T) {
 		"host and token": {Host: "127.0.0.1:2", Token: "given"},
 		"password":       {Username: "given", Password: "given"},
 		"certificate":    {ClientCertificate: "given", ClientKey: "given"},
-		"exec":           {Exec: &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "given"}},
+		"exec": {Exec: &clientcmdapi.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1", Command: "given",
+		}},
 	} {
 		settings.ConfigRaw = restrictedKubeconfig
 		config, err := settings.restConfig()

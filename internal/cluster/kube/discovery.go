@@ -9,21 +9,19 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 // Discovery asks for one group and version at a time. client-go's RESTMapper
 // fetches them all and hides those that fail, so that an API which is down
 // looks like a kind that is gone.
-
-func haveSameURLs(r, other api.Resource) bool {
-	return r.GroupVersion() == other.GroupVersion() && r.Plural == other.Plural && r.Namespaced == other.Namespaced
-}
 
 // These are in every cluster, and need no discovery.
 var (
@@ -45,7 +43,7 @@ func builtIn(kind schema.GroupKind, plural string, namespaced bool) api.Resource
 // ErrNotServed means that the cluster answered, and has no such kind.
 var ErrNotServed = errors.New("the cluster does not serve this kind")
 
-// errListedOnly is an API version that is in the list of groups and answers 404. The two differ while a CRD comes
+// errListedOnly is an API version that is in the list of groups but answers 404. That happens while a CRD comes
 // or goes (with several API servers, for five seconds), and for good when a proxy is at fault.
 var errListedOnly = errors.New("the cluster lists it and does not serve it")
 
@@ -119,7 +117,8 @@ func (c *Client) resourcesOf(
 
 // discover believes a 404 only if the list of groups agrees.
 func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list metav1.APIResourceList, err error) {
-	if err = c.getJSON(ctx, apiPath(gv), &list); err == nil && list.GroupVersion == "" {
+	err = c.getJSON(ctx, apiPath(gv), &list)
+	if err == nil && list.GroupVersion == "" {
 		return list, c.notKubernetes()
 	} else if !apierrors.IsNotFound(err) {
 		return list, err
@@ -131,10 +130,7 @@ func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list met
 	return list, err
 }
 
-// ForgetKinds drops what discovery has said about an API version, as after a change to one of its CRDs.
-func (c *Client) ForgetKinds(gv schema.GroupVersion) { c.resources.forget(gv) }
-
-// kindFinder asks discovery, and so just one API server, about a kind.
+// kindFinder looks a kind up in discovery, which gives the view of just one API server.
 type kindFinder func(context.Context, schema.GroupVersionKind) (api.Resource, error)
 
 func findKind(resources []api.Resource, kind string) (api.Resource, error) {
@@ -194,7 +190,7 @@ func (c *Client) AnyVersion(ctx context.Context, gvk schema.GroupVersionKind) (a
 // AwaitResource waits until a kind is served in exactly the given version, which for a CRD means established.
 // If the context ends first, the error is ErrNotServed.
 func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
-	if kinds.BuiltIn(gvk.Group) { // no CRD can supply it
+	if kinds.BuiltIn(gvk.Group) { // No CRD can add a built-in kind, so waiting would not help.
 		return c.Resource(ctx, gvk)
 	}
 	for backoff := (Backoff{}); ; {
@@ -207,4 +203,22 @@ func (c *Client) AwaitResource(ctx context.Context, gvk schema.GroupVersionKind)
 			return api.Resource{}, ErrNotServed
 		}
 	}
+}
+
+var selfSubjectReviews = builtIn(
+	schema.GroupKind{Group: "authentication.k8s.io", Kind: "SelfSubjectReview"}, "selfsubjectreviews", false)
+
+// WhoAmI returns the user's name and groups, as `kubectl auth whoami` does. It needs Kubernetes 1.28.
+func (c *Client) WhoAmI(ctx context.Context) (api.User, error) {
+	var answer *unstructured.Unstructured
+	err := c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		review := &unstructured.Unstructured{}
+		review.SetGroupVersionKind(selfSubjectReviews.GroupVersionKind)
+		options := metav1.CreateOptions{DryRun: dryRun} // A dry run keeps a write out of the audit log.
+		answer, err = conn.objectsOf(selfSubjectReviews.In("")).Create(ctx, review, options)
+		return err
+	})
+	info := fieldpath.Map(contentOf(answer), "status", "userInfo")
+	groups, _, _ := unstructured.NestedStringSlice(info, "groups")
+	return api.User{Name: fieldpath.Text(info, "username"), Groups: groups}, err
 }

@@ -21,10 +21,12 @@ import (
 
 var (
 	configMaps = api.Resource{
-		GroupVersionKind: coreV1.WithKind("ConfigMap"), Plural: "configmaps", Namespaced: true, Listable: true, Deletable: true,
+		GroupVersionKind: coreV1.WithKind("ConfigMap"), Plural: "configmaps", Namespaced: true,
+		Listable: true, Deletable: true,
 	}
 	namespaces = api.Resource{
-		GroupVersionKind: coreV1.WithKind("Namespace"), Plural: "namespaces", Namespaced: false, Listable: true, Deletable: true,
+		GroupVersionKind: coreV1.WithKind("Namespace"), Plural: "namespaces", Namespaced: false,
+		Listable: true, Deletable: true,
 	}
 	coreV1 = Pods.GroupVersion()
 )

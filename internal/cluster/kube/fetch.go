@@ -2,9 +2,12 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
@@ -13,7 +16,85 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// How many requests a list must replace. The server goes through all of a list's scope, whatever its selector.
+// Observe fetches the metadata of many objects: with one list for each kind where that
+// is allowed and worth it, and otherwise with one for each namespace, or with one get each.
+func (c *Client) Observe(ctx context.Context, targets ...api.Target) map[api.Target]api.Observation {
+	return c.observe(ctx, targets, nil)
+}
+
+// ObserveNew is Observe for objects that have never been seen. If one of them is an absent Namespace, the objects in
+// it count as absent without a request. That would be wrong for an object that did exist, since it outlives its
+// Namespace if someone removes the Namespace's finalizer.
+func (c *Client) ObserveNew(ctx context.Context, targets ...api.Target) map[api.Target]api.Observation {
+	c = c.ForBundle("") // No new object carries the bundle's id.
+	var namespaces, others []api.Target
+	for _, target := range targets {
+		if target.Key.GroupKind() == kinds.Namespace {
+			namespaces = append(namespaces, target)
+		} else {
+			others = append(others, target)
+		}
+	}
+	observed, absentNamespaces := c.Observe(ctx, namespaces...), map[string]bool{}
+	for namespace, live := range observed {
+		absentNamespaces[namespace.Key.Name] = live.Presence == api.Absent
+	}
+	maps.Copy(observed, c.observe(ctx, others, absentNamespaces))
+	return observed
+}
+
+// sought is a target, and what has been found out about it so far.
+type sought struct {
+	target api.Target
+	api.Observation
+}
+
+func (c *Client) observe(
+	ctx context.Context, targets []api.Target, absentNamespaces map[string]bool,
+) map[api.Target]api.Observation {
+	var pending []*sought
+	for _, target := range targets {
+		pending = append(pending, &sought{target: target})
+	}
+	observed := make(map[api.Target]api.Observation, len(targets))
+	for wait := c.tolerateLag(ctx, false); ; {
+		byKind := parallel.GroupBy(pending, func(o *sought) schema.GroupVersionKind { return o.target.GVK() })
+		parallel.For(c.Parallelism(), byKind, func(_ int, objects []*sought) {
+			c.resolve(ctx, objects, absentNamespaces)
+		})
+		unknown := slices.DeleteFunc(slices.Clone(pending), func(o *sought) bool { return !o.Served() || o.Gone() })
+		byKind = parallel.GroupBy(unknown, func(o *sought) api.Resource { return o.Ref.Resource })
+		parallel.For(c.Parallelism(), byKind, func(_ int, objects []*sought) { c.fetchKind(ctx, objects) })
+		for _, o := range pending {
+			observed[o.target] = o.Observation
+		}
+		// A CRD that changes its versions or its scope leaves discovery out of date for a moment.
+		pending = slices.DeleteFunc(pending, func(o *sought) bool { return !api.IsStale(o.Err) })
+		if len(pending) == 0 || !wait() {
+			return observed
+		}
+	}
+}
+
+// resolve finds out where some objects of one kind are served.
+func (c *Client) resolve(ctx context.Context, objects []*sought, absentNamespaces map[string]bool) {
+	resource, err := c.AnyVersion(ctx, objects[0].target.GVK())
+	for _, o := range objects {
+		ref := resource.In(o.target.Key.Namespace).Named(o.target.Key.Name)
+		switch scopeHasChanged := resource.Namespaced && ref.Namespace == ""; {
+		case errors.Is(err, ErrNotServed), scopeHasChanged:
+			o.Observation = api.Observation{Presence: api.NotServed}
+		case err != nil:
+			o.Observation = api.Observation{Err: err}
+		case absentNamespaces[ref.Namespace]:
+			o.Observation = ref.Observed(nil)
+		default:
+			o.Observation = api.Observation{Ref: ref}
+		}
+	}
+}
+
+// A list must replace this many requests, because the server reads its whole scope whatever the selector.
 const (
 	worthAList            = 3
 	worthAClusterWideList = 5
@@ -22,111 +103,86 @@ const (
 // limitFor keeps a list from going far past the number of objects that it is for.
 func limitFor(wanted int) int { return 4*wanted + 200 }
 
-// fetchMetadata observes objects whose kinds are served.
-func (c *Client) fetchMetadata(ctx context.Context, refs []api.Ref) map[api.Ref]api.Observation {
-	observed := make(map[api.Ref]api.Observation, len(refs))
-	byKind := parallel.GroupBy(refs, func(ref api.Ref) api.Resource { return ref.Resource })
-	for _, ofKind := range parallel.Map(c.Parallelism(), byKind, func(refs []api.Ref) map[api.Ref]api.Observation {
-		return c.fetchKind(ctx, refs)
-	}) {
-		maps.Copy(observed, ofKind)
-	}
-	return observed
-}
-
-// fetchKind goes from the widest request to the narrowest. Each is only for the objects that are still unknown.
-func (c *Client) fetchKind(ctx context.Context, refs []api.Ref) map[api.Ref]api.Observation {
-	resource := refs[0].Resource
-	s := &search{Client: c, unknown: refs, observed: make(map[api.Ref]api.Observation, len(refs))}
-	// Even for metadata, the server decodes each object whole and in turn.
-	// CRDs run to megabytes, and most are other people's.
+// fetchKind observes objects of one kind. It tries the widest request first, and narrower ones for what is left.
+func (c *Client) fetchKind(ctx context.Context, objects []*sought) {
+	resource := objects[0].Ref.Resource
+	s := &search{Client: c, unknown: objects}
+	// CRDs are not listed: they run to megabytes, and the server decodes each one whole even to list its metadata.
 	if resource.Listable && resource.GroupKind() != kinds.CRD {
 		selectors := []string{""}
 		if c.bundleID != "" {
 			selectors = []string{marks.Owner{ID: c.bundleID}.Selector(), ""}
 		}
-		s.learn(resource.In(""), c.wideList(ctx, resource))
+		s.learn("", c.wideList(ctx, resource))
 		s.listWithGroup(ctx, resource)
 		for _, selector := range selectors {
-			s.listAcrossNamespaces(ctx, resource, selector)
+			if s.narrowRequests() >= worthAClusterWideList {
+				s.learn("", c.tryList(ctx, resource.In(""), Filter{Labels: selector, Limit: limitFor(len(s.unknown))}))
+			}
 		}
 		for _, selector := range selectors {
 			s.listEachScope(ctx, selector)
 		}
 	}
-	fetched := parallel.Map(c.Parallelism(), s.unknown, func(ref api.Ref) api.Observation { return c.fetchOne(ctx, ref) })
-	for i, ref := range s.unknown {
-		s.observed[ref] = fetched[i]
-	}
-	return s.observed
+	parallel.For(c.Parallelism(), s.unknown, func(_ int, o *sought) { o.Observation = c.fetchOne(ctx, o.Ref) })
 }
 
-// search is the way to the metadata of some objects of one kind.
+// search holds the objects of one kind that no list has told about yet.
 type search struct {
 	*Client
-	unknown  []api.Ref
-	observed map[api.Ref]api.Observation
+	unknown []*sought
 }
 
-// learn records what a list of a scope tells. An object that it lacks stays unknown, unless the list is complete.
-func (s *search) learn(scope api.Scope, listed partialList) {
+// learn records what a list of one namespace, or of all, tells. Only a complete list proves that an object is absent.
+func (s *search) learn(namespace string, listed partialList) {
 	byName := make(map[types.NamespacedName]*api.Meta, len(listed.items))
 	for _, meta := range listed.items {
 		byName[types.NamespacedName{Namespace: meta.Namespace, Name: meta.Name}] = meta
 	}
-	s.unknown = slices.DeleteFunc(s.unknown, func(ref api.Ref) bool {
-		if scope.Namespace != "" && scope.Namespace != ref.Namespace {
-			return false
+	for _, o := range s.unknown {
+		meta := byName[types.NamespacedName{Namespace: o.Ref.Namespace, Name: o.Ref.Name}]
+		isInScope := namespace == "" || namespace == o.Ref.Namespace
+		if isInScope && (meta != nil || listed.complete) {
+			o.Observation = o.Ref.Observed(meta)
 		}
-		meta := byName[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}]
-		isKnown := meta != nil || listed.complete
-		if isKnown {
-			s.observed[ref] = ref.Observed(meta)
-		}
-		return isKnown
-	})
+	}
+	s.unknown = slices.DeleteFunc(s.unknown, func(o *sought) bool { return o.Presence != api.Unknown })
 }
 
-func (s *search) unknownByScope() [][]api.Ref {
-	return parallel.GroupBy(s.unknown, func(ref api.Ref) api.Scope { return ref.Scope })
+func (s *search) unknownByScope() [][]*sought {
+	return parallel.GroupBy(s.unknown, func(o *sought) string { return o.Ref.Namespace })
 }
 
 // narrowRequests returns how many requests the unknown objects would take without a list across the cluster.
 func (s *search) narrowRequests() (count int) {
-	for _, refs := range s.unknownByScope() {
-		if len(refs) >= worthAList {
+	for _, objects := range s.unknownByScope() {
+		if len(objects) >= worthAList {
 			count++
 		} else {
-			count += len(refs)
+			count += len(objects)
 		}
 	}
 	return count
 }
 
-// listWithGroup takes the other members to need about as much of the kind as this one.
+// listWithGroup makes one list for the whole group. It assumes that each member needs about as many objects.
 func (s *search) listWithGroup(ctx context.Context, resource api.Resource) {
 	m := s.sharingMember()
 	if m == nil || len(m.bundleIDs) < 2 || len(m.bundleIDs)*s.narrowRequests() < worthAClusterWideList {
 		return
 	}
-	filter := Filter{Labels: m.selector(), Limit: limitFor(len(m.bundleIDs) * len(s.unknown))}
-	s.learn(resource.In(""), s.listForGroup(ctx, m.group, resource, filter))
-}
-
-func (s *search) listAcrossNamespaces(ctx context.Context, resource api.Resource, selector string) {
-	if s.narrowRequests() >= worthAClusterWideList {
-		everywhere := resource.In("")
-		s.learn(everywhere, s.tryList(ctx, everywhere, Filter{Labels: selector, Limit: limitFor(len(s.unknown))}))
-	}
+	ofAnyMember := marks.IDLabel + " in (" + strings.Join(m.bundleIDs, ",") + ")"
+	filter := Filter{Labels: ofAnyMember, Limit: limitFor(len(m.bundleIDs) * len(s.unknown))}
+	s.learn("", s.listForGroup(ctx, m.group, resource, filter))
 }
 
 func (s *search) listEachScope(ctx context.Context, selector string) {
-	byScope := slices.DeleteFunc(s.unknownByScope(), func(refs []api.Ref) bool { return len(refs) < worthAList })
-	lists := parallel.Map(s.Parallelism(), byScope, func(refs []api.Ref) partialList {
-		return s.tryList(ctx, refs[0].Scope, Filter{Labels: selector, Limit: limitFor(len(refs))})
+	byScope := slices.DeleteFunc(s.unknownByScope(), func(objects []*sought) bool { return len(objects) < worthAList })
+	lists := parallel.Map(s.Parallelism(), byScope, func(objects []*sought) partialList {
+		return s.tryList(ctx, objects[0].Ref.Scope, Filter{Labels: selector, Limit: limitFor(len(objects))})
 	})
 	for i, listed := range lists {
-		s.learn(byScope[i][0].Scope, listed)
+		s.learn(byScope[i][0].Ref.Namespace, listed)
 	}
 }
 

@@ -70,7 +70,8 @@ func TestOnlyAWholeListProvesAbsence(t *testing.T) {
 		observed := f.Observe(t.Context(), append(gone, last)...)
 		expectAll(t, observed, api.Absent, gone...)
 		expectAll(t, observed, api.Present, last)
-		if f.expect(t, "observing", want); f.sent > 250 {
+		f.expect(t, "observing", want)
+		if f.sent > 250 {
 			t.Errorf("%d objects were listed for the sake of 11", f.sent)
 		}
 	}

@@ -15,11 +15,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
-// A watch is renewed this often, in case something on the way has stalled it.
+// A watch is renewed this often, in case a proxy or the network has stalled it.
 const watchSpan = 30 * time.Second
-
-// Observer is shown an object, or nil for one that is absent. It returns true when it needs to see no more of it.
-type Observer func(name string, object map[string]any) (done bool)
 
 // OnlyName narrows a list to one object.
 func OnlyName(name string) Filter {
@@ -32,13 +29,14 @@ type follower struct {
 	scope   api.Scope
 	filter  Filter
 	pending map[string]bool
-	see     Observer
+	see     func(name string, object map[string]any) (done bool)
 }
 
-// Follow shows see each named object (nil if absent), now and whenever it
-// changes, until see is done with them all. It watches where that is allowed,
-// and polls elsewhere. labels narrows the watch; it need not match every name.
-func (c *Client) Follow(ctx context.Context, scope api.Scope, names []string, labels string, see Observer) error {
+// Follow calls see with each named object (nil if absent), now and whenever it changes, until see has returned true
+// for them all. It watches where that is allowed, and polls elsewhere. labels need not match every name.
+func (c *Client) Follow(
+	ctx context.Context, scope api.Scope, names []string, labels string, see func(string, map[string]any) bool,
+) error {
 	f := follower{c, scope, Filter{Labels: labels}, map[string]bool{}, see}
 	for _, name := range names {
 		f.pending[name] = true
@@ -53,7 +51,7 @@ func (c *Client) Follow(ctx context.Context, scope api.Scope, names []string, la
 		var listed page[map[string]any]
 		if mayList {
 			var err error
-			listed, err = c.listObjects(ctx, scope, f.filter)
+			listed, err = listPages(ctx, c, scope, f.filter, objectPage)
 			if apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 				mayList, mayWatch = false, false
 			} else if err != nil {
@@ -65,7 +63,7 @@ func (c *Client) Follow(ctx context.Context, scope api.Scope, names []string, la
 			return err
 		}
 		if len(f.pending) > 0 && mayWatch && (allListed || len(names) == 1) {
-			err := f.watch(ctx, listed.resourceVersion)
+			err := f.watch(ctx, listed.ResourceVersion)
 			mayWatch = !apierrors.IsForbidden(err) && !apierrors.IsMethodNotSupported(err)
 		}
 		if len(f.pending) == 0 {
@@ -124,7 +122,7 @@ func (f *follower) watch(ctx context.Context, since string) error {
 		if !isObject || event.Type == watch.Error {
 			break
 		}
-		// A deletion carries the last state, which is the only word of how a self-deleting Job ended.
+		// A deletion event has the object's last state. Nothing else tells how a self-deleting Job ended.
 		f.show(object.GetName(), object.Object)
 		mustLookAgain := event.Type == watch.Deleted && f.pending[object.GetName()]
 		if mustLookAgain || len(f.pending) == 0 {

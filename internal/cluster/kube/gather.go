@@ -6,10 +6,8 @@ import (
 )
 
 // Gathering lets bundles that Terraform works on side by side share their lists. Those that arrive together form a
-// group, and the group makes no request until its last member has joined. So no member is ever shown a list that
-// began before Terraform turned to it, and that might lack the work of a resource that it depends on.
-//
-// The zero Gathering is ready for use.
+// group, which makes no request until its last member has joined. So every list is newer than Terraform's call for
+// each member, and shows the work of the resources that the member depends on. The zero Gathering is ready for use.
 type Gathering struct {
 	mu      sync.Mutex
 	forming *group
@@ -19,7 +17,7 @@ type Gathering struct {
 
 // Pace says how long a group waits for more members.
 type Pace struct {
-	// Gap is how long nobody must have come or gone.
+	// Gap is how long no bundle must have joined or left, for the group to be complete.
 	Gap time.Duration
 	// Patience is how long to wait for earlier groups, since Terraform starts another bundle for each that ends.
 	Patience time.Duration

@@ -3,11 +3,13 @@ package kube
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 )
@@ -50,24 +52,20 @@ func (f Filter) options() metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: f.Labels, FieldSelector: f.Fields}
 }
 
+// page is one page of a list, or all its pages together.
 type page[T any] struct {
-	items           []T
-	resourceVersion string
-	continueToken   string
-	// notFound is true if the server answered 404 instead of a list.
-	notFound bool
+	items []T
+	metav1.ListMeta
+	// found is false after an error, and if the server answered 404 instead of a list.
+	found bool
 }
 
-type pageFetcher[T any] func(context.Context, *connection, metav1.ListOptions) (page[T], error)
+type pageFetcher[T any] func(context.Context, *Client, api.Scope, metav1.ListOptions) (page[T], error)
 
 // List returns the objects of a scope, in the server's order.
 func (c *Client) List(ctx context.Context, scope api.Scope, filter Filter) ([]map[string]any, error) {
-	all, err := c.listObjects(ctx, scope, filter)
+	all, err := listPages(ctx, c, scope, filter, objectPage)
 	return all.items, err
-}
-
-func (c *Client) listObjects(ctx context.Context, scope api.Scope, filter Filter) (page[map[string]any], error) {
-	return listPages(ctx, c, scope, filter, objectPages(scope))
 }
 
 // Each visits the objects of a scope, and holds only one page of them at a time.
@@ -77,69 +75,74 @@ func (c *Client) Each(ctx context.Context, scope api.Scope, visit func(map[strin
 	const pagePatience = 30 * time.Second
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
-		var next page[map[string]any]
 		bounded, cancel := context.WithTimeout(ctx, pagePatience)
-		found, err := c.doIfPresent(bounded, scope.Resource, func(ctx context.Context, conn *connection) (err error) {
-			next, err = objectPages(scope)(ctx, conn, options)
-			return err
-		})
+		next, err := objectPage(bounded, c, scope, options)
 		cancel()
 		if token := api.StatusOf(err).Continue; apierrors.IsResourceExpired(err) && token != "" {
-			next.continueToken = token
-		} else if !found {
+			next.Continue = token
+		} else if !next.found {
 			return err
 		}
 		for _, object := range next.items {
 			visit(object)
 		}
-		if options.Continue = next.continueToken; options.Continue == "" {
+		if next.Continue == "" {
 			return nil
 		}
+		options.Continue = next.Continue
 	}
 }
 
-func objectPages(scope api.Scope) pageFetcher[map[string]any] {
-	return func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[map[string]any], error) {
-		listed, err := conn.objectsOf(scope).List(ctx, options)
-		if err != nil {
-			return page[map[string]any]{}, err
+func objectPage(
+	ctx context.Context, c *Client, scope api.Scope, options metav1.ListOptions,
+) (p page[map[string]any], err error) {
+	var listed *unstructured.UnstructuredList
+	p.found, err = c.doIfPresent(ctx, scope.Resource, func(ctx context.Context, conn *connection) (err error) {
+		listed, err = conn.objectsOf(scope).List(ctx, options)
+		return err
+	})
+	if p.found {
+		p.ResourceVersion, p.Continue = listed.GetResourceVersion(), listed.GetContinue()
+		for _, item := range listed.Items {
+			p.items = append(p.items, item.Object)
 		}
-		objects := make([]map[string]any, len(listed.Items))
-		for i, item := range listed.Items {
-			objects[i] = item.Object
-		}
-		return page[map[string]any]{
-			items: objects, resourceVersion: listed.GetResourceVersion(), continueToken: listed.GetContinue(),
-		}, nil
 	}
+	return p, err
 }
 
-// ListMeta is List for metadata alone. If the client is ListingWidely, the objects are shared with others.
+func metaPage(
+	ctx context.Context, c *Client, scope api.Scope, options metav1.ListOptions,
+) (p page[*api.Meta], err error) {
+	var listed *metav1.PartialObjectMetadataList
+	p.found, err = c.doIfPresent(ctx, scope.Resource, func(ctx context.Context, conn *connection) (err error) {
+		listed, err = conn.metadataOf(scope).List(ctx, options)
+		return err
+	})
+	if p.found {
+		p.ListMeta = listed.ListMeta
+		for i := range listed.Items {
+			p.items = append(p.items, &listed.Items[i])
+		}
+	}
+	return p, err
+}
+
+// ListMeta is List for metadata alone. A client from ListingWidely shares the objects, so they must not be changed.
 func (c *Client) ListMeta(ctx context.Context, scope api.Scope, filter Filter) ([]*api.Meta, error) {
-	if metas, ok := c.filterWideList(ctx, scope, filter); ok {
-		return metas, nil
+	if selector, err := labels.Parse(filter.Labels); err == nil && filter.Fields == "" && filter.Limit <= 0 {
+		if wide := c.wideList(ctx, scope.Resource); wide.complete {
+			return slices.DeleteFunc(slices.Clone(wide.items), func(meta *api.Meta) bool {
+				isInScope := scope.Namespace == "" || meta.Namespace == scope.Namespace
+				return !isInScope || !selector.Matches(labels.Set(meta.Labels))
+			}), nil
+		}
 	}
-	all, err := c.listMeta(ctx, scope, filter)
+	all, err := listPages(ctx, c, scope, filter, metaPage)
 	return all.items, err
 }
 
-func (c *Client) listMeta(ctx context.Context, scope api.Scope, filter Filter) (page[*api.Meta], error) {
-	fetch := func(ctx context.Context, conn *connection, options metav1.ListOptions) (page[*api.Meta], error) {
-		listed, err := conn.metadataOf(scope).List(ctx, options)
-		if err != nil {
-			return page[*api.Meta]{}, err
-		}
-		metas := make([]*api.Meta, len(listed.Items))
-		for i := range listed.Items {
-			metas[i] = &listed.Items[i]
-		}
-		return page[*api.Meta]{items: metas, resourceVersion: listed.ResourceVersion, continueToken: listed.Continue}, nil
-	}
-	return listPages(ctx, c, scope, filter, fetch)
-}
-
 // listPages pages through a scope. If the server's snapshot expires on the way, it
-// starts again without pages, so that the result is of one moment.
+// starts again without pages, so that the result is one consistent snapshot.
 func listPages[T any](
 	ctx context.Context, c *Client, scope api.Scope, filter Filter, fetch pageFetcher[T],
 ) (page[T], error) {
@@ -147,23 +150,51 @@ func listPages[T any](
 	options := filter.options()
 	options.Limit = int64(cmp.Or(min(filter.Limit, pageSize), pageSize))
 	for {
-		var next page[T]
-		found, err := c.doIfPresent(ctx, scope.Resource, func(ctx context.Context, conn *connection) (err error) {
-			next, err = fetch(ctx, conn, options)
-			return err
-		})
+		next, err := fetch(ctx, c, scope, options)
 		if expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err); expired && options.Limit > 0 {
 			items, options = nil, filter.options()
 			continue
-		} else if !found {
-			return page[T]{notFound: err == nil}, err
+		} else if !next.found {
+			return next, err
 		}
-		items, options.Continue = append(items, next.items...), next.continueToken
+		items = append(items, next.items...)
 		if filter.Limit > 0 && len(items) >= filter.Limit {
-			return page[T]{items: items[:filter.Limit], resourceVersion: next.resourceVersion}, nil
+			items, next.Continue = items[:filter.Limit], ""
 		}
-		if options.Continue == "" {
-			return page[T]{items: items, resourceVersion: next.resourceVersion}, nil
+		if next.Continue == "" {
+			next.items = items
+			return next, nil
 		}
+		options.Continue = next.Continue
 	}
+}
+
+// ObserveAll lists the metadata of a scope's objects, in another version if the kind's conversion webhook is down.
+func (c *Client) ObserveAll(ctx context.Context, scope api.Scope, filter Filter) ([]api.Observation, error) {
+	var listed []api.Observation
+	_, err := c.InAnyVersion(ctx, scope.Resource, func(c *Client, resource api.Resource) error {
+		metas, err := c.ListMeta(ctx, resource.In(scope.Namespace), filter)
+		for _, meta := range metas {
+			listed = append(listed, resource.In(meta.Namespace).Named(meta.Name).Observed(meta))
+		}
+		return err
+	})
+	return listed, err
+}
+
+// InAnyVersion makes a read that any version of a kind can answer. If the kind's conversion webhook is down,
+// it falls back on the version in which objects are stored, which needs none. unconverted is then the first error.
+func (c *Client) InAnyVersion(
+	ctx context.Context, resource api.Resource, read func(*Client, api.Resource) error,
+) (unconverted, err error) {
+	c = c.GivingUpOn(anyWebhook)
+	err = read(c, resource)
+	if !api.IsConversionDown(err) {
+		return nil, err
+	}
+	stored, lookupErr := c.definedByCRD(ctx, resource.GroupKind().WithVersion(""))
+	if lookupErr != nil || stored.Version == resource.Version || read(c, stored) != nil {
+		return nil, err
+	}
+	return err, nil
 }

@@ -19,7 +19,7 @@ const (
 	firstContact = 10 * time.Second
 	// A server that sheds load is alive, and is given longer.
 	throttledPatience = 2 * time.Minute
-	// The server gives up on a request after one minute; this notices when its answer is lost.
+	// The server gives up on a request after one minute, so an answer that takes this long has been lost.
 	attemptTimeout = 90 * time.Second
 )
 
@@ -38,7 +38,7 @@ func (c Client) Persistently() *Client {
 	return &c
 }
 
-// Briefly undoes Persistently.
+// Briefly returns a client that gives up within seconds, as a new one does.
 func (c Client) Briefly() *Client {
 	c.retries = briefly
 	return &c
@@ -47,6 +47,22 @@ func (c Client) Briefly() *Client {
 func (c Client) withoutRetries() *Client {
 	c.retries = never
 	return &c
+}
+
+// webhookPatience is long enough for a webhook whose Pod is just being replaced to answer again.
+const webhookPatience = 3 * time.Second
+
+// GivingUpOn returns a client that waits only a moment for some webhooks, even if it otherwise retries persistently.
+func (c Client) GivingUpOn(isHopeless func(webhook string) bool) *Client {
+	c.isHopeless = isHopeless
+	return &c
+}
+
+func anyWebhook(string) bool { return true }
+
+func (c *Client) givesUpOnWebhook(err error, since time.Time) bool {
+	down := api.DownWebhook(err)
+	return c.isHopeless != nil && down != nil && time.Since(since) > webhookPatience && c.isHopeless(down.Name)
 }
 
 // Backoff paces a loop. The zero Backoff starts at a few milliseconds and ends at two seconds.
@@ -103,7 +119,7 @@ func (c *Client) do(ctx context.Context, send request) error {
 			return &api.ConnectionError{
 				Err: fmt.Errorf("the cluster at %s refused the credentials (Unauthorized); renew them", conn.host),
 			}
-		case c.retries == never, x.started.IsZero(), c.givesUp(err, start):
+		case c.retries == never, x.started.IsZero(), c.givesUpOnWebhook(err, start):
 			return err
 		case !api.IsPassing(err, c.retries == untilDeadline):
 			return err

@@ -14,8 +14,8 @@ import (
 
 type kindSchemas = map[schema.GroupVersionKind]*openapi.Schema
 
-// Schema returns a served kind's schema, or nil if the cluster has none to
-// give. It fetches only the kind's own group and version, once.
+// Schema returns a served kind's schema, or nil if the cluster has none or the user may not read it.
+// It fetches only the kind's own group and version, once.
 func (c *Client) Schema(ctx context.Context, r api.Resource) (*openapi.Schema, error) {
 	if _, known := c.schemaless.Load(r.GroupVersionKind); known {
 		return nil, nil
@@ -28,19 +28,17 @@ func (c *Client) Schema(ctx context.Context, r api.Resource) (*openapi.Schema, e
 			func(cached kindSchemas) bool { return cached[r.GroupVersionKind] != nil },
 			func() (kindSchemas, error) { return c.fetchSchemas(ctx, r.GroupVersion()) })
 		switch {
-		case apierrors.IsForbidden(err):
-		case err != nil:
+		case err != nil && !apierrors.IsForbidden(err):
 			return nil, fmt.Errorf("fetching the schema of %s: %w", r.GroupVersion(), err)
 		case byKind[r.GroupVersionKind] != nil:
 			return byKind[r.GroupVersionKind], nil
-		case try < tries && !kinds.BuiltIn(r.Group):
-			if err := backoff.Sleep(ctx); err != nil {
-				return nil, err
-			}
-			continue
+		case apierrors.IsForbidden(err), try == tries, kinds.BuiltIn(r.Group):
+			c.schemaless.Store(r.GroupVersionKind, true)
+			return nil, nil
 		}
-		c.schemaless.Store(r.GroupVersionKind, true)
-		return nil, nil
+		if err := backoff.Sleep(ctx); err != nil {
+			return nil, err
+		}
 	}
 }
 

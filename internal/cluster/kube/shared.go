@@ -2,24 +2,20 @@ package kube
 
 import (
 	"context"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
-// A list across the cluster can stand in for many narrow requests. It is only ever a shortcut: it is bounded by the
-// size of what it replaces, and if it is refused, fails or is cut short, the narrow requests are made after all.
+// A list across the cluster can stand in for many narrow requests. It is only a shortcut: its length is limited by
+// what it replaces, and if it is refused, fails or is cut short, the narrow requests are made after all.
 
-// group is the bundles that share lists, and those lists. They go when the last member's client does.
+// group is some bundles, and the lists that they share. The lists are freed with the last member's client.
 type group struct {
 	bundleIDs []string
 	complete  chan struct{}
@@ -33,15 +29,10 @@ type listKey struct {
 	selector string
 }
 
-// selector picks the objects of all members.
-func (g *group) selector() string {
-	return marks.IDLabel + " in (" + strings.Join(g.bundleIDs, ",") + ")"
-}
-
 // member is one bundle's place in a group.
 type member struct {
 	*group
-	// hasWritten ends the sharing: a write has effects on other kinds too, which no earlier list shows.
+	// hasWritten ends the sharing, because a write can affect objects of any kind and no earlier list shows that.
 	hasWritten atomic.Bool
 }
 
@@ -83,10 +74,10 @@ func (c Client) ListingWidely(namespaces int) *Client {
 	return &c
 }
 
-// WideListPatience is the longest that ListingWidely delays a list which has to be made after all.
+// WideListPatience is how long a client from ListingWidely tries a cluster-wide list before it makes the narrow one.
 const WideListPatience = 5 * time.Second
 
-// wideList returns all the objects of a kind, if the client is ListingWidely and they are few.
+// wideList lists a kind across the cluster, up to a limit. It returns nothing unless the client is from ListingWidely.
 func (c *Client) wideList(ctx context.Context, resource api.Resource) partialList {
 	const objectsPerListSaved = 50
 	m := c.sharingMember()
@@ -98,26 +89,7 @@ func (c *Client) wideList(ctx context.Context, resource api.Resource) partialLis
 	return c.listForGroup(ctx, m.group, resource, Filter{Limit: objectsPerListSaved * c.breadth})
 }
 
-// filterWideList answers a list without a request of its own, if it can.
-func (c *Client) filterWideList(ctx context.Context, scope api.Scope, filter Filter) (metas []*api.Meta, ok bool) {
-	selector, err := labels.Parse(filter.Labels)
-	if err != nil || filter.Fields != "" || filter.Limit > 0 {
-		return nil, false
-	}
-	all := c.wideList(ctx, scope.Resource)
-	if !all.complete {
-		return nil, false
-	}
-	for _, meta := range all.items {
-		isInScope := scope.Namespace == "" || meta.Namespace == scope.Namespace
-		if isInScope && selector.Matches(labels.Set(meta.Labels)) {
-			metas = append(metas, meta)
-		}
-	}
-	return metas, true
-}
-
-// partialList is as much of a list as could be had.
+// partialList is a list that may have failed, or have been filtered or cut short.
 type partialList struct {
 	items []*api.Meta
 	// complete is true if it has every object of its scope, and so proves that any other is absent.
@@ -128,28 +100,29 @@ type partialList struct {
 	writes int64
 }
 
-// tryList leaves what goes wrong for narrower requests to report. It asks only once for a list that is forbidden.
+// tryList returns no error, because the narrower requests that follow will report it. It remembers a forbidden list.
 func (c *Client) tryList(ctx context.Context, scope api.Scope, filter Filter) partialList {
 	if _, wasRefused := c.refusedLists.Load(scope); wasRefused {
 		return partialList{}
 	}
-	listed := partialList{writes: c.writes.of(scope.GroupKind()).Load()}
-	all, err := c.Briefly().GivingUpOn(anyWebhook).listMeta(ctx, scope, filter)
+	listed := partialList{writes: c.writesOf(scope.GroupKind()).Load()}
+	all, err := listPages(ctx, c.Briefly().GivingUpOn(anyWebhook), scope, filter, metaPage)
 	if apierrors.IsForbidden(err) {
 		c.refusedLists.Store(scope, true)
 	}
-	if listed.items = all.items; len(all.items) == filter.Limit {
+	listed.items = all.items
+	if len(all.items) == filter.Limit {
 		listed.cutAt = filter.Limit
 	}
 	// An aggregated API or a proxy may serve a kind only by namespace, and answer 404 for the whole cluster.
-	listed.complete = err == nil && !all.notFound && listed.cutAt == 0 && filter.Labels == ""
+	listed.complete = all.found && listed.cutAt == 0 && filter.Labels == ""
 	return listed
 }
 
 // listForGroup lists a kind across the cluster once for all members. It returns nothing
 // if this client has written an object of the kind since that list began.
 func (c *Client) listForGroup(ctx context.Context, g *group, resource api.Resource, filter Filter) partialList {
-	writes := c.writes.of(resource.GroupKind()).Load()
+	writes := c.writesOf(resource.GroupKind()).Load()
 	key := listKey{resource.GroupVersion().WithResource(resource.Plural), filter.Labels}
 	isLongEnough := func(listed partialList) bool { return listed.cutAt == 0 || listed.cutAt >= filter.Limit }
 	listed, err := g.lists.get(ctx, key, isLongEnough, func() (partialList, error) {
@@ -161,7 +134,7 @@ func (c *Client) listForGroup(ctx context.Context, g *group, resource api.Resour
 	return listed
 }
 
-// knownKinds is what discovery said after a number of writes that could change it.
+// knownKinds is a catalog, and how many CRDs and APIServices had been written when it was fetched.
 type knownKinds struct {
 	catalog Catalog
 	writes  int64
@@ -173,7 +146,7 @@ func (c *Client) EveryKind(ctx context.Context) (Catalog, error) {
 	if m == nil {
 		return c.Catalog(ctx)
 	}
-	countWrites := func() int64 { return c.writes.of(kinds.CRD).Load() + c.writes.of(kinds.APIService).Load() }
+	countWrites := func() int64 { return c.writesOf(kinds.CRD).Load() + c.writesOf(kinds.APIService).Load() }
 	writes := countWrites()
 	isCurrent := func(known knownKinds) bool { return known.writes >= writes }
 	known, err := m.kinds.get(ctx, struct{}{}, isCurrent, func() (known knownKinds, err error) {
@@ -184,17 +157,15 @@ func (c *Client) EveryKind(ctx context.Context) (Catalog, error) {
 	return known.catalog, err
 }
 
-// writeCounts holds how many writes a client has made of each kind.
-type writeCounts struct{ byKind sync.Map }
-
-func (w *writeCounts) of(kind schema.GroupKind) *atomic.Int64 {
-	count, _ := w.byKind.LoadOrStore(kind, new(atomic.Int64))
+// writesOf counts the writes of a kind that any client of the pool has made.
+func (p *pool) writesOf(kind schema.GroupKind) *atomic.Int64 {
+	count, _ := p.writeCounts.LoadOrStore(kind, new(atomic.Int64))
 	return count.(*atomic.Int64)
 }
 
-// noteWrite is called when a write has ended, however it did: one that failed may have arrived all the same.
+// noteWrite is called after every write, since even one that failed may have arrived.
 func (c *Client) noteWrite(ref api.Ref) {
-	c.writes.of(ref.GroupKind()).Add(1)
+	c.writesOf(ref.GroupKind()).Add(1)
 	if m := c.sharingMember(); m != nil {
 		m.hasWritten.Store(true)
 	}

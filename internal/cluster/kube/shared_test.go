@@ -80,7 +80,8 @@ func TestAGroupListsItsOwnObjectsOnce(t *testing.T) {
 	for i, member := range members {
 		expectAll(t, member.Observe(t.Context(), targets[i]), api.Present, targets[i])
 	}
-	if f.expect(t, "five bundles", "cluster:1"); f.sent != 5 {
+	f.expect(t, "five bundles", "cluster:1")
+	if f.sent != 5 {
 		t.Errorf("%d objects were listed", f.sent)
 	}
 
@@ -120,7 +121,8 @@ func TestAWideListAnswersNarrowerLists(t *testing.T) {
 			expectListed(t, wide, name, scope, Filter{}, 3)
 			expectListed(t, wide, name, scope, Filter{Labels: "kubeyaml/id=ours"}, 2)
 		}
-		if f.expect(t, name, c.want); f.sent > 55*c.namespaces {
+		f.expect(t, name, c.want)
+		if f.sent > 55*c.namespaces {
 			t.Errorf("%s: %d objects were listed", name, f.sent)
 		}
 	}

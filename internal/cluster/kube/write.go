@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"unicode/utf8"
@@ -25,18 +26,17 @@ type Apply struct {
 	Manager string
 	Force   bool
 	DryRun  bool
-	// Over is the object that this replaces, or nil if there is to be none.
-	// If the cluster holds anything else, the error IsStale.
+	// Over is the object to update, or nil to create one. If the cluster holds anything else, the error is api.IsStale.
 	Over *api.Meta
 	// Regardless applies without that precondition.
 	Regardless bool
 }
 
-// Apply returns the metadata of the result, and the server's warnings.
+// Apply returns the server's warnings, and the metadata of the result or, with an error, apply.Over.
 func (c *Client) Apply(ctx context.Context, ref api.Ref, apply Apply) (meta *api.Meta, warnings []string, err error) {
 	body, options, err := apply.encode(ref)
 	if err != nil {
-		return nil, nil, err
+		return apply.Over, nil, err
 	}
 	if !apply.DryRun {
 		defer c.noteWrite(ref)
@@ -47,38 +47,37 @@ func (c *Client) Apply(ctx context.Context, ref api.Ref, apply Apply) (meta *api
 		return err
 	})
 	if api.IsUnserved(err) {
-		c.ForgetKinds(ref.GroupVersion())
+		c.resources.forget(ref.GroupVersion())
 	}
-	return meta, warnings, err
+	return cmp.Or(meta, apply.Over), warnings, err
 }
 
 // Predict returns the whole object as a forced apply would leave it.
-func (c *Client) Predict(ctx context.Context, ref api.Ref, object map[string]any, manager string) (map[string]any, error) {
+func (c *Client) Predict(
+	ctx context.Context, ref api.Ref, object map[string]any, manager string,
+) (map[string]any, error) {
 	apply := Apply{Object: object, Manager: manager, Force: true, DryRun: true, Regardless: true}
 	body, options, err := apply.encode(ref)
 	if err != nil {
 		return nil, err
 	}
-	var result *unstructured.Unstructured
-	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
-		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.ApplyPatchType, body, options)
-		return err
-	})
-	return contentOf(result), err
+	return c.predict(ctx, ref, types.ApplyPatchType, body, options)
 }
 
 // PredictUpdate returns the whole object as the server would store it, if it were changed from before to after.
 func (c *Client) PredictUpdate(
 	ctx context.Context, ref api.Ref, before, after map[string]any, manager string,
 ) (map[string]any, error) {
-	body, err := json.Marshal(PatchBetween(before, after))
-	if err != nil {
-		return nil, err
-	}
+	body, _ := json.Marshal(PatchBetween(before, after)) // The patch was decoded from JSON.
+	return c.predict(ctx, ref, types.MergePatchType, body, metav1.PatchOptions{FieldManager: manager, DryRun: dryRun})
+}
+
+func (c *Client) predict(
+	ctx context.Context, ref api.Ref, patchType types.PatchType, body []byte, options metav1.PatchOptions,
+) (map[string]any, error) {
 	var result *unstructured.Unstructured
-	options := metav1.PatchOptions{FieldManager: manager, DryRun: dryRun}
-	err = c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
-		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+	err := c.do(ctx, func(ctx context.Context, conn *connection) (err error) {
+		result, err = conn.objectsOf(ref.Scope).Patch(ctx, ref.Name, patchType, body, options)
 		return err
 	})
 	return contentOf(result), err
@@ -133,13 +132,10 @@ func placedAt(r api.Ref, object map[string]any) map[string]any {
 	return fieldpath.With(object, r.Namespace, "metadata", "namespace")
 }
 
-func isUnprintable(r rune) bool {
-	return (r >= 0x7F && r <= 0x9F) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF
-}
-
-// escapeForYAML covers for the server reading an apply's JSON as YAML, which
+// escapeForYAML is needed because the server reads an apply's JSON as YAML, which
 // refuses some characters that JSON leaves bare, and turns U+0085 into a space.
 func escapeForYAML(body []byte) []byte {
+	isUnprintable := func(r rune) bool { return (r >= 0x7F && r <= 0x9F) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF }
 	var escaped []byte
 	for {
 		i := bytes.IndexFunc(body, isUnprintable)
@@ -155,8 +151,9 @@ func escapeForYAML(body []byte) []byte {
 // The server validates and admits an object before it looks for the name.
 func (c *Client) CouldCreate(ctx context.Context, ref api.Ref, object map[string]any) error {
 	options := metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict}
+	placed := &unstructured.Unstructured{Object: placedAt(ref, object)}
 	err := c.do(ctx, func(ctx context.Context, conn *connection) error {
-		_, err := conn.objectsOf(ref.Scope).Create(ctx, &unstructured.Unstructured{Object: placedAt(ref, object)}, options)
+		_, err := conn.objectsOf(ref.Scope).Create(ctx, placed, options)
 		return err
 	})
 	if apierrors.IsAlreadyExists(err) {
@@ -165,33 +162,28 @@ func (c *Client) CouldCreate(ctx context.Context, ref api.Ref, object map[string
 	return err
 }
 
-// MergePatch is a JSON merge patch.
-type MergePatch struct {
-	Fields  map[string]any
-	Manager string
-	// Over is the object to patch. If the cluster holds anything else, the error IsStale.
-	Over *api.Meta
-}
-
-// Patch returns the metadata of the result.
-func (c *Client) Patch(ctx context.Context, ref api.Ref, patch MergePatch) (meta *api.Meta, err error) {
-	body, err := json.Marshal(fieldpath.With(patch.Fields, patch.Over.ResourceVersion, "metadata", "resourceVersion"))
+// Patch sends a JSON merge patch, and returns the metadata of the result or, with an error, over.
+// If the cluster holds anything but over, the error is api.IsStale.
+func (c *Client) Patch(
+	ctx context.Context, ref api.Ref, over *api.Meta, fields map[string]any, manager string,
+) (meta *api.Meta, err error) {
+	body, err := json.Marshal(fieldpath.With(fields, over.ResourceVersion, "metadata", "resourceVersion"))
 	if err != nil {
-		return nil, err
+		return over, err
 	}
 	defer c.noteWrite(ref)
-	options := metav1.PatchOptions{FieldManager: patch.Manager}
+	options := metav1.PatchOptions{FieldManager: manager}
 	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
 		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
 		return err
 	})
-	if err == nil && !found {
-		return nil, api.ErrStale
+	if !found {
+		return over, cmp.Or(err, api.ErrStale)
 	}
-	return meta, err
+	return meta, nil
 }
 
-// Delete asks for an object's deletion. If it is no longer as in over, the error IsStale.
+// Delete asks for an object's deletion. If the cluster holds anything but over, the error is api.IsStale.
 func (c *Client) Delete(ctx context.Context, ref api.Ref, over *api.Meta) error {
 	defer c.noteWrite(ref)
 	options := metav1.DeleteOptions{

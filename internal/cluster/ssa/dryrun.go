@@ -2,13 +2,17 @@ package ssa
 
 import (
 	"context"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
@@ -17,17 +21,19 @@ import (
 func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 	content, err := o.content(ctx)
 	if err != nil {
-		return plan.WriteResult{Live: o.Live, Err: err}
+		return o.failure(err)
 	}
 	renamed, err := o.renamedRemovals(ctx)
 	if err != nil {
-		return plan.WriteResult{Live: o.Live, Err: err}
+		return o.failure(err)
 	}
 	emptied, err := o.findEmptied(ctx)
 	if err != nil {
-		return plan.WriteResult{Live: o.Live, Err: err}
+		return o.failure(err)
 	} else if emptied != nil {
-		content = emptied.withLiveValues(content)
+		for _, container := range emptied.containers { // A second dry run, below, tries to empty them.
+			content = container.Copy(emptied.before, content)
+		}
 	}
 	content = o.withoutHeldValues(content, o.Displaced)
 
@@ -36,7 +42,7 @@ func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 		apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: force, DryRun: true, Regardless: true}
 		_, result.Warnings, result.Err = o.Cluster.Apply(ctx, o.Ref, apply)
 	}
-	try(content, false) // forcing would hide whose fields are taken
+	try(content, false) // A forced apply would not say whose fields it takes.
 	if conflicts := api.Conflicts(result.Err); len(conflicts) > 0 {
 		result.Conflicts = append(result.Conflicts, o.lasting(conflicts)...)
 		try(content, true)
@@ -45,7 +51,8 @@ func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 	switch collision := o.collisionBehind(ctx, content, result.Err); {
 	case collision != nil:
 		result.Conflicts = append(result.Conflicts, o.lasting(collision.conflicts())...)
-		if try(collision.withLiveValues(content), true); result.Err == nil {
+		try(collision.withLiveValues(content), true)
+		if result.Err == nil {
 			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
 	case api.FailsInOtherVersion(result.Err) && o.Live != nil:
@@ -64,7 +71,7 @@ func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 // dryRunRemoval corrects the verdict on an apply, which was tried while the fields to remove still had other owners.
 func (o Object) dryRunRemoval(ctx context.Context, content map[string]any, verdict error) error {
 	if apierrors.IsInvalid(verdict) && len(api.ImmutableFields(verdict)) == 0 {
-		return o.couldCreate(ctx) // one of those fields may be all that was wrong
+		return o.couldCreate(ctx) // The fields that will be removed may be all that was wrong.
 	} else if verdict != nil {
 		return verdict
 	}
@@ -77,4 +84,54 @@ func (o Object) dryRunRemoval(ctx context.Context, content map[string]any, verdi
 		_, err = o.Cluster.PredictUpdate(ctx, o.Ref, live, fieldset.RemoveFrom(predicted, o.Remove), o.Managers.Name)
 	}
 	return err
+}
+
+// DryRunIn tries to create the object in another namespace.
+// Only an error that is api.IsInvalidField would occur in the object's own namespace too.
+func (o Object) DryRunIn(ctx context.Context, namespace string) error {
+	content, err := o.contentOver(ctx, nil)
+	if err != nil {
+		return err
+	}
+	apply := kube.Apply{Object: content, Manager: o.Managers.Name, DryRun: true} // Without Over, it can only create.
+	_, _, err = o.Cluster.Apply(ctx, o.Ref.In(namespace).Named(o.Ref.Name), apply)
+	return err
+}
+
+var maskedMark = fieldpath.Path{}.Field("metadata").Field("annotations").Field(marks.MaskedAnnotation)
+
+// Compare finds out what applying the document would change.
+func (o Object) Compare(ctx context.Context) plan.Comparison {
+	live, err := o.Cluster.Get(ctx, o.Ref)
+	if live == nil || err != nil {
+		return plan.Comparison{Err: err}
+	}
+	content, err := o.contentOver(ctx, live)
+	if err != nil {
+		return plan.Comparison{Err: err}
+	}
+	declared := o.Content
+	predicted, err := o.Cluster.Predict(ctx, o.Ref, content, o.Managers.Name)
+	if collision := o.collisionBehind(ctx, content, err); collision != nil {
+		declared = collision.withLiveValues(declared)
+		predicted, err = o.Cluster.Predict(ctx, o.Ref, collision.withLiveValues(content), o.Managers.Name)
+	}
+	if err != nil && !api.IsRefusal(err) {
+		return plan.Comparison{Err: err}
+	}
+	projected := diff.Project(declared, withoutPassingMarks(live), predicted, o.Managers.Name)
+	for _, placeholder := range kinds.Placeholders(o.Ref.GroupKind(), declared) { // Any live value matches one.
+		projected = fieldset.PlaceOf(declared, placeholder.Path).Copy(declared, projected)
+	}
+	return plan.Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}
+}
+
+// withoutPassingMarks hides the marks that an apply may remove, which are no part of any document.
+func withoutPassingMarks(live map[string]any) map[string]any {
+	for name := range fieldpath.Map(live, "metadata", "labels") {
+		if strings.HasPrefix(name, marks.UnfinishedPrefix) {
+			live = fieldpath.Path{}.Field("metadata").Field("labels").Field(name).Without(live)
+		}
+	}
+	return maskedMark.Without(live)
 }

@@ -6,15 +6,13 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
-// fieldCollision is the live fields that rule declared ones out; see kinds.Exclusive.
+// fieldCollision holds the live fields, or obstacles, that cannot be set beside declared ones; see kinds.Exclusive.
 type fieldCollision struct {
 	live      map[string]any
 	obstacles []fieldpath.Path // in live
@@ -36,7 +34,7 @@ func (o Object) collisionBehind(ctx context.Context, content map[string]any, ref
 	if len(suspects) == 0 || o.Live == nil || len(api.ImmutableFields(refusal)) > 0 {
 		return nil
 	}
-	live, _ := o.Cluster.Get(ctx, o.Ref) // without it, the refusal stands
+	live, _ := o.Cluster.Get(ctx, o.Ref) // If this fails, no collision is found and the refusal is reported.
 	c := &fieldCollision{live: live}
 	for _, suspect := range suspects {
 		for _, found := range fieldpath.MustParse(suspect.Path).Find(content) {
@@ -93,13 +91,14 @@ func (c *fieldCollision) isObstacle(f fieldpath.Found) bool {
 	return slices.ContainsFunc(c.obstacles, func(path fieldpath.Path) bool { return slices.Equal(path, f.Path) })
 }
 
-// with returns an object that has one side's fields in every mapping.
+// with returns an object in which each colliding mapping has the fields of one side, the declared or the live.
 func (c *fieldCollision) with(object map[string]any, side func(collidingMapping) map[string]any) map[string]any {
 	for _, mapping := range c.mappings {
 		object = mapping.path.Rewrite(object, func(f fieldpath.Found) any {
 			fields := maps.Clone(fieldpath.Map(f.Value))
 			for _, name := range mapping.fields {
-				if fields[name] = side(mapping)[name]; fields[name] == nil {
+				fields[name] = side(mapping)[name]
+				if fields[name] == nil {
 					delete(fields, name)
 				}
 			}
@@ -114,7 +113,7 @@ func (c *fieldCollision) withLiveValues(content map[string]any) map[string]any {
 	return c.with(content, func(m collidingMapping) map[string]any { return m.live })
 }
 
-// resolved returns the live object with what withLiveValues leaves out, so that a dry run can judge that too.
+// resolved returns the live object with the declared side of the collision, so that a dry run can judge that too.
 func (c *fieldCollision) resolved() map[string]any {
 	return c.with(c.live, func(m collidingMapping) map[string]any { return m.declared })
 }
@@ -133,12 +132,10 @@ func (c *fieldCollision) conflicts() []api.Conflict {
 	return conflicts
 }
 
-// takeObstacles makes us the only owner of the obstacles, so that the next apply removes them.
-func (o Object) takeObstacles(ctx context.Context, c *fieldCollision) (*api.Meta, error) {
-	var places []fieldset.Place
+// places returns the obstacles as managedFields name them.
+func (c *fieldCollision) places() (places []fieldset.Place) {
 	for _, obstacle := range c.obstacles {
 		places = append(places, fieldset.PlaceOf(c.live, obstacle))
 	}
-	nobody := func(metav1.ManagedFieldsEntry) bool { return false }
-	return o.setManagedFields(ctx, o.soleOwner(places, nobody))
+	return places
 }

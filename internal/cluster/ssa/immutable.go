@@ -22,8 +22,8 @@ func (o Object) explain(ctx context.Context, result plan.WriteResult) plan.Write
 	return result
 }
 
-// refuseIgnoredChange refuses the one change that the server takes and then ignores:
-// a Service that was applied as headless, and is to get an address.
+// refuseIgnoredChange refuses the one change that the server accepts and then ignores:
+// removing clusterIP: None from a Service, to give it an address.
 func (o Object) refuseIgnoredChange(ctx context.Context, content map[string]any) error {
 	spec := fieldpath.Map(content, "spec")
 	namesAddress := fieldpath.Text(spec, "clusterIP") != "" || spec["clusterIPs"] != nil
@@ -41,7 +41,7 @@ func (o Object) refuseIgnoredChange(ctx context.Context, content map[string]any)
 	return apierrors.NewInvalid(kinds.Service, o.Ref.Name, field.ErrorList{refusal})
 }
 
-// couldCreate leaves out the ports and addresses that the live object holds now and would give up.
+// couldCreate tries to create the object, without the ports and addresses that the live one holds and would give up.
 func (o Object) couldCreate(ctx context.Context) error {
 	content, err := o.contentOver(ctx, nil)
 	if err != nil {

@@ -25,9 +25,9 @@ func (o Object) lasting(conflicts []api.Conflict) []api.Conflict {
 
 // handOverFields rewrites the managedFields for the apply that follows. It changes no declared
 // field and sets no mark, so if that apply fails, the object is no more ours than it was.
-func (o Object) handOverFields(ctx context.Context) (*api.Meta, error) {
+func (o *Object) handOverFields(ctx context.Context) error {
 	if o.Live == nil {
-		return nil, nil
+		return nil
 	}
 	var kept, own []metav1.ManagedFieldsEntry
 	changed := o.Managers.TakeOver || len(o.Live.ManagedFields) == 0
@@ -42,19 +42,19 @@ func (o Object) handOverFields(ctx context.Context) (*api.Meta, error) {
 		}
 	}
 	if !changed {
-		return o.Live, nil
+		return nil
 	}
 	patch := fieldpath.With(nil, append(kept, o.mergedEntry(own)), "metadata", "managedFields")
 	if _, has := o.Live.Annotations[corev1.LastAppliedConfigAnnotation]; has {
 		patch = fieldpath.With(patch, nil, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
 	if successor := marks.Successor(o.Live); o.Managers.TakeOver && successor != "" && successor != o.Marks.Owner.ID {
-		patch = fieldpath.With(patch, nil, "metadata", "labels", marks.SuccessorLabel) // it was the former owner's
+		patch = fieldpath.With(patch, nil, "metadata", "labels", marks.SuccessorLabel) // The former owner set it.
 	}
 	return o.patch(ctx, patch)
 }
 
-// mergedEntry always claims the label. If no entry were left, the server would make one up that owns everything.
+// mergedEntry always claims the id label: if no entry were left, the server would make one up that owns everything.
 func (o Object) mergedEntry(own []metav1.ManagedFieldsEntry) metav1.ManagedFieldsEntry {
 	entry := metav1.ManagedFieldsEntry{
 		Manager:    o.Managers.Name,

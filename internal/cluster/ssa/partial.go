@@ -11,7 +11,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
-// Partial writes some fields of an object that others own. It adds no marks and succeeds no manager.
+// Partial writes some fields of an object that others own. It adds no marks, and merges no manager into its own.
 // Every request carries the object's UID, so none can create it, and every write its resourceVersion too.
 type Partial struct {
 	Cluster *kube.Client
@@ -36,8 +36,7 @@ func (p *Partial) Write(ctx context.Context, patch *plan.Patch) (result plan.Wri
 	send := func(write func() error) {
 		if result.Err == nil {
 			result.Err = write()
-			// A conflict proves nothing: it can be the answer to the retry of a write that did arrive.
-			result.MayHaveArrived = result.MayHaveArrived || !api.IsRefusal(result.Err) || api.IsStale(result.Err)
+			result.MayHaveArrived = result.MayHaveArrived || mayHaveArrived(result.Err)
 		}
 	}
 	settleOwners := func() {
@@ -50,7 +49,7 @@ func (p *Partial) Write(ctx context.Context, patch *plan.Patch) (result plan.Wri
 		edited = result.Err == nil
 	}
 	if patch.Owners != nil {
-		settleOwners() // the apply would remove the fields that the patch has given up, if it still owned them
+		settleOwners() // Otherwise the apply would remove the fields that the patch has given up but still owns.
 	}
 	if patch.Content != nil {
 		send(func() (err error) {
@@ -66,10 +65,7 @@ func (p *Partial) Write(ctx context.Context, patch *plan.Patch) (result plan.Wri
 // apply takes the fields from whoever owns them, and returns the server's warnings.
 func (p *Partial) apply(ctx context.Context, content map[string]any) (warnings []string, err error) {
 	apply := kube.Apply{Object: p.withUID(content), Manager: p.Manager, Force: true, Over: p.Live}
-	live, warnings, err := p.Cluster.Apply(ctx, p.Ref, apply)
-	if err == nil {
-		p.Live = live
-	}
+	p.Live, warnings, err = p.Cluster.Apply(ctx, p.Ref, apply)
 	return warnings, err
 }
 
@@ -91,17 +87,13 @@ func (p *Partial) edit(ctx context.Context, before, after map[string]any) error 
 
 // setManagedFields needs a write of its own, since the server gives each value that changes to the writer.
 func (p *Partial) setManagedFields(ctx context.Context, entries []metav1.ManagedFieldsEntry) error {
-	if len(entries) == 0 { // the server ignores an empty list, and takes this for one
+	if len(entries) == 0 { // The server ignores an empty list. One empty entry clears the field.
 		entries = []metav1.ManagedFieldsEntry{{}}
 	}
 	return p.patch(ctx, fieldpath.With(nil, entries, "metadata", "managedFields"))
 }
 
-func (p *Partial) patch(ctx context.Context, fields map[string]any) error {
-	patch := kube.MergePatch{Fields: p.withUID(fields), Manager: p.Manager, Over: p.Live}
-	live, err := p.Cluster.Patch(ctx, p.Ref, patch)
-	if err == nil {
-		p.Live = live
-	}
+func (p *Partial) patch(ctx context.Context, fields map[string]any) (err error) {
+	p.Live, err = p.Cluster.Patch(ctx, p.Ref, p.Live, p.withUID(fields), p.Manager)
 	return err
 }

@@ -23,7 +23,7 @@ import (
 type renamedFields struct {
 	live   map[string]any
 	places []fieldset.Place
-	// taken is what managers lose of them under those names.
+	// taken is what other managers would lose with them, under those other names.
 	taken []api.Conflict
 }
 
@@ -35,7 +35,8 @@ func (o Object) renamedRemovals(ctx context.Context) (renamed renamedFields, err
 	if len(o.Remove) == 0 || o.Live == nil || !slices.ContainsFunc(o.Live.ManagedFields, o.isInOtherVersion) {
 		return renamed, nil
 	}
-	if renamed.live, err = o.Cluster.Get(ctx, o.Ref); renamed.live == nil {
+	renamed.live, err = o.Cluster.Get(ctx, o.Ref)
+	if renamed.live == nil {
 		return renamed, err
 	}
 	var candidates []fieldset.Place
@@ -85,7 +86,7 @@ func (o Object) renamedIn(
 	}), nil
 }
 
-// addIfRemovable learns from a dry run who owns a field under any name: they lose something with its removal.
+// addIfRemovable removes a field in a dry run. Whoever loses something by that owns the field, under whatever name.
 func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, place fieldset.Place) error {
 	without := fieldset.RemoveFrom(renamed.live, []fieldset.Place{place})
 	after, err := o.Cluster.PredictUpdate(ctx, o.Ref, renamed.live, without, o.Managers.Name)
@@ -102,7 +103,7 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 		case len(lost) == 0:
 		case o.FateOf(entry) != plan.Stays:
 			wasOursThere = true
-		case kinds.IsController(entry), !wasDeclared: // it is theirs
+		case kinds.IsController(entry), !wasDeclared: // The field is the other manager's, and stays.
 			return nil
 		case o.isInOtherVersion(entry):
 			for _, field := range lost {
@@ -111,7 +112,7 @@ func (o Object) addIfRemovable(ctx context.Context, renamed *renamedFields, plac
 			}
 		}
 	}
-	if wasDeclared || wasOursThere { // what nobody owns, as after a takeover, was never in the document
+	if wasDeclared || wasOursThere { // A field that nobody owns, as after a takeover, was never declared.
 		renamed.places, renamed.taken = append(renamed.places, place), append(renamed.taken, taken...)
 	}
 	return nil
@@ -125,20 +126,12 @@ func lostBy(entry metav1.ManagedFieldsEntry, later []metav1.ManagedFieldsEntry) 
 	return slices.DeleteFunc(fieldset.Of(entry).Leaves(nil), still.Has)
 }
 
-// inOneVersion returns the managedFields as if all had been written in the document's version. It is for a CRD without
-// a conversion webhook, whose fields have the same names in all versions, and only such a one FailsInOtherVersion.
+// inOneVersion returns the managedFields as if all had been written in the document's version. That is safe because
+// only a CRD without a conversion webhook is api.FailsInOtherVersion, and its field names are the same in all versions.
 func (o Object) inOneVersion() []metav1.ManagedFieldsEntry {
-	var entries []metav1.ManagedFieldsEntry
-	for _, entry := range o.Live.ManagedFields {
-		entry.APIVersion = o.Ref.GroupVersion().String()
-		twin := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
-			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource
-		})
-		if twin < 0 {
-			entries = append(entries, entry)
-		} else {
-			entries[twin].FieldsV1 = fieldset.Of(entries[twin], entry).FieldsV1()
-		}
+	entries := slices.Clone(o.Live.ManagedFields)
+	for i := range entries {
+		entries[i].APIVersion = o.Ref.GroupVersion().String()
 	}
-	return entries
+	return api.WithOwners(nil, entries)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -13,8 +15,67 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// loginTimeout leaves a person time to sign in through a browser. It must be longer than attemptTimeout:
-// the network heeds that one, so a request that outlasts it can only be waiting for credentials.
+// exchange is what happened on the wire during one request. client-go's dynamic and metadata clients
+// do not pass that on, so it travels in the request's context.
+type exchange struct {
+	started    time.Time // zero if the request was never sent
+	answered   bool
+	broken     error // why no whole answer arrived
+	retryAfter time.Duration
+	warnings   []string
+}
+
+type exchangeKey struct{}
+
+func (x *exchange) recordedIn(ctx context.Context) context.Context {
+	return context.WithValue(ctx, exchangeKey{}, x)
+}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+// recordingTransport fills the exchange in. It also hides the two signs on which client-go repeats a request by
+// itself, a Retry-After header and a reset connection, because Client.do decides what is retried and for how long.
+type recordingTransport struct{ http.RoundTripper }
+
+var errBroken = errors.New("the connection failed")
+
+func (t recordingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	x := exchangeOf(request.Context())
+	x.started = time.Now()
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err != nil {
+		x.broken = err
+		return nil, errBroken
+	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // Kubernetes never sends a date
+	x.answered, x.retryAfter = true, time.Duration(seconds)*time.Second
+	response.Header.Del("Retry-After")
+	response.Body = recordingBody{response.Body, x}
+	return response, nil
+}
+
+type recordingBody struct {
+	io.ReadCloser
+	exchange *exchange
+}
+
+func (b recordingBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.exchange.broken = err
+	}
+	return n, err
+}
+
+type warningRecorder struct{}
+
+func (warningRecorder) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	x := exchangeOf(ctx)
+	x.warnings = append(x.warnings, text)
+}
+
+// loginTimeout leaves a person time to sign in through a browser. It must be longer than attemptTimeout,
+// which ends any wait for the network, so that a request which lasts this long can only be waiting for credentials.
 const loginTimeout = 2 * time.Minute
 
 // loginTransport gives up on a request that waits too long for its credentials. client-go runs an exec plugin
@@ -33,7 +94,7 @@ type loginTransport struct {
 func withLoginTimeout(stop context.Context, config *rest.Config, next http.RoundTripper) http.RoundTripper {
 	t := &loginTransport{next: next, timeout: loginTimeout, stop: stop}
 	switch {
-	case config.ExecProvider != nil: // its arguments and its environment may hold secrets
+	case config.ExecProvider != nil: // Only the command is named, as its arguments may hold secrets.
 		t.source = fmt.Sprintf("the exec command %q", config.ExecProvider.Command)
 	case config.AuthProvider != nil:
 		t.source = fmt.Sprintf("the auth-provider %q", config.AuthProvider.Name)
@@ -44,7 +105,7 @@ func withLoginTimeout(stop context.Context, config *rest.Config, next http.Round
 }
 
 func (t *loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if t.isStuck() { // or each request would wait its own time for the same login
+	if t.isStuck() { // Otherwise each request would wait the full time for the same login.
 		return nil, t.timedOut()
 	}
 	ctx := request.Context()
