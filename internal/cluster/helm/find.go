@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -26,6 +27,13 @@ var (
 	}
 )
 
+// record is the Secret or the ConfigMap in which Helm keeps one revision of a release.
+type record struct {
+	ref             api.Ref
+	release, status string
+	revision        int
+}
+
 // stores are where Helm keeps its records: in Secrets, or in ConfigMaps under HELM_DRIVER=configmap.
 var stores = []api.Resource{
 	{GroupVersionKind: kinds.Secret.WithVersion("v1"), Plural: "secrets", Namespaced: true},
@@ -41,7 +49,9 @@ func listRecords(ctx context.Context, cluster *kube.Client, namespace string) (r
 		}
 		failure = cmp.Or(failure, err)
 		for _, meta := range metas {
-			records = append(records, recordOf(store, meta))
+			number, _ := strconv.Atoi(meta.Labels["version"]) // A record without a number counts as the oldest.
+			ref := store.In(meta.Namespace).Named(meta.Name)
+			records = append(records, record{ref, meta.Labels["name"], meta.Labels["status"], number})
 		}
 	}
 	return records, failure

@@ -3,9 +3,14 @@
 package helm
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 
@@ -13,6 +18,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
@@ -33,7 +39,7 @@ type Release struct {
 	ForgetCommand string
 }
 
-// Object is a document of a release, which names a namespace if its kind has them, and what the cluster has of it.
+// Object is a document of a release, and the live object. The document names a namespace if its kind has them.
 type Object struct {
 	Document map[string]any
 	Live     api.Observation
@@ -57,7 +63,7 @@ func Read(
 	}
 	release.ForgetCommand = fmt.Sprintf("kubectl delete %s --namespace %s --selector owner=helm,name=%s",
 		deployed.ref.Plural, namespace, name)
-	_ = observe(ctx, cluster, release.Hooks, namespace) // they are only named in messages
+	_ = observe(ctx, cluster, release.Hooks, namespace) // Hooks are only named in messages, so an error does no harm.
 	return release, observe(ctx, cluster, release.Objects, namespace)
 }
 
@@ -66,7 +72,8 @@ func releaseIn(record map[string]any) (release Release, err error) {
 	if err != nil {
 		return Release{}, err
 	}
-	if release.Objects, err = objectsIn(content.Manifest); err != nil {
+	release.Objects, err = objectsIn(content.Manifest)
+	if err != nil {
 		return Release{}, fmt.Errorf("in the output of helm get manifest: %w", err)
 	}
 	for _, hook := range content.Hooks {
@@ -112,9 +119,43 @@ func observe(ctx context.Context, cluster *kube.Client, objects []Object, namesp
 		} else {
 			document = fieldpath.With(document, target.Key.Namespace, "metadata", "namespace")
 		}
-		if objects[i] = (Object{document, live}); live.Err != nil {
+		objects[i] = Object{document, live}
+		if live.Err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", ident.Of(document), live.Err))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// revision is the part of a record's content that is read. The release's values are never decoded.
+type revision struct {
+	Manifest string
+	Hooks    []struct{ Manifest string }
+	Chart    struct{ Files []struct{ Name string } }
+}
+
+// errUnreadable stands for every decoder's error, since those may quote the record.
+var errUnreadable = errors.New("it is not in the format of Helm 3 or 4")
+
+// largestRevision bounds what a record of at most 1 MiB may unpack to.
+const largestRevision = 128 << 20
+
+// decode reads JSON that is gzipped, then in base64, and in a Secret in base64 once more.
+func decode(object map[string]any) (revision, error) {
+	packed, err := base64.StdEncoding.DecodeString(fieldpath.Text(object, "data", "release"))
+	if err == nil && ident.Of(object).GroupKind() == kinds.Secret {
+		packed, err = base64.StdEncoding.DecodeString(string(packed))
+	}
+	if err != nil {
+		return revision{}, errUnreadable
+	}
+	var text io.Reader = bytes.NewReader(packed)
+	if unzipped, err := gzip.NewReader(bytes.NewReader(packed)); err == nil { // Helm reads plain JSON too
+		text = unzipped
+	}
+	var content revision
+	if json.NewDecoder(io.LimitReader(text, largestRevision)).Decode(&content) != nil {
+		return revision{}, errUnreadable
+	}
+	return content, nil
 }
