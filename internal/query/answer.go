@@ -21,7 +21,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
-// answer prepares objects, which it takes over, for state.
+// answer prepares objects for state. It changes them in place.
 func (r Reader) answer(
 	ctx context.Context, q Query, resource api.Resource, objects []map[string]any, warnings *report.Warnings,
 ) (Answer, error) {
@@ -29,7 +29,7 @@ func (r Reader) answer(
 	var declarations []map[string]any
 	for _, object := range objects {
 		isMasked := marks.WasMasked(object)
-		switch { // an object is left out whole, since applying it without its values would empty it
+		switch { // YAML leaves such an object out whole, since applying it without its values would empty it.
 		case resource.GroupKind() == kinds.Secret:
 			removeValues(object)
 		case isMasked && !q.Ephemeral:
@@ -44,7 +44,8 @@ func (r Reader) answer(
 		delete(fieldpath.Map(object, "metadata"), "managedFields")
 	}
 	var err error
-	if answer.YAML, err = yamlsplit.Join(declarations); err == nil && len(objects) > 0 {
+	answer.YAML, err = yamlsplit.Join(declarations)
+	if err == nil && len(objects) > 0 {
 		answer.Schema, err = r.Cluster.Schema(ctx, resource)
 	}
 	return answer, err

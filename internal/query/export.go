@@ -82,7 +82,7 @@ func (r Reader) collectRelease(ctx context.Context, e *export.Export, warnings *
 // listing is what the cluster answered about one kind.
 type listing struct {
 	kind     schema.GroupKind
-	isWanted bool // false for a kind that is listed only to explain others
+	isWanted bool // false for a kind that is listed only to tell which other objects are generated or scaled
 	objects  []map[string]any
 	schema   *openapi.Schema
 	// failure says why the kind could not be listed.
@@ -123,7 +123,7 @@ func (r Reader) collectLive(ctx context.Context, e *export.Export, warnings *rep
 
 var namespaces = api.Resource{GroupVersionKind: kinds.Namespace.WithVersion("v1"), Plural: "namespaces"}
 
-// checkNamespace keeps a mistyped name from passing for an empty namespace, where the user may look.
+// checkNamespace keeps a mistyped name from passing for an empty namespace, if the user may read Namespaces.
 func (r Reader) checkNamespace(ctx context.Context, e *export.Export) error {
 	if e.Namespace == "" {
 		return nil

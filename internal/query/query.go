@@ -80,11 +80,6 @@ type Answer struct {
 	SecretData map[string]string
 }
 
-func (q Query) gvk() schema.GroupVersionKind {
-	group, version := ident.SplitAPIVersion(q.APIVersion)
-	return schema.GroupVersionKind{Group: group, Version: version, Kind: q.Kind}
-}
-
 func (r Reader) requireCluster() error {
 	if r.Cluster == nil {
 		return unknownCluster.Errorf("The provider's configuration depends on values that are known only after apply.")
@@ -92,11 +87,8 @@ func (r Reader) requireCluster() error {
 	return nil
 }
 
-// Get reads one object. Only the cluster's word makes it absent, never an error.
+// Get reads one object. It counts as absent only if the cluster says so, and never because a request failed.
 func (r Reader) Get(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
-	if err := r.requireCluster(); err != nil {
-		return Answer{}, err
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout, fmt.Errorf("timed out after %s", q.Timeout))
 	defer cancel()
 	resource, served, err := r.resourceFor(ctx, q, warnings)
@@ -128,18 +120,15 @@ func (r Reader) Get(ctx context.Context, q Query, warnings *report.Warnings) (An
 
 // List reads the objects of a kind.
 func (r Reader) List(ctx context.Context, q Query, warnings *report.Warnings) (Answer, error) {
-	if err := r.requireCluster(); err != nil {
-		return Answer{}, err
-	}
 	resource, served, err := r.resourceFor(ctx, q, warnings)
-	var objects []map[string]any
-	if served {
-		if objects, err = r.Cluster.List(ctx, resource.In(q.Namespace), q.Filter); err != nil {
-			err = fmt.Errorf("listing %s: %w", q.Kind, err)
-		}
-	}
 	if err != nil {
 		return Answer{}, err
+	} else if !served {
+		return r.answer(ctx, q, resource, nil, warnings)
+	}
+	objects, err := r.Cluster.List(ctx, resource.In(q.Namespace), q.Filter)
+	if err != nil {
+		return Answer{}, fmt.Errorf("listing %s: %w", q.Kind, err)
 	}
 	slices.SortFunc(objects, func(a, b map[string]any) int { return ident.Of(a).Compare(ident.Of(b)) })
 	return r.answer(ctx, q, resource, objects, warnings)
@@ -149,36 +138,45 @@ func (r Reader) List(ctx context.Context, q Query, warnings *report.Warnings) (A
 func (r Reader) resourceFor(
 	ctx context.Context, q Query, warnings *report.Warnings,
 ) (resource api.Resource, served bool, err error) {
-	if resource, err = r.Cluster.Resource(ctx, q.gvk()); !errors.Is(err, kube.ErrNotServed) {
+	if err := r.requireCluster(); err != nil {
+		return resource, false, err
+	}
+	gvk := schema.FromAPIVersionAndKind(q.APIVersion, q.Kind)
+	resource, err = r.Cluster.Resource(ctx, gvk)
+	if !errors.Is(err, kube.ErrNotServed) {
 		return resource, err == nil, err
 	}
-	switch why := r.Cluster.WhyNotServed(ctx, q.gvk()); {
+	switch why := r.Cluster.WhyNotServed(ctx, gvk); {
 	case len(q.Goals) > 0 && !why.Mistaken:
-		if resource, err = r.Cluster.AwaitResource(ctx, q.gvk()); errors.Is(err, kube.ErrNotServed) {
+		resource, err = r.Cluster.AwaitResource(ctx, gvk)
+		if errors.Is(err, kube.ErrNotServed) {
 			err = unmetIn(ctx).Errorf("%s/%s: %w: %s", q.Kind, q.Name, context.Cause(ctx), why.Error())
 		}
 		return resource, err == nil, err
 	case len(q.Goals) > 0, q.Required:
 		return resource, false, missing.Errorf("%s/%s: %w", q.Kind, q.Name, why)
-	case len(why.Alternatives) > 0, q.APIVersion == "v1": // the core kinds are in every cluster
+	case len(why.Alternatives) > 0, q.APIVersion == "v1": // Every cluster has the core kinds, so this is a typo.
 		warnings.Addf(otherServed, "Nothing was found, because %w.", why)
 	}
 	return resource, false, nil
 }
 
 func (r Reader) await(ctx context.Context, ref api.Ref, goals []ready.Goal) (found map[string]any, err error) {
-	missing := ready.Status{Reason: "it does not exist"}
-	status := missing
+	absent := ready.Status{Reason: "it does not exist"}
+	status := absent
 	see := func(_ string, object map[string]any) bool {
-		if found, status = object, missing; object == nil {
+		found, status = object, absent
+		if object == nil {
 			return false
 		}
-		if status = ready.CheckAll(goals, object); !status.Ready() {
+		status = ready.CheckAll(goals, object)
+		if !status.Ready() {
 			r.Progress(ctx, fmt.Sprintf("waiting for %s: %s", ref.Identity(), status.Reason))
 		}
 		return status.Ready() || status.Failed
 	}
-	switch err = r.Cluster.Persistently().Follow(ctx, ref.Scope, []string{ref.Name}, "", see); {
+	err = r.Cluster.Persistently().Follow(ctx, ref.Scope, []string{ref.Name}, "", see)
+	switch {
 	case status.Failed:
 		return nil, unmet.Errorf("%s", status.Reason)
 	case err != nil && ctx.Err() != nil:

@@ -8,6 +8,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
 
@@ -15,7 +16,7 @@ var replicas = fieldpath.MustParse("spec.replicas")
 
 // clean returns the document that a person would have written for a live object, and the warnings of diff.Normalize.
 func clean(live map[string]any, schema *openapi.Schema, related []map[string]any) (map[string]any, []string, error) {
-	document, warnings, err := diff.Normalize(live) // first, since it goes by the controllers' annotations
+	document, warnings, err := diff.Normalize(live) // It comes first, since it reads the controllers' annotations.
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,4 +64,41 @@ func isAutoscaled(id ident.Key, related []map[string]any) bool {
 		kind, name := kinds.ScaleTarget(ident.Of(other).GroupKind(), other)
 		return kind == id.Kind && name == id.Name
 	})
+}
+
+var selectorPaths = []fieldpath.Path{
+	fieldpath.MustParse("selector.*"), fieldpath.MustParse("matchLabels.*"),
+}
+
+type label struct{ name, value string }
+
+// selectors holds the labels that documents select by, and the keys of those documents.
+type selectors map[label][]ident.Key
+
+func (e *Export) selectors() selectors {
+	all := selectors{}
+	for id, d := range e.documents {
+		for _, path := range selectorPaths {
+			for _, found := range path.FindAnywhere(d.content) {
+				selected := label{found.Path[len(found.Path)-1].Name, fieldpath.Text(found.Value)}
+				all[selected] = append(all[selected], id)
+			}
+		}
+	}
+	return all
+}
+
+// withSelectedLabels puts back the labels of deployment tools that a selector needs. Many charts'
+// ServiceMonitors find their Service by helm.sh/chart, and kapp adds its own label to a Service's selector.
+func (s selectors) withSelectedLabels(d document) map[string]any {
+	content := d.content
+	isPod := ident.Of(content).GroupKind() == kinds.Pod
+	// Only a custom resource selects other kinds than Pods by such labels.
+	maySelectIt := func(selecting ident.Key) bool { return isPod || !kinds.BuiltIn(selecting.Group) }
+	for name, value := range d.liveLabels {
+		if slices.ContainsFunc(s[label{name, fieldpath.Text(value)}], maySelectIt) && !marks.IsOurs(name) {
+			content = fieldpath.With(content, value, "metadata", "labels", name)
+		}
+	}
+	return content
 }

@@ -46,7 +46,7 @@ func (v secretValue) isIn(leaves []fieldpath.Found) bool {
 	})
 }
 
-// secretValuesByNamespace passes over what may appear by chance, and over the names of objects, such as a Service's.
+// secretValuesByNamespace leaves out values that may appear by chance, and those that are the name of an object.
 func (e *Export) secretValuesByNamespace() map[string][]secretValue {
 	isName := map[string]bool{}
 	for id := range e.documents {
@@ -56,7 +56,8 @@ func (e *Export) secretValuesByNamespace() map[string][]secretValue {
 	for _, id := range e.inApplyOrder() {
 		for _, original := range secret.Originals(e.documents[id].content, nil) {
 			for _, text := range secret.Texts(original) {
-				if text = strings.TrimSpace(text); secret.Distinctive(text) && !isName[text] {
+				text = strings.TrimSpace(text)
+				if secret.Distinctive(text) && !isName[text] {
 					values[id.Namespace] = append(values[id.Namespace], secretValue{id, text})
 				}
 			}

@@ -47,7 +47,7 @@ type document struct {
 	content     map[string]any
 	isSensitive bool
 	exists      bool
-	// liveLabels include those that content has lost.
+	// liveLabels are the live object's labels, including those that cleaning has removed from content.
 	liveLabels map[string]any
 }
 
@@ -60,7 +60,7 @@ func New(selection Selection) *Export {
 func (e *Export) Skip(what ident.Key, reason string) { e.skipped[what.String()] = reason }
 
 // AddLive adds an object of the cluster, unless a program made it. schema is that of a custom kind, or nil.
-// related holds the objects of its namespace whose kinds kinds.Explains.
+// related holds the objects of its namespace that tell whether it is generated or scaled; see kinds.Explains.
 func (e *Export) AddLive(live map[string]any, schema *openapi.Schema, related []map[string]any) error {
 	id := ident.Of(live)
 	if !e.takes(live) {
@@ -104,7 +104,7 @@ func hasOnlyItsName(content map[string]any) bool {
 }
 
 // AddWritten adds a document of a Helm release as its chart wrote it.
-// isMasked is true if the live object has the annotation of that meaning.
+// isMasked is true if the live object has marks.MaskedAnnotation.
 func (e *Export) AddWritten(written map[string]any, exists, isMasked bool) error {
 	id := ident.Of(written)
 	if !e.takes(written) {
@@ -129,7 +129,7 @@ func (e *Export) add(d document, isMasked bool, repeats []string) {
 		e.Warnings = append(e.Warnings, maskedObjects.Errorf("%s", id))
 	}
 	if d.isSensitive && len(repeats) > 0 {
-		repeats = []string{"a list repeats an entry"} // whose key may be a masked value
+		repeats = []string{"a list repeats an entry"} // The entry's key may be a masked value.
 	}
 	for _, repeat := range repeats {
 		e.Warnings = append(e.Warnings, repeatedEntries.Errorf("%s: %s", id, repeat))

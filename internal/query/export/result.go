@@ -2,8 +2,11 @@ package export
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,7 +60,7 @@ func (e *Export) inApplyOrder() []ident.Key {
 	})
 }
 
-// write starts a document with what names it. In sorted order, a ConfigMap's data would come before its kind.
+// write puts apiVersion, kind and metadata first. In sorted order, a ConfigMap's data would come before its kind.
 func write(content map[string]any) (string, error) {
 	head, rest := map[string]any{}, maps.Clone(content)
 	for _, name := range []string{"apiVersion", "kind", "metadata"} {
@@ -70,4 +73,33 @@ func write(content map[string]any) (string, error) {
 	}
 	restText, restErr := yamlsplit.Join([]map[string]any{rest})
 	return headText + restText, errors.Join(headErr, restErr)
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+// fileNames gives each object a name such as deployment-web.yaml, or deployment-other.web.yaml outside the namespace.
+// They are in lower case, so that they differ on every file system. Those that would be equal end in a digest.
+func fileNames(ids []ident.Key, namespace string) map[ident.Key]string {
+	const longest = 120 // well within any file system's limit, with room for a folder's path on Windows
+	sharing := map[string][]ident.Key{}
+	for _, id := range ids {
+		name := id.Name
+		if id.Namespace != "" && id.Namespace != namespace {
+			name = id.Namespace + "." + name
+		}
+		stem := unsafeInFileName.ReplaceAllString(strings.ToLower(id.Kind+"-"+name), "-")
+		stem = stem[:min(len(stem), longest)]
+		sharing[stem] = append(sharing[stem], id)
+	}
+	names := map[ident.Key]string{}
+	for stem, ids := range sharing {
+		for _, id := range ids {
+			names[id] = stem + ".yaml"
+			if len(ids) > 1 { // No stem has an underscore, so the new name cannot clash either.
+				digest := sha256.Sum256([]byte(id.String()))
+				names[id] = fmt.Sprintf("%s_%x.yaml", stem, digest[:6])
+			}
+		}
+	}
+	return names
 }

@@ -69,7 +69,7 @@ func (s Selection) Picks(object map[string]any) bool {
 	return s.includeFor(id.Namespace != "").Matches(id) && (s.Labels == nil || s.Labels.Matches(ident.LabelsOf(object)))
 }
 
-// takes is Picks with Exclude, of which it keeps a record.
+// takes reports whether an object is exported. If Exclude leaves it out, that is recorded.
 func (e *Export) takes(object map[string]any) bool {
 	id, isPicked := ident.Of(object), e.Picks(object)
 	if isPicked && e.Exclude.Matches(id) {
