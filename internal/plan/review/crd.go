@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,10 +72,7 @@ func compareVersions(before, after map[string]any) []Finding {
 }
 
 func conversionStrategy(crd map[string]any) string {
-	if strategy := fieldpath.Text(crd, "spec", "conversion", "strategy"); strategy != "" {
-		return strategy
-	}
-	return "None"
+	return cmp.Or(fieldpath.Text(crd, "spec", "conversion", "strategy"), "None")
 }
 
 func compareVersion(before, after map[string]any) []Finding {
@@ -94,7 +92,7 @@ func compareVersion(before, after map[string]any) []Finding {
 	if before["deprecated"] != true && after["deprecated"] == true {
 		findings = append(findings, notef("now deprecated"))
 	}
-	// Either way, clients must then write the status, or scale the object, differently.
+	// When a subresource comes or goes, clients must write the status, or scale the object, in another way.
 	oldSubresources, newSubresources := fieldpath.Map(before, "subresources"), fieldpath.Map(after, "subresources")
 	for _, name := range keysOfBoth(oldSubresources, newSubresources) {
 		if oldSubresources[name] == nil {

@@ -79,7 +79,8 @@ func everything(p *plan.Plan) string {
 // expect compares a report with lines that are indented by tabs.
 func expect(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimSpace(strings.ReplaceAll(want, "\t", "")); got != want {
+	want = strings.TrimSpace(strings.ReplaceAll(want, "\t", ""))
+	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

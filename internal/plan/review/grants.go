@@ -63,7 +63,7 @@ func (g grant) escalates() bool {
 }
 
 // policy is the bundle's roles and bindings on one side of an update. One that is only on the other side is nil.
-type r map[ident.Key]map[string]any
+type policy map[ident.Key]map[string]any
 
 func clusterRole(name string) ident.Key {
 	return ident.Key{Group: kinds.ClusterRole.Group, Kind: kinds.ClusterRole.Kind, Name: name}
@@ -73,7 +73,7 @@ func roleName(role ident.Key) string {
 	return role.Kind + " " + strings.TrimPrefix(role.Namespace+"/"+role.Name, "/")
 }
 
-func (p r) roleOf(binding ident.Key) ident.Key {
+func (p policy) roleOf(binding ident.Key) ident.Key {
 	role := clusterRole(fieldpath.Text(p[binding], "roleRef", "name"))
 	if fieldpath.Text(p[binding], "roleRef", "kind") == kinds.Role.Kind {
 		role.Kind, role.Namespace = kinds.Role.Kind, binding.Namespace
@@ -82,30 +82,25 @@ func (p r) roleOf(binding ident.Key) ident.Key {
 }
 
 // bySubject returns what the bindings grant.
-func (p r) bySubject() map[string][]grant {
+func (p policy) bySubject() map[string][]grant {
 	grants := map[string][]grant{}
 	for key, binding := range p {
 		if !kinds.IsRoleBinding(key.GroupKind()) || binding == nil {
 			continue
 		}
-		granted := inNamespace(key.Namespace, p.grantsOf(p.roleOf(key)))
+		var granted []grant
+		for _, g := range p.grantsOf(p.roleOf(key)) {
+			g.namespace = key.Namespace
+			if g.url == "" || g.namespace == "" { // A URL is in no namespace, so only a ClusterRoleBinding grants it.
+				granted = append(granted, g)
+			}
+		}
 		for _, subject := range fieldpath.List(binding, "subjects") {
 			name := subjectName(subject, key.Namespace)
 			grants[name] = append(grants[name], granted...)
 		}
 	}
 	return grants
-}
-
-// inNamespace limits grants to a namespace. A URL is in none, so only a ClusterRoleBinding grants it.
-func inNamespace(namespace string, grants []grant) []grant {
-	var limited []grant
-	for _, g := range grants {
-		if g.namespace = namespace; g.url == "" || namespace == "" {
-			limited = append(limited, g)
-		}
-	}
-	return limited
 }
 
 const serviceAccount = "ServiceAccount "
@@ -134,8 +129,8 @@ func groupsOf(subject string) []string {
 	return nil
 }
 
-// grantsOf returns what a role allows, in no namespace yet.
-func (p r) grantsOf(role ident.Key) []grant {
+// grantsOf returns what a role allows. The grants have no namespace yet, since that comes from the binding.
+func (p policy) grantsOf(role ident.Key) []grant {
 	var grants []grant
 	for _, key := range p.withAggregated(role) {
 		content, isInBundle := p[key]
@@ -155,7 +150,7 @@ func (p r) grantsOf(role ident.Key) []grant {
 }
 
 // withAggregated returns a role and those of the bundle that it aggregates, at any depth.
-func (p r) withAggregated(role ident.Key) []ident.Key {
+func (p policy) withAggregated(role ident.Key) []ident.Key {
 	roles := []ident.Key{role}
 	for i := 0; i < len(roles); i++ {
 		selectors := selectorsOf(p[roles[i]])
@@ -219,7 +214,7 @@ func grantsOfRule(rule any) []grant {
 }
 
 // unbound returns the roles that no binding of the bundle refers to.
-func (p r) unbound() map[ident.Key]bool {
+func (p policy) unbound() map[ident.Key]bool {
 	roles := map[ident.Key]bool{}
 	for key, content := range p {
 		if isRole(key.GroupKind()) && content != nil {
@@ -234,9 +229,9 @@ func (p r) unbound() map[ident.Key]bool {
 	return roles
 }
 
-// byAggregationLabel returns what the bundle adds to the ClusterRoles of other projects. Only convention
-// says which labels those select: cluster-reader of OpenShift and Crossplane's roles follow Kubernetes' own.
-func (p r) byAggregationLabel() map[string][]grant {
+// byAggregationLabel returns what the bundle adds to the ClusterRoles of other projects. Their selectors are unknown,
+// but by convention (OpenShift's cluster-reader, Crossplane's roles) the labels are named like Kubernetes' own.
+func (p policy) byAggregationLabel() map[string][]grant {
 	grants := map[string][]grant{}
 	for key, content := range p {
 		for label, value := range ident.LabelsOf(content) {

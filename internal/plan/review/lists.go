@@ -49,11 +49,12 @@ func (d difference) describe() string {
 	}
 }
 
-// summarise shows a value that comes or goes, without the name that its path has given. A container is its image.
+// summarise shows a value that comes or goes, without the name that is in its path. A container shows its image.
 func (d difference) summarise(value any) string {
 	if last := d.path[len(d.path)-1]; last.Kind == fieldpath.Match {
 		fields := maps.Clone(fieldpath.Map(value))
-		if delete(fields, last.Name); len(fields) == 0 {
+		delete(fields, last.Name)
+		if len(fields) == 0 {
 			return ""
 		} else if image := fieldpath.Text(fields, "image"); image != "" {
 			return " (image " + brief(image) + ")"

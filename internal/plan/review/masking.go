@@ -13,8 +13,8 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
-// masked stands for every masked value, so no two are told apart. A mask's revision
-// goes by its position, and would make a change of each entry that merely moves.
+// masked stands for every masked value, so that no two are told apart. A mask's revision number
+// depends on its position, so comparing the masks would report each entry that merely moves.
 const masked = "(sensitive)"
 
 // maskedValues returns the values that either configuration would mask on either side. So a value stays
@@ -35,8 +35,8 @@ func maskedValues(previous, desired *input.Object, before map[string]any) map[an
 	return secrets
 }
 
-// maskedBy returns the values that a document's view masks in some content. It leaves out one that is also shown in
-// clear there, such as 1 or true: to hide that where the plan shows it would tell what the secret is.
+// maskedBy returns the values that a document's view masks in some content. It leaves out a value that is also shown
+// in clear there, such as 1 or true, because hiding it where the plan shows it would give the secret away.
 func maskedBy(document *input.Object, content map[string]any) map[any]bool {
 	values, shown := scalars(content), scalars(inFull(document.View, content))
 	enforced := scalars(document.Enforced(content))
@@ -44,7 +44,7 @@ func maskedBy(document *input.Object, content map[string]any) map[any]bool {
 		if shown[value] || enforced[value] {
 			return shown[value]
 		}
-		text := fmt.Sprint(value) // it is ignored, and may be masked as well
+		text := fmt.Sprint(value) // The value is in an ignored field, which may be masked as well.
 		return document.View.Redact(text, content) == text
 	})
 	return values
@@ -62,7 +62,7 @@ func hide(object map[string]any, secrets map[any]bool) map[string]any {
 	}))
 }
 
-// isMask also knows what a refresh shows for a live value that an earlier configuration may have masked.
+// isMask also recognises what a refresh shows for a live value that an earlier configuration may have masked.
 func isMask(text string) bool {
 	return !isLong(text) && (diff.HasMask(text) || strings.HasPrefix(text, "(not shown"))
 }

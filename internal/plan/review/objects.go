@@ -29,7 +29,7 @@ type Object struct {
 
 func (o Object) isUpdated() bool { return o.Changes && o.Before != nil && o.After != nil }
 
-// IsUpdate reports whether there is an installation to compare a set with. A first install has none, nor has an import.
+// IsUpdate reports whether there is an installation to compare a plan with. A first install or an import has none.
 func IsUpdate(p *plan.Plan) bool {
 	prior := p.Run.Prior
 	isImported := func(entry inventory.Entry) bool { return entry.Imported }
@@ -37,7 +37,7 @@ func IsUpdate(p *plan.Plan) bool {
 		!slices.ContainsFunc(prior.Inventory.Entries, isImported)
 }
 
-// Objects returns the objects of a set that a report may describe, which no Secret and no write-only object is.
+// Objects returns the objects of a plan that a report may describe. That excludes Secrets and write-only objects.
 // live holds a rendering in full of those objects that NeedsLive has named, where the cluster gave one.
 func Objects(p *plan.Plan, live map[ident.Key]string) []Object {
 	var objects []Object
@@ -66,8 +66,8 @@ func Objects(p *plan.Plan, live map[ident.Key]string) []Object {
 	return objects
 }
 
-// NeedsLive returns the previous document of an object of which only the cluster knows what the digests stand for:
-// someone has edited it, or an update failed before it was written. For any other object it returns nil.
+// NeedsLive returns an object's previous document if its prior rendering has digests that only the cluster can explain,
+// because someone has edited the object or an update failed before writing it. Otherwise it returns nil.
 func NeedsLive(r *plan.Run, c plan.Change) *input.Object {
 	previous, shown := recorded(r, c)
 	isComparable := previous != nil && c.Live.Exists() && c.Live.Ref.Version == previous.Version
@@ -116,7 +116,7 @@ func sides(r *plan.Run, c plan.Change, live string) (before, after map[string]an
 	case c.Intent() == plan.Release:
 		after = before
 	}
-	if before == nil && c.Live.Exists() && !c.Live.Terminating() { // the warning of a takeover says what differs
+	if before == nil && c.Live.Exists() && !c.Live.Terminating() { // A takeover has a warning of its own for this.
 		before = after
 	}
 	return before, after
@@ -162,7 +162,7 @@ func scalars(object map[string]any) map[any]bool {
 	return values
 }
 
-// withoutIgnored takes out of a rendering what only the other configuration ignores. Its own has left out the rest.
+// withoutIgnored removes what only the other configuration ignores. The rendering already lacks what its own ignores.
 func withoutIgnored(object map[string]any, other, own *input.Object) map[string]any {
 	if other == nil || own == nil {
 		return object
@@ -201,5 +201,5 @@ func isDigest(value any) bool {
 	return text != "" && digest.FindString(text) == text
 }
 
-// onlyDigest is said of a value that is neither the previous document's nor to be had from the cluster.
+// onlyDigest describes an old value that is not in the previous document, and could not be read from the cluster.
 const onlyDigest = "cannot be compared, as only a digest is known of what the cluster has"

@@ -157,7 +157,8 @@ func TestOnlyAnUpdateIsReviewed(t *testing.T) {
 		"import":        {func(s *plan.Plan) { s.Run.Prior.Inventory.Entries[0].Imported = true }, false},
 	} {
 		p := planned(t, applied(t, config()), config(release(1)))
-		if c.edit(p); IsUpdate(p) != c.want {
+		c.edit(p)
+		if IsUpdate(p) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}

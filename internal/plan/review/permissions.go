@@ -13,7 +13,7 @@ import (
 
 // Permissions says who gains and who loses which verbs on which resources, through the bundle's roles and bindings.
 func Permissions(objects []Object) Report {
-	before, after := r{}, r{}
+	before, after := policy{}, policy{}
 	var hidden []Finding
 	var anyChanges bool
 	for _, o := range objects {
@@ -21,10 +21,11 @@ func Permissions(objects []Object) Report {
 		if !grantsPermissions(kind) {
 			continue
 		}
-		if kind == kinds.ClusterRole || kind == kinds.ClusterRoleBinding { // without a cluster, it has the bundle's
-			key = key.Unplaced()
+		if kind == kinds.ClusterRole || kind == kinds.ClusterRoleBinding {
+			key = key.Unplaced() // Without a cluster to ask, the key was given the bundle's namespace.
 		}
-		before[key], after[key], anyChanges = o.Before, o.After, anyChanges || o.Changes
+		before[key], after[key] = o.Before, o.After
+		anyChanges = anyChanges || o.Changes
 		if o.Changes && (hasMaskedGrants(o.Before) || hasMaskedGrants(o.After)) {
 			hidden = append(hidden, notef("%s", o.Name))
 		}
@@ -47,13 +48,13 @@ func hasMaskedGrants(object map[string]any) bool {
 
 // outsiders returns the grants of those whom the bundle does not name: whoever is bound to one of its roles that it
 // does not bind itself, or to a role that aggregates one of them.
-func outsiders(before, after r) (old, updated map[string][]grant) {
+func outsiders(before, after policy) (old, updated map[string][]grant) {
 	roles := before.unbound()
 	maps.Copy(roles, after.unbound())
 	for name := range kinds.AggregatedBy {
 		roles[clusterRole(name)] = true
 	}
-	grantsIn := func(p r) map[string][]grant {
+	grantsIn := func(p policy) map[string][]grant {
 		grants := map[string][]grant{}
 		for role := range roles {
 			grants[boundTo+roleName(role)] = p.grantsOf(role)
@@ -79,10 +80,10 @@ func compareSubjects(before, after map[string][]grant) Report {
 	for _, subject := range keysOfBoth(before, after) {
 		gained := uncovered(after[subject], withGroups(before, subject))
 		lost := uncovered(before[subject], withGroups(after, subject))
-		// Where a wildcard or a wider scope goes, what is left of it matters as much.
+		// If a subject loses a wildcard or a wider scope, the report also says which part of it is kept.
 		kept := slices.DeleteFunc(slices.Clone(after[subject]), func(g grant) bool { return !anyCovers(lost, g) })
 
-		isPlaced := !strings.HasPrefix(subject, boundTo) // only the binding says where a role holds
+		isPlaced := !strings.HasPrefix(subject, boundTo) // Without a binding, a role's namespace is not known.
 		findings := slices.Concat(describeGrants("gains", gained, isPlaced), describeGrants("loses", lost, isPlaced),
 			describeGrants("keeps", kept, isPlaced))
 		slices.SortStableFunc(findings, riskyFirst)
@@ -110,7 +111,7 @@ func anyCovers(grants []grant, other grant) bool {
 
 // uncovered returns the grants that go beyond what is held, less those that another of them includes.
 func uncovered(grants, held []grant) []grant {
-	isHeld := map[grant]bool{} // as nearly all are, which spares the search
+	isHeld := map[grant]bool{} // Nearly all grants are held exactly, so this spares most searches.
 	for _, g := range held {
 		isHeld[g] = true
 	}

@@ -69,7 +69,7 @@ func (c *schemaComparison) compare(path fieldpath.Path, before, after map[string
 		isWider := to == "any" || (to == "int-or-string" && (from == "integer" || from == "string")) ||
 			(from == "integer" && to == "number")
 		c.change(path, !isWider, "type %s -> %s", from, to)
-		if !isScalar(from) || !isScalar(to) { // then all else differs too
+		if !isScalar(from) || !isScalar(to) { // All other keywords then differ too, and would only be noise.
 			return
 		}
 	}
@@ -127,7 +127,7 @@ func (c *schemaComparison) compareFields(path fieldpath.Path, before, after map[
 	oldFields, newFields := fieldpath.Map(before, "properties"), fieldpath.Map(after, "properties")
 	oldRequired, newRequired := fieldpath.List(before, "required"), fieldpath.List(after, "required")
 	names := keysOfBoth(oldFields, newFields)
-	for _, name := range slices.Concat(oldRequired, newRequired) { // which need not be among the properties
+	for _, name := range slices.Concat(oldRequired, newRequired) { // A required field need not be a property.
 		if !slices.Contains(names, fieldpath.Text(name)) {
 			names = append(names, fieldpath.Text(name))
 		}
@@ -181,7 +181,7 @@ func describeAdded(path fieldpath.Path, schema map[string]any, required bool) Fi
 func (c *schemaComparison) compareKeyword(path fieldpath.Path, keyword string, before, after any) {
 	generally := func(risky bool) { c.change(path, risky, "%s %s", keyword, briefChange(before, after)) }
 	switch keyword {
-	case "type", intOrString, "properties", "required", "items", "additionalProperties": // compare sees to these
+	case "type", intOrString, "properties", "required", "items", "additionalProperties": // compare handles these.
 	case "description", "title", "example", "externalDocs":
 		c.descriptions++
 	case "default":
@@ -257,7 +257,7 @@ func (c *schemaComparison) compareEnum(path fieldpath.Path, before, after []any)
 	}
 }
 
-// compareRules goes by the expressions. A reworded message counts as a description.
+// compareRules matches CEL rules by their expressions. A reworded message counts as a description.
 func (c *schemaComparison) compareRules(path fieldpath.Path, before, after []any) {
 	oldRules, newRules := rulesByExpression(before), rulesByExpression(after)
 	var gone, come []string

@@ -24,7 +24,7 @@ const (
 func LongText(objects []Object, redact func(string) string) Report {
 	var r Report
 	for _, o := range objects {
-		if !o.isUpdated() || o.ID.GroupKind() == kinds.CRD { // whose long texts are descriptions
+		if !o.isUpdated() || o.ID.GroupKind() == kinds.CRD { // A CRD's long texts are only descriptions.
 			continue
 		}
 		for _, d := range differences(o.Before, o.After) {
@@ -92,7 +92,7 @@ func compareText(before, after any, redact func(string) string) []Finding {
 		return []Finding{notef("encoded data changes (%d -> %d bytes)", len(old), len(updated))}
 	}
 	// A line is cut only after it has been redacted, or part of a secret could be left.
-	lines := strings.Split(redact(changedLines(old, updated)), "\n")
+	lines := strings.Split(redact(strings.Join(LineDiff(old, updated), "\n")), "\n")
 	findings := make([]Finding, len(lines))
 	for i, line := range lines {
 		sign, text := cutSign(line)
@@ -118,16 +118,13 @@ const (
 	same     = "  "
 )
 
-// LineDiff returns the lines that differ between two texts, with a few around them.
-func LineDiff(before, after string) []string { return strings.Split(changedLines(before, after), "\n") }
-
-// changedLines returns a diff. JSON that is written on one line is indented for it.
-func changedLines(before, after string) string {
+// LineDiff returns the lines that differ between two texts, with a few around them. It indents one-line JSON first.
+func LineDiff(before, after string) []string {
 	heading := "@@ line %d"
 	if old, updated := indented(before), indented(after); old != "" && updated != "" && old != updated {
 		before, after, heading = old, updated, "@@ line %d of the JSON, when indented"
 	}
-	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines) // the edits are its own
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines) // It cannot fail.
 	signs := map[udiff.OpKind]string{udiff.Delete: deleted, udiff.Insert: inserted, udiff.Equal: same}
 	var lines []string
 	for _, hunk := range unified.Hunks {
@@ -136,7 +133,7 @@ func changedLines(before, after string) string {
 			lines = append(lines, signs[line.Kind]+strings.TrimRight(line.Content, "\r\n"))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // indented returns "" for any text but one line of JSON.
