@@ -69,7 +69,7 @@ func Decide(t Target) Decision {
 }
 
 // declared returns the places that the document sets. Only the server knows which values are atomic and how lists
-// are merged. Where it has not told, the live object's managedFields do.
+// are merged. Without its dry run, that is inferred from the live object's managedFields.
 func (v view) declared(o original, r removals) []fieldset.Place {
 	if r.content == nil {
 		return nil
@@ -129,7 +129,7 @@ func (v view) isOutdated(f Field) bool {
 	return (f.Lost && !v.isIntact(f)) || slices.ContainsFunc(f.Owners, isWriter)
 }
 
-// capture records the original value, unless some of it may be the patch's own.
+// capture records the original value. If some of that may be the patch's own, the field is recorded as lost.
 func (v view) capture(o original, place fieldset.Place) Field {
 	if slices.ContainsFunc(v.known, func(f Field) bool { return f.Lost && v.isIntact(f) && place.Contains(f.Place) }) {
 		return Field{Place: place, Lost: true}
@@ -161,7 +161,7 @@ func (d *Decision) leave(v view, o original, leaving, fields []Field) {
 			d.kept = append(d.kept, f)
 		case f.Lost && (f.Removed || v.ours.Has(f.Place)):
 			d.kept = append(d.kept, f)
-			d.Warnings = append(d.Warnings, v.leftAsLost(f))
+			d.Warnings = append(d.Warnings, cannotRestore.Errorf("%s: %s", ident.Of(v.Live), v.name(f.Place)))
 		case v.canRestore(f):
 			d.restored = append(d.restored, f)
 		case !isAsEarlier && !f.Lost:
@@ -220,7 +220,7 @@ func (f Field) writeTo(object, content map[string]any) map[string]any {
 	}
 }
 
-// refusals finds the fights over a field. One with a bundle or another patch would never end, so no force decides it.
+// refusals finds other owners of a field. force_conflicts never overrides a bundle or a patch, which would fight back.
 func (v view) refusals(c Change) []*report.Problem {
 	var refusals []*report.Problem
 	owner := marks.Owner{
@@ -253,7 +253,7 @@ func (v view) refusals(c Change) []*report.Problem {
 func (d Decision) Drifted() bool {
 	t := d.target
 	hasDrifted := func(c Change) bool {
-		isDefault := c.Action == Remove && len(c.Owners) == 0 // it is back after every removal
+		isDefault := c.Action == Remove && len(c.Owners) == 0 // A default comes back after every removal.
 		// Without the server's answer, a value that is still ours is taken to differ only in its spelling.
 		mayBeSame := c.Action == Share || (c.Action == Set && c.IsOurs)
 		return !isDefault && (t.Applied != nil || !mayBeSame)

@@ -93,7 +93,7 @@ func (c Config) checkDocument(o *input.Object, written map[string]any) (faults [
 			continue
 		}
 		field := leaf.Path.ByName(written).String()
-		if o.HasSecrets { // YAML can make a key of the end of a value
+		if o.HasSecrets { // Malformed YAML can turn the end of a secret into a key.
 			field = "a field under " + leaf.Path[0].Name
 		}
 		faults = append(faults, badPatch.Errorf("%s: %s is null; give it a value, or name it in remove_fields",

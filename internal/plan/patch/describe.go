@@ -128,7 +128,7 @@ func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
 }
 
 // isMaskedInDocument asks the document's rendering, which also masks what a mistyped path or an alias would show.
-// A path that picks a list entry by its position leads to another entry in the live object.
+// The live object cannot tell, since a path that picks a list entry by position may lead to another entry there.
 func (t Target) isMaskedInDocument(place fieldset.Place) bool {
 	if t.Document == nil || !t.Document.HasSecrets {
 		return false
@@ -147,21 +147,13 @@ func (t Target) Redact(message string) string {
 		if !f.Masked || f.Earlier == nil {
 			continue
 		}
-		// In its place, a Secret's value is known to be base64.
-		for _, leaf := range fieldpath.Leaves(f.earlierInPlace()) {
+		// The value is given its path, from which secret.Texts knows that a Secret's is in base64.
+		earlier, _ := f.Place.Find(f.Place.With(nil, f.Earlier))
+		for _, leaf := range fieldpath.Leaves(earlier) {
 			values = append(values, secret.Texts(leaf)...)
 		}
 	}
 	return secret.Redact(input.WithoutSecrets(message, t.Document), values)
-}
-
-func (f Field) earlierInPlace() fieldpath.Found {
-	found, _ := f.Place.Find(f.Place.With(nil, f.Earlier))
-	return found
-}
-
-func (v view) leftAsLost(f Field) *report.Problem {
-	return cannotRestore.Errorf("%s: %s", ident.Of(v.Live), v.name(f.Place))
 }
 
 func (v view) leftAsChanged(f Field) *report.Problem {

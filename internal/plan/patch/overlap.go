@@ -34,7 +34,7 @@ func Overlap(a, b Footprint) []*report.Problem {
 		a, b = b, a
 	}
 	isRename := a.Role == Arriving && b.Role == Leaving
-	isDuplicate := b.Role == Edited || b.Role == Arriving // an error without an edit would stop a destroy
+	isDuplicate := b.Role == Edited || b.Role == Arriving // Refusing unchanged duplicates would block their destroy.
 	if a.Name != b.Name || (!isRename && !isDuplicate) {
 		return nil
 	}

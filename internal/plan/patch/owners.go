@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 )
@@ -15,11 +16,11 @@ const (
 	// keptManager owns the values that a patch has left behind. The server removes a field that has no owner
 	// together with the mapping around it. This name is a released format.
 	keptManager = "kubeyaml-kept"
-	// firstApplyManager is made up by the server for an object without managedFields, and owns all that is there.
+	// firstApplyManager is what the server makes the owner of all fields, in an object that has no managedFields.
 	firstApplyManager = "before-first-apply"
 )
 
-// isOurs goes by the name alone: a merge patch leaves an entry of its own, beside that of the applies.
+// isOurs compares only the manager's name, because our merge patches and our applies have separate entries.
 func (t Target) isOurs(e entry) bool {
 	return e.Manager == t.Config.Manager() || slices.Contains(t.Recorded.Managers, e.Manager)
 }
@@ -37,24 +38,14 @@ func (t Target) split(entries []entry) (ours fieldset.Set, others []entry) {
 }
 
 // ownersOf returns the entries that own anything at or below a place, cut down to that.
-func ownersOf(entries []entry, place fieldset.Place) []entry {
-	var owners []entry
-	for _, e := range entries {
-		if fields := fieldset.Of(e); fields.Has(place) {
-			e.Time, e.FieldsV1 = nil, fields.Select(place.Contains).FieldsV1()
-			owners = append(owners, e)
-		}
-	}
-	return owners
-}
+func ownersOf(entries []entry, place fieldset.Place) []entry { return cutDown(entries, place.Contains) }
 
-// ownersOutside returns the entries that own anything outside the fields, cut down to that.
-func ownersOutside(entries []entry, fields []Field) []entry {
+// cutDown returns the entries that own any wanted place, with only those places and without their time.
+func cutDown(entries []entry, isWanted func(fieldset.Place) bool) []entry {
 	var owners []entry
 	for _, e := range entries {
-		rest := fieldset.Of(e).Select(func(place fieldset.Place) bool { return !isWithin(fields)(place) })
-		if !rest.Empty() {
-			e.FieldsV1 = rest.FieldsV1()
+		if fields := fieldset.Of(e).Select(isWanted); !fields.Empty() {
+			e.Time, e.FieldsV1 = nil, fields.FieldsV1()
 			owners = append(owners, e)
 		}
 	}
@@ -70,35 +61,19 @@ func managersOf(entries []entry) []string {
 	return slices.Compact(names)
 }
 
-// withOwners adds the owners' fields to their entries, and brings back an entry that had lost its last field.
-func withOwners(entries, owners []entry) []entry {
-	entries = slices.Clone(entries)
-	for _, owner := range owners {
-		i := slices.IndexFunc(entries, func(e entry) bool {
-			isSameVersion := e.Operation == metav1.ManagedFieldsOperationApply || e.APIVersion == owner.APIVersion
-			return e.Manager == owner.Manager && e.Operation == owner.Operation &&
-				e.Subresource == owner.Subresource && isSameVersion
-		})
-		if i < 0 {
-			entries = append(entries, owner)
-		} else {
-			entries[i].FieldsV1 = fieldset.Of(entries[i], owner).FieldsV1()
-		}
-	}
-	return entries
-}
-
 // ManagedFields returns what an object's managedFields must be once its values are as decided, and whether they
 // differ from that. Restored fields are their earlier owners' again. The patch owns its fields, and not the list
 // entries that lead to them: otherwise a container would outlive its removal by its real owner.
 func (d Decision) ManagedFields(entries []entry) (wanted []entry, differ bool) {
 	ours, wanted := d.target.split(entries)
+	// A restored field that the patch sets or removes again does not go back to its earlier owners.
+	isGivenUp := func(place fieldset.Place) bool { return !isWithin(d.After.Fields)(place) }
 	for _, f := range d.restored {
-		wanted = withOwners(wanted, ownersOutside(f.Owners, d.After.Fields)) // the patch may set or remove it anew
+		wanted = api.WithOwners(wanted, cutDown(f.Owners, isGivenUp))
 	}
 	own := func(manager string, operation metav1.ManagedFieldsOperationType, isWanted func(fieldset.Place) bool) {
 		if fields := ours.Select(isWanted); !fields.Empty() {
-			wanted = withOwners(wanted, []entry{{
+			wanted = api.WithOwners(wanted, []entry{{
 				Manager: manager, Operation: operation, APIVersion: fieldpath.Text(d.target.Live, "apiVersion"),
 				FieldsType: "FieldsV1", FieldsV1: fields.FieldsV1(),
 			}})

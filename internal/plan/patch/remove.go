@@ -8,14 +8,14 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
-// removals is what remove_fields comes to. Its paths are followed in the original object,
-// so they find the same after the apply as before it.
+// removals is the effect of remove_fields. Its paths are followed in the original object,
+// so that they find the same after the apply as before it.
 type removals struct {
 	// places are the fields and list entries to take away.
 	places []fieldset.Place
 	// shortened are the atomic lists and mappings that lose a part, and so are written whole.
 	shortened []fieldset.Place
-	// content is the document, with those.
+	// content is the document with the shortened values added.
 	content map[string]any
 	// unmatched are the paths that lead to nothing.
 	unmatched []fieldpath.Path

@@ -5,17 +5,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 )
 
-// view is a live object, seen together with what the patch has done to it. Whether a field is still the patch's
-// is told by managedFields, never by its value: whoever changes a field takes it from its owner.
+// view is a live object, together with what the patch has done to it. Only managedFields, and never the value,
+// say whether a field is still the patch's, because whoever changes a field takes it from its owner.
 type view struct {
 	Target
 	ours   fieldset.Set
 	others []entry
-	// claimed is what others have asked for.
+	// claimed is what other managers own, apart from firstApplyManager.
 	claimed fieldset.Set
 	// known are the recorded fields that apply to this object, and the patch's own that the record lacks.
 	known []Field
@@ -47,7 +48,7 @@ func (v view) unrecorded() []Field {
 			isDefaultInOurs := f.root().Contains(place) && !applied.Has(place) // a merge patch owns the defaults
 			return f.Place.Overlaps(place) || isDefaultInOurs
 		})
-		if !isRecorded && !v.claimed.Has(place) { // a value that another manager shares is that one's too
+		if !isRecorded && !v.claimed.Has(place) { // A shared value is the other manager's too, and so is not lost.
 			lost = append(lost, Field{Place: place, Lost: true})
 		}
 	}
@@ -61,7 +62,7 @@ func (v view) isIntact(f Field) bool {
 		return false
 	case !f.Removed: // without a dry run, a part of an atomic value may have been recorded as a field
 		return v.ours.Covers(f.Place)
-	default: // what nobody has put there is a default, but a field cannot return to a list entry that has gone
+	default: // A value that nobody owns is only a default. But a field cannot return to a list entry that has gone.
 		missing := f.Place.Missing(v.Live)
 		for at := f.Place.Parent(); missing != nil && missing.Contains(at); at = at.Parent() {
 			if at.IsEntry() {
@@ -74,7 +75,7 @@ func (v view) isIntact(f Field) bool {
 
 func (v view) canRestore(f Field) bool { return !f.Lost && v.isIntact(f) }
 
-// undo returns the live object with the earlier values of some fields. It spares what leads to the staying places.
+// undo returns the live object with the earlier values of some fields. It keeps the parents of the staying places.
 func (v view) undo(fields []Field, staying []fieldset.Place) map[string]any {
 	object := v.Live
 	for _, f := range slices.Backward(fields) { // so that a list entry returns after the one that it comes before
@@ -106,7 +107,7 @@ func (v view) original() original {
 	owners := v.others
 	for _, f := range v.known {
 		if v.canRestore(f) {
-			restorable, owners = append(restorable, f), withOwners(owners, f.Owners)
+			restorable, owners = append(restorable, f), api.WithOwners(owners, f.Owners)
 		} else if f.Lost {
 			lost = append(lost, f.Place)
 		}
