@@ -10,24 +10,24 @@ type Action int
 
 // The actions.
 const (
-	None     Action = iota
-	Create          // once any terminating object of that name has gone
-	Update          // apply it over the bundle's own object
-	Adopt           // apply it over an object that is not yet the bundle's
-	Relabel         // update its marks, a restart's among them, and send none of its values
-	Succeed         // leave it to a bundle of the same name, with this one's id as its successor
-	Recreate        // delete it and create it again
-	Delete          // and wait until it has gone
-	Release         // leave it in the cluster, without the bundle's id
-	HandOver        // leave it in the cluster, with its successor's id
-	Withdraw        // leave it to its owner, and be its successor no longer
-	Forget          // drop it from the inventory, and leave the cluster alone
-	Refuse          // fail
+	None            Action = iota
+	Create                 // once any terminating object of that name has gone
+	Update                 // apply it over the bundle's own object
+	Adopt                  // apply it over an object that is not yet the bundle's
+	Relabel                // update its marks, a restart's among them, and send none of its values
+	MarkAsSuccessor        // leave it to a bundle of the same name, with this one's id as its successor
+	Recreate               // delete it and create it again
+	Delete                 // and wait until it has gone
+	Release                // leave it in the cluster, without the bundle's id
+	HandOver               // leave it in the cluster, with its successor's id
+	Withdraw               // leave it to its owner, and be its successor no longer
+	Forget                 // drop it from the inventory, and leave the cluster alone
+	Refuse                 // fail
 )
 
 func (a Action) String() string {
 	return [...]string{
-		"None", "Create", "Update", "Adopt", "Relabel", "Succeed", "Recreate",
+		"None", "Create", "Update", "Adopt", "Relabel", "MarkAsSuccessor", "Recreate",
 		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Refuse",
 	}[a]
 }

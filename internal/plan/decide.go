@@ -60,13 +60,13 @@ func decideDeclared(p *Plan, o Object) Change {
 		c = decideWrite(p, o, earlier.restart, earlier.mustApply)
 	}
 	c.Reads = earlier.reads
-	if c.Action == Succeed && !earlier.wasCompared {
+	if c.Action == MarkAsSuccessor && !earlier.wasCompared {
 		return refuseSameName(p.Run, c, "")
 	}
 	return c
 }
 
-// refusalRules are the refusals to write that need no evidence. Each returns the change, refused or as it was.
+// refusalRules are the refusals to write that need no evidence. Each returns the change, refused or not.
 var refusalRules = []func(*Run, Change) Change{
 	refuseOthersObject,
 	refuseWithoutDocument,
@@ -95,7 +95,7 @@ func refuseOthersObject(run *Run, c Change) Change {
 	switch {
 	case c.Ownership == Foreign && !c.Live.Terminating():
 		return c.refuseUnlessOurs(NotOwned.Errorf("%s: %s", c, DescribeOwner(c.Live.Meta)))
-	case c.Ownership == SameName && c.Action == Succeed && run.Purpose != Creating:
+	case c.Ownership == SameName && c.Action == MarkAsSuccessor && run.Purpose != Creating:
 		return refuseSameName(run, c, "")
 	default:
 		return c
@@ -147,7 +147,7 @@ func actionForDeclared(p *Plan, c Change, mustApply bool) Action {
 	case c.Ownership == Predecessor && run.Prior.Complete && isMarkedAsSuccessor(run, c.Object) && !mustApply:
 		return None
 	case c.Ownership == Predecessor, c.Ownership == SameName: // if a comparison allows it
-		return Succeed
+		return MarkAsSuccessor
 	case c.Desired.WriteOnly && !mustApply && (c.Ownership == Owned || c.Ownership == Resumed):
 		// Its values may be new on every run, and must not be applied for the sake of a label.
 		if needsRelabel(run, c.Live.Meta) || c.Restart.isDue(c.Live) {

@@ -30,9 +30,9 @@ type trial struct {
 func isTried(run *Run, c Change) bool {
 	isWritten := c.Action.Applies() && !c.Live.Terminating()
 	switch {
-	case run.history.rounds > 0, !isWritten && c.Action != Succeed:
+	case run.history.rounds > 0, !isWritten && c.Action != MarkAsSuccessor:
 		return false
-	case c.Action == Succeed:
+	case c.Action == MarkAsSuccessor:
 		return true
 	case run.Applying: // Terraform has just planned again, but could not fail that plan for another bundle's object
 		return adoptsFromSameName(run, c) && c.Ownership == Adoptable && run.Config.Validate
@@ -63,7 +63,7 @@ func askAboutWrites(p *Plan) []Question {
 	for _, c := range p.Declared {
 		switch {
 		case !isTried(p.Run, c), !c.Desired.IsKnown(), c.Desired.Withheld():
-		case c.Action == Succeed:
+		case c.Action == MarkAsSuccessor:
 			questions = append(questions, Question{Subject: Difference, Change: c})
 		case c.Live.Presence == api.Unknown, c.Live.Unconverted != nil, changing[c.DefinedBy]:
 		case c.Live.Ref.Version != c.Desired.Version:
@@ -86,7 +86,7 @@ func judgeWrites(p *Plan, evidence Evidence) {
 		switch refusal := c.earlierRefusal(); {
 		case refusal != nil:
 			p.Declared[i] = judgeRefusedWrite(p.Run, c, *refusal)
-		case c.Action == Succeed:
+		case c.Action == MarkAsSuccessor:
 			p.Declared[i] = judgeSuccession(p.Run, c, evidence.Comparisons[c.ID])
 		case p.Run.Offline:
 			p.Declared[i] = judgeTrial(p.Run, c, trial{isInconclusive: true})

@@ -64,7 +64,7 @@ func TestWritesThatTheServerObjectsTo(t *testing.T) {
 		{"a kept object that holds no data", facts{recreate, keep}, immutable, "Recreate..."},
 		{"an invalid document, without validate", facts{unvalidated}, invalid, "Update"},
 		{"likewise, under recreate", facts{unvalidated, recreate}, invalid, "Update, may recreate"},
-		{"no difference for a successor", succeeds, compared(ofSize(2)), "Succeed"},
+		{"no difference for a successor", succeeds, compared(ofSize(2)), "MarkAsSuccessor"},
 		{"a difference for one", succeeds, compared(ofSize(9)), "Refuse: ...would change it"},
 		{"no comparison for one", succeeds, compared(Comparison{Err: badSize}), "Refuse: ...compared..."},
 		{"no verdict", nil, noVerdict, "Update"},

@@ -71,7 +71,7 @@ func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 	switch {
 	case c.Action == None, c.Action == Refuse, c.goesWithContainer:
 		return nil, nil
-	case c.Action == Succeed:
+	case c.Action == MarkAsSuccessor:
 		return labelOp(run, OpLabel, c, map[string]any{marks.SuccessorLabel: run.Prior.ID}), nil
 	case c.Action == Relabel:
 		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, nil

@@ -43,7 +43,7 @@ func byStageOfKind(g *graph) {
 
 func applyStage(c Change) kinds.Stage {
 	switch stage := kinds.StageOf(c.Kind()); {
-	case c.Action == Succeed: // so that the old instance of a replacement hands over whatever fails later
+	case c.Action == MarkAsSuccessor: // so that the old instance of a replacement hands over whatever fails later
 		return firstStage
 	case stage == kinds.StageCustom && c.Live.Presence == api.NotServed && c.DefinedBy == nil:
 		return kinds.StageLateKinds
@@ -52,6 +52,7 @@ func applyStage(c Change) kinds.Stage {
 	}
 }
 
+// pruneStage reverses the stages by negating them.
 func pruneStage(c Change) kinds.Stage {
 	switch stage := kinds.StageOf(c.Kind()); {
 	case c.Action != Delete: // an object that stays is let go before anything is deleted
@@ -74,7 +75,7 @@ func isAggregatedRole(c Change) bool {
 func afterWhatItNames(g *graph) {
 	for _, n := range g.declared {
 		c := n.change
-		if c.Action == Succeed { // it exists, and is only labelled
+		if c.Action == MarkAsSuccessor { // it exists, and is only labelled
 			continue
 		}
 		keys := slices.Clone(c.Desired.DependsOn)
@@ -120,7 +121,7 @@ func freePortsFirst(g *graph) {
 			holder := g.nodes[old.position]
 			if holder.isLeaving() && n.compare(holder.place) < 0 {
 				holder.place = n.place
-				holder.lead = 2 // before the first write of a create too
+				holder.lead = leadOfFirstWrite + 1
 			}
 		}
 	}

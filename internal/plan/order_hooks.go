@@ -113,7 +113,7 @@ func indexNeeds(g *graph) needsIndex {
 func (x needsIndex) needsOf(n *node, wasMoved bool) []*node {
 	c := n.change
 	switch {
-	case c.Action == Succeed: // it exists, and is only labelled
+	case c.Action == MarkAsSuccessor: // it exists, and is only labelled
 		return nil
 	case c.Desired.Withheld():
 		return slices.Concat(n.after, x.find(c.entry().Reads))

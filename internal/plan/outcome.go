@@ -105,7 +105,7 @@ func describeDone(run *Run, c Change, o Outcome) []*report.Problem {
 	switch verb := o.Op.Verb; {
 	case verb == OpApply:
 		topic, name, detail = tookOver, o.After.Ref.Identity().String(), c.formerOwner()
-	case verb == OpLabel && c.Action == Succeed && run.Purpose == Creating:
+	case verb == OpLabel && c.Action == MarkAsSuccessor && run.Purpose == Creating:
 		topic, detail = becameSuccessor(run), DescribeOwner(o.After.Meta)
 	case verb != OpRelease:
 		return nil

@@ -166,7 +166,7 @@ func startProgress(run *Run, c Change) progress {
 		return r
 	}
 	mustApply := c.Intent().Applies() && !onlyMovesJob(run, c)
-	r.mustApply, r.wasCompared = mustApply && !c.goesWithContainer, c.Action == Succeed
+	r.mustApply, r.wasCompared = mustApply && !c.goesWithContainer, c.Action == MarkAsSuccessor
 	r.restart, r.reads, r.formerOwner = c.Restart, c.Reads, c.formerOwner()
 
 	r.entry.Pending = (c.ContentChanged && !onlyMovesJob(run, c)) || c.Action == Create
@@ -230,7 +230,7 @@ func (r *progress) noteDone(run *Run, o Outcome) {
 		r.settle(run, c.Desired)
 	case verb == OpRestart:
 		r.wasRestarted, r.wasAwaited = true, false
-	case verb == OpLabel && c.Action == Succeed:
+	case verb == OpLabel && c.Action == MarkAsSuccessor:
 		r.isRecorded, r.entry.Pending, r.entry.Stamp = true, false, ""
 		r.entry.UID, r.entry.Predecessor = r.live.UID(), marks.Of(r.live.Meta).ID
 		r.settle(run, c.Desired)

@@ -23,7 +23,10 @@ func announceSuccessor(g *graph) {
 	}
 }
 
-func (op Op) isAnnouncement() bool { return op.Verb == OpLabel && op.Change.Action != Succeed }
+func (op Op) isAnnouncement() bool { return op.Verb == OpLabel && op.Change.Action != MarkAsSuccessor }
+
+// leadOfFirstWrite gives that write a turn of its own.
+const leadOfFirstWrite = 1
 
 // labelFirstWrite starts a create by writing one object with the labels of an unfinished create, so that whatever
 // else it writes is known as such. If that object was refused, all those of its layer carry the labels.
@@ -45,7 +48,7 @@ func labelFirstWrite(g *graph) {
 		return cmp.Or(a.compare(b.place), drawbackAsCarrier(*a.change)-drawbackAsCarrier(*b.change))
 	})
 	if !g.Run.history.firstWriteFailed {
-		first.lead, first.op.mayFail = 1, true
+		first.lead, first.op.mayFail = leadOfFirstWrite, true
 	}
 	ids := unfinishedIDs(g.Plan)
 	for _, n := range writes {
@@ -90,7 +93,7 @@ func removeTemporaryLabels(g *graph) {
 	}
 	for _, n := range g.declared {
 		c := n.change
-		willBeOurs := c.Ownership == Owned || (n.op != nil && c.Action != Succeed)
+		willBeOurs := c.Ownership == Owned || (n.op != nil && c.Action != MarkAsSuccessor)
 		hasLabels := len(TemporaryLabels(c.Live)) > 0 || isMarkedAsSuccessor(g.Run, c.Object)
 		if willBeOurs && (hasLabels || isLabelled[c]) {
 			g.add(section{part: finishing}, *labelOp(g.Run, OpUnlabel, c, nil))

@@ -66,7 +66,7 @@ func (g gatherer) answer(ctx context.Context, questions []plan.Question) error {
 		return answerEach(g.cluster, changes, g.Comparisons, func(c plan.Change) (plan.Comparison, error) {
 			comparison := Compare(ctx, g.cluster, g.plan.Run, c)
 			comparison.Predicted = nil // no decision needs it, and a refresh may hold thousands
-			if c.Action == plan.Succeed {
+			if c.Action == plan.MarkAsSuccessor {
 				return comparison, nil // the plan says what a failure means for it
 			}
 			return comparison, comparison.Err

@@ -29,7 +29,7 @@ func reportChanges(p *plan.Plan, resumes bool, w *report.Warnings) {
 			w.Addf(willRecreate, "%s: %s", c.Name(), c.Reason)
 		case c.MayRecreate:
 			w.Addf(mayRecreate, "%s", c.Name())
-		case c.Action == plan.Succeed && p.Run.Purpose == plan.Creating:
+		case c.Action == plan.MarkAsSuccessor && p.Run.Purpose == plan.Creating:
 			w.Addf(willSucceed(p.Run), "%s: %s", c.Name(), plan.DescribeOwner(c.Live.Meta))
 		}
 		reportLeaving(c, w)

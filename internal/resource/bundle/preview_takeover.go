@@ -20,7 +20,7 @@ func (v preview) takeovers(p *plan.Plan, planned map[string]string) error {
 			v.w.Addf(willTakeOver, "%s: %s", c.Name(), plan.DescribeOwner(c.Live.Meta))
 			taken = append(taken, c)
 		default:
-			if c.Refused == plan.Succeed && !c.Desired.WriteOnly {
+			if c.Refused == plan.MarkAsSuccessor && !c.Desired.WriteOnly {
 				refused = append(refused, c)
 			}
 		}
