@@ -45,6 +45,10 @@ func TestEditsReturnACopy(t *testing.T) {
 	moved := func(entry, before string) func(object) object {
 		return func(o object) object { return placeAt(t, "f:env", entry).MovedBefore(o, placeAt(t, "f:env", before)) }
 	}
+	copied := func(steps ...string) func(object) object {
+		source := decoded[object](t, `{"env":[{"name":"b","v":1,"w":2},{"name":"c","v":3,"w":4}],"m":{"v":5,"w":6}}`)
+		return func(o object) object { return placeAt(t, steps...).Copy(source, o) }
+	}
 	for name, c := range map[string]struct {
 		before string
 		edit   func(object) object
@@ -59,6 +63,11 @@ func TestEditsReturnACopy(t *testing.T) {
 		"an empty mapping stays": {`{"a":{"b":1}}`, placeAt(t, "f:a", "f:b").Without, `{"a":{}}`},
 		"an entry goes":          {list, placeAt(t, "f:env", entryA).Without, `{"env":[{"name":"b"}]}`},
 		"nothing to remove":      {list, placeAt(t, "f:env", entryC).Without, list},
+
+		"a field is copied":    {list, copied("f:env", entryB, "f:v"), `{"env":[{"name":"a"},{"name":"b","v":1}]}`},
+		"a new entry is whole": {`{}`, copied("f:env", entryC, "f:v"), `{"env":[{"name":"c","v":3,"w":4}]}`},
+		"a new mapping is not": {`{}`, copied("f:m", "f:v"), `{"m":{"v":5}}`},
+		"nothing to copy":      {list, copied("f:env", entryA), list},
 
 		"an entry moves":         {list, moved(entryB, entryA), `{"env":[{"name":"b"},{"name":"a"}]}`},
 		"it is in place":         {list, moved(entryA, entryB), list},
