@@ -78,6 +78,20 @@ func keyFields(entry smd.PathElement) map[string]any {
 	return fields
 }
 
+// Copy returns the target with the source's value at the place, if the source has one.
+// A list entry on the way that the target lacks is copied whole.
+func (p Place) Copy(source, target map[string]any) map[string]any {
+	if !p.In(source) {
+		return target
+	}
+	for i := range p {
+		if entry := p[:i+1]; entry.IsEntry() && !entry.In(target) {
+			return entry.With(target, entry.Value(source))
+		}
+	}
+	return p.With(target, p.Value(source))
+}
+
 // MovedBefore returns an object in which this list entry comes just before another one, if it has both.
 func (p Place) MovedBefore(object map[string]any, other Place) map[string]any {
 	if len(other) == 0 || !p.In(object) || !other.In(object) {

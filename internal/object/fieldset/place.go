@@ -184,27 +184,3 @@ func RemoveFrom(object map[string]any, places []Place) map[string]any {
 	}
 	return fieldpath.WithoutAll(object, fieldpath.FindAll(paths, object))
 }
-
-// Copy returns the target with the source's value at the place, if the source has one.
-func (p Place) Copy(source, target map[string]any) map[string]any {
-	if !p.In(source) {
-		return target
-	}
-	return fieldpath.Map(p.copy(source, target))
-}
-
-func (p Place) copy(source, target any) any {
-	if len(p) == 0 {
-		return source
-	}
-	from, to := child(fieldpath.Found{Value: source}, p[0]), child(fieldpath.Found{Value: target}, p[0])
-	switch list := slices.Clone(fieldpath.List(target)); {
-	case p[0].FieldName != nil:
-		return fieldpath.With(fieldpath.Map(target), p[1:].copy(from.Value, to.Value), *p[0].FieldName)
-	case to.Value == nil:
-		return append(list, from.Value)
-	default:
-		list[to.Path[0].Index] = p[1:].copy(from.Value, to.Value)
-		return list
-	}
-}
