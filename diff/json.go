@@ -31,25 +31,10 @@ func (v View) abridge(object map[string]any) string {
 }
 
 func shorten(value any) any {
-	switch value := value.(type) {
-	case string:
-		if len(value) > longText {
-			return digest("text", []byte(value))
-		}
-	case []any:
-		list := make([]any, len(value))
-		for i, element := range value {
-			list[i] = shorten(element)
-		}
-		return list
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			fields[name] = shorten(field)
-		}
-		return fields
+	if text := fieldpath.Text(value); len(text) > longText {
+		return digest("text", []byte(text))
 	}
-	return value
+	return fieldpath.Rebuild(value, func(_ fieldpath.Step, child any) any { return shorten(child) })
 }
 
 func digest(what string, content []byte) string {

@@ -135,31 +135,19 @@ func withPolicyTypes(policy map[string]any) map[string]any {
 
 // withoutNulls returns a copy without null fields, which mean "unset" in a built-in kind.
 func withoutNulls(value any, kind schema.GroupKind) any {
-	switch value := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			switch {
-			case field == nil:
-			case kind == kinds.CRD && (name == "default" || name == "example" || name == "enum"): // free-form JSON
-				fields[name] = field
-			default:
-				fields[name] = withoutNulls(field, kind)
-			}
+	isMapping := func(element any) bool { return fieldpath.Map(element) != nil }
+	return fieldpath.Rebuild(value, func(step fieldpath.Step, child any) any {
+		switch {
+		case child == nil && step.Kind == fieldpath.Field:
+			return fieldpath.Remove
+		case child == nil && slices.ContainsFunc(fieldpath.List(value), isMapping):
+			return fieldpath.Remove // a stray "-" in a list of mappings, which has no key to be merged by
+		case kind == kinds.CRD && (step.Name == "default" || step.Name == "example" || step.Name == "enum"):
+			return child // free-form JSON
+		default:
+			return withoutNulls(child, kind)
 		}
-		return fields
-	case []any:
-		list := make([]any, 0, len(value))
-		for _, element := range value {
-			if element == nil && slices.ContainsFunc(value, func(e any) bool { return fieldpath.Map(e) != nil }) {
-				continue // a stray "-" in a list of mappings, which has no key to be merged by
-			}
-			list = append(list, withoutNulls(element, kind))
-		}
-		return list
-	default:
-		return value
-	}
+	})
 }
 
 // isZero reports whether the server may drop the value when it stores an object.

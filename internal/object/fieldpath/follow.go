@@ -73,7 +73,7 @@ func (s Step) Picks(i int, element any) bool {
 
 type removal struct{}
 
-// Remove is what a function given to Rewrite returns to take a value out.
+// Remove is what a function given to Rewrite or Rebuild returns to take a value out.
 var Remove any = removal{}
 
 // Rewrite returns root with f applied to every value that the path leads to.
@@ -96,22 +96,41 @@ func (p Path) rewrite(at Found, f func(Found) any) any {
 		for _, child := range children {
 			list[child.Path[len(child.Path)-1].Index] = p[1:].rewrite(child, f)
 		}
-		return slices.DeleteFunc(list, isRemoval)
+		return slices.DeleteFunc(list, func(element any) bool { return element == Remove })
 	}
 	fields := maps.Clone(Map(at.Value))
 	for _, child := range children {
 		name := child.Path[len(child.Path)-1].Name
 		fields[name] = p[1:].rewrite(child, f)
-		if isRemoval(fields[name]) {
+		if fields[name] == Remove {
 			delete(fields, name)
 		}
 	}
 	return fields
 }
 
-func isRemoval(value any) bool {
-	_, is := value.(removal)
-	return is
+// Rebuild returns a copy of a map or a list with f applied to each value directly below it. A scalar stays as it is.
+func Rebuild(value any, f func(step Step, child any) any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			if rebuilt := f(Step{Name: name}, field); rebuilt != Remove {
+				fields[name] = rebuilt
+			}
+		}
+		return fields
+	case []any:
+		list := make([]any, 0, len(value))
+		for i, element := range value {
+			if rebuilt := f(Step{Kind: Index, Index: i}, element); rebuilt != Remove {
+				list = append(list, rebuilt)
+			}
+		}
+		return list
+	default:
+		return value
+	}
 }
 
 // Without returns root less the values that the path leads to.

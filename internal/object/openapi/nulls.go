@@ -1,20 +1,14 @@
 package openapi
 
-import "slices"
+import "github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 
 // HasNull reports whether any field in the value is null.
-func HasNull(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, field := range value {
-			if field == nil || HasNull(field) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, HasNull)
-	}
-	return false
+func HasNull(root any) (found bool) {
+	fieldpath.Walk(root, func(at fieldpath.Path, value any) {
+		isField := len(at) > 0 && lastStep(at).Kind == fieldpath.Field
+		found = found || (isField && value == nil)
+	})
+	return found
 }
 
 // WithoutForbiddenNulls returns a copy without the null fields that the schema
@@ -32,23 +26,14 @@ func (s *Schema) without(value any, drops func(parent *Schema, name string, fiel
 	if s == nil {
 		return value
 	}
-	switch value := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			kept := s.Field(name).without(field, drops)
-			if !drops(s, name, kept) {
-				fields[name] = kept
-			}
+	return fieldpath.Rebuild(value, func(step fieldpath.Step, child any) any {
+		if step.Kind == fieldpath.Index {
+			return s.Items.without(child, drops)
 		}
-		return fields
-	case []any:
-		list := make([]any, len(value))
-		for i, element := range value {
-			list[i] = s.Items.without(element, drops)
+		kept := s.Field(step.Name).without(child, drops)
+		if drops(s, step.Name, kept) {
+			return fieldpath.Remove
 		}
-		return list
-	default:
-		return value
-	}
+		return kept
+	})
 }

@@ -34,28 +34,18 @@ func withDefaults(value any, s *structural.Structural) any {
 	if isForbiddenNull(value, s) {
 		value = s.Default.Object
 	}
-	switch value := value.(type) {
-	case []any:
-		list := make([]any, len(value))
-		for i, element := range value {
-			list[i] = withDefaults(element, below(s, fieldpath.Step{Kind: fieldpath.Index}))
+	value = fieldpath.Rebuild(value, func(step fieldpath.Step, child any) any {
+		schema := below(s, step)
+		filled := withDefaults(child, schema)
+		if step.Kind == fieldpath.Field && isForbiddenNull(filled, schema) {
+			return fieldpath.Remove
 		}
-		return list
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			schema := below(s, fieldpath.Step{Name: name})
-			if filled := withDefaults(field, schema); !isForbiddenNull(filled, schema) {
-				fields[name] = filled
-			}
-		}
-		if s != nil {
-			complete(fields, s)
-		}
-		return fields
-	default:
-		return value
+		return filled
+	})
+	if fields := fieldpath.Map(value); fields != nil && s != nil {
+		complete(fields, s)
 	}
+	return value
 }
 
 // complete adds the defaults of an object's missing fields, and reduces a resource's metadata to an ObjectMeta.
