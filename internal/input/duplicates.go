@@ -18,10 +18,8 @@ import (
 func (d *draft) withCopies(sensitive []string) []string {
 	var secrets []string
 	for _, text := range sensitive {
-		for _, found := range fieldpath.MustParse(text).Find(d.written) {
-			for _, leaf := range fieldpath.Leaves(found) {
-				secrets = append(secrets, fieldpath.Text(leaf.Value))
-			}
+		for _, leaf := range fieldpath.Leaves(fieldpath.MustParse(text).Find(d.written)...) {
+			secrets = append(secrets, fieldpath.Text(leaf.Value))
 		}
 	}
 	for _, found := range d.inContainers(d.Content, "env[*].value") {

@@ -94,10 +94,8 @@ func (e edit) maskedIn(old *Object) []masked {
 			continue
 		}
 		for _, path := range rule.Paths {
-			for _, field := range fieldpath.MustParse(path).Find(old.Content) {
-				for _, found := range fieldpath.Leaves(field) {
-					all = append(all, masked{found, old, FieldRule{rule.Target, []string{path}}})
-				}
+			for _, found := range fieldpath.Leaves(fieldpath.MustParse(path).Find(old.Content)...) {
+				all = append(all, masked{found, old, FieldRule{rule.Target, []string{path}}})
 			}
 		}
 	}

@@ -78,10 +78,8 @@ func (o *Object) locate(path fieldpath.Path) fieldpath.Path {
 func (d *draft) maskMeant(path fieldpath.Path) fieldpath.Path {
 	named := map[string]bool{}
 	for _, other := range d.rules.Paths {
-		for _, found := range d.locate(other).Find(d.Content) {
-			for _, leaf := range fieldpath.Leaves(found) {
-				named[leaf.Path.String()] = true
-			}
+		for _, leaf := range fieldpath.Leaves(d.locate(other).Find(d.Content)...) {
+			named[leaf.Path.String()] = true
 		}
 	}
 	isUnnamed := func(leaf fieldpath.Found) bool { return !named[leaf.Path.String()] && !ident.IsIdentity(leaf.Path) }

@@ -29,11 +29,7 @@ func Find(object map[string]any, sensitive []fieldpath.Path, versions ...map[str
 // Originals returns the scalars that are secret in their own right: those that the sensitive paths lead to,
 // and the data of a Secret, be that the object itself or one inside it.
 func Originals(object map[string]any, sensitive []fieldpath.Path) []fieldpath.Found {
-	var found []fieldpath.Found
-	for _, data := range slices.Concat(fieldpath.FindAll(sensitive, object), DataMaps(object)) {
-		found = append(found, fieldpath.Leaves(data)...)
-	}
-	return found
+	return fieldpath.Leaves(slices.Concat(fieldpath.FindAll(sensitive, object), DataMaps(object))...)
 }
 
 // DataMaps returns the data and the stringData of every Secret in the object.

@@ -138,16 +138,15 @@ func (p Path) Without(root map[string]any) map[string]any {
 	return p.Rewrite(root, func(Found) any { return Remove })
 }
 
-// Leaves returns the scalars at or below a value.
-func Leaves(at Found) []Found {
-	switch at.Value.(type) {
-	case map[string]any, []any:
-		var leaves []Found
-		for _, child := range (Step{Kind: Every}).Children(at) {
-			leaves = append(leaves, Leaves(child)...)
+// Leaves returns the scalars at or below some values.
+func Leaves(values ...Found) (leaves []Found) {
+	for _, at := range values {
+		switch at.Value.(type) {
+		case map[string]any, []any:
+			leaves = append(leaves, Leaves(Step{Kind: Every}.Children(at)...)...)
+		default:
+			leaves = append(leaves, at)
 		}
-		return leaves
-	default:
-		return []Found{at}
 	}
+	return leaves
 }
