@@ -124,9 +124,7 @@ func (d *draft) pickFields(source Source) {
 	} else if len(d.warnings) > 0 {
 		sensitive = d.withCopies(sensitive)
 	}
-	for _, path := range sensitive {
-		d.rules.Paths = append(d.rules.Paths, fieldpath.MustParse(path))
-	}
+	d.rules.Paths = append(d.rules.Paths, fieldpath.MustParseAll(sensitive...)...)
 	d.HasSecrets = secret.IsSecret(d.Content) || len(secret.Find(d.Content, d.rules.Paths)) > 0
 
 	d.Ignored = source.Ignored.AsStored(key)

@@ -124,13 +124,7 @@ func (f Fields) Of(key ident.Key) []string {
 }
 
 // Parsed is Of with the paths parsed.
-func (f Fields) Parsed(key ident.Key) []fieldpath.Path {
-	var paths []fieldpath.Path
-	for _, text := range f.Of(key) {
-		paths = append(paths, fieldpath.MustParse(text))
-	}
-	return paths
-}
+func (f Fields) Parsed(key ident.Key) []fieldpath.Path { return fieldpath.MustParseAll(f.Of(key)...) }
 
 // AsStored is Parsed with a Secret's stringData as the data that it becomes.
 func (f Fields) AsStored(key ident.Key) []fieldpath.Path {

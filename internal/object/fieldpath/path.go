@@ -95,6 +95,14 @@ func MustParse(text string) Path {
 	return path
 }
 
+// MustParseAll is MustParse for several paths.
+func MustParseAll(texts ...string) (paths []Path) {
+	for _, text := range texts {
+		paths = append(paths, MustParse(text))
+	}
+	return paths
+}
+
 func (p Path) String() string {
 	var b strings.Builder
 	for _, step := range p {

@@ -22,10 +22,10 @@ func AsApplied(kind schema.GroupKind, document map[string]any) map[string]any {
 // filledIn are the fields in which an empty value asks the cluster to choose one.
 var filledIn = map[schema.GroupKind][]fieldpath.Path{
 	// The volume controller binds the two to each other.
-	PersistentVolumeClaim: mustParsePaths("spec.volumeName"),
-	PersistentVolume:      mustParsePaths("spec.claimRef.name", "spec.claimRef.namespace"),
+	PersistentVolumeClaim: fieldpath.MustParseAll("spec.volumeName"),
+	PersistentVolume:      fieldpath.MustParseAll("spec.claimRef.name", "spec.claimRef.namespace"),
 	// The scheduler picks a node.
-	Pod: mustParsePaths("spec.nodeName"),
+	Pod: fieldpath.MustParseAll("spec.nodeName"),
 }
 
 // Placeholders returns a document's empty values that the cluster fills in. Applying one again would undo that.

@@ -48,36 +48,37 @@ func WithoutServerFields(document map[string]any, kind schema.GroupKind) map[str
 // serverFields are left out of every document.
 var serverFields = append([]serverField{
 	// The server's own bookkeeping.
-	{everyKind, always, mustParsePaths(
+	{everyKind, always, fieldpath.MustParseAll(
 		"status",
 		"metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.selfLink",
 		"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds",
 		"metadata.managedFields",
 	)},
 	// kubectl's copy of the object, secrets included.
-	{everyKind, always, mustParsePaths(annotationPath(corev1.LastAppliedConfigAnnotation))},
+	{everyKind, always, fieldpath.MustParseAll(annotationPath(corev1.LastAppliedConfigAnnotation))},
 	// The label and annotations of whichever bundle the object was exported from.
-	{everyKind, always, mustParsePaths(
+	{everyKind, always, fieldpath.MustParseAll(
 		annotationPath(marks.NameAnnotation), annotationPath(marks.MaskedAnnotation), labelPath(marks.IDLabel),
 		labelPath(marks.SuccessorLabel),
 	)},
-	{everyKind, ifUnfinishedLabel, mustParsePaths("metadata.labels.*")},
+	{everyKind, ifUnfinishedLabel, fieldpath.MustParseAll("metadata.labels.*")},
 
 	// A controller fills these in. Forcing a placeholder back would break the cluster until it does so again.
-	{ClusterRole, ifAggregated, mustParsePaths("rules")},
-	{MutatingWebhook, ifPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
-	{ValidatingWebhook, ifPlaceholder, mustParsePaths("webhooks[*].clientConfig.caBundle")},
-	{CRD, ifPlaceholder, mustParsePaths("spec.conversion.webhook.clientConfig.caBundle")},
-	{APIService, ifPlaceholder, mustParsePaths("spec.caBundle")},
+	{ClusterRole, ifAggregated, fieldpath.MustParseAll("rules")},
+	{MutatingWebhook, ifPlaceholder, fieldpath.MustParseAll("webhooks[*].clientConfig.caBundle")},
+	{ValidatingWebhook, ifPlaceholder, fieldpath.MustParseAll("webhooks[*].clientConfig.caBundle")},
+	{CRD, ifPlaceholder, fieldpath.MustParseAll("spec.conversion.webhook.clientConfig.caBundle")},
+	{APIService, ifPlaceholder, fieldpath.MustParseAll("spec.caBundle")},
 }, emptyProtocols()...)
 
 // emptyProtocols are part of a port's key. The server stores them as TCP,
 // and would take each later apply for a second port.
 func emptyProtocols() []serverField {
-	fields := []serverField{{Service, ifEmpty, mustParsePaths("spec.ports[*].protocol")}}
+	fields := []serverField{{Service, ifEmpty, fieldpath.MustParseAll("spec.ports[*].protocol")}}
 	for kind := range PodSpecs {
 		for _, container := range Containers(kind) {
-			fields = append(fields, serverField{kind, ifEmpty, mustParsePaths(container + ".ports[*].protocol")})
+			protocols := fieldpath.MustParseAll(container + ".ports[*].protocol")
+			fields = append(fields, serverField{kind, ifEmpty, protocols})
 		}
 	}
 	return fields
@@ -89,39 +90,41 @@ const BoundByControllerAnnotation = "pv.kubernetes.io/bound-by-controller"
 // exportedFields are left out of documents that were saved from a cluster.
 var exportedFields = []serverField{
 	// The owners' UIDs mean nothing in another cluster, whose garbage collector would delete the object at once.
-	{everyKind, always, mustParsePaths("metadata.ownerReferences")},
+	{everyKind, always, fieldpath.MustParseAll("metadata.ownerReferences")},
 
 	// Controllers' notes about the old object.
-	{everyKind, ifKubernetesFinalizer, mustParsePaths("metadata.finalizers[*]")},
-	{Deployment, always, mustParsePaths(annotationPath("deployment.kubernetes.io/revision"))},
-	{DaemonSet, always, mustParsePaths(annotationPath("deprecated.daemonset.template.generation"))},
-	{Namespace, always, mustParsePaths(labelPath("kubernetes.io/metadata.name"), "spec")},
+	{everyKind, ifKubernetesFinalizer, fieldpath.MustParseAll("metadata.finalizers[*]")},
+	{Deployment, always, fieldpath.MustParseAll(annotationPath("deployment.kubernetes.io/revision"))},
+	{DaemonSet, always, fieldpath.MustParseAll(annotationPath("deprecated.daemonset.template.generation"))},
+	{Namespace, always, fieldpath.MustParseAll(labelPath("kubernetes.io/metadata.name"), "spec")},
 
 	// Addresses, ports and nodes that the old cluster allocated. A port is often chosen, so it goes only on evidence.
-	{Service, ifAllocatedAddress, mustParsePaths("spec.clusterIP", "spec.clusterIPs")},
-	{Service, ifAllocatedPort, mustParsePaths("spec.ports[*].nodePort", "spec.healthCheckNodePort")},
-	{Pod, ifUnowned, mustParsePaths("spec.nodeName")},
+	{Service, ifAllocatedAddress, fieldpath.MustParseAll("spec.clusterIP", "spec.clusterIPs")},
+	{Service, ifAllocatedPort, fieldpath.MustParseAll("spec.ports[*].nodePort", "spec.healthCheckNodePort")},
+	{Pod, ifUnowned, fieldpath.MustParseAll("spec.nodeName")},
 
 	// The old cluster's binding of a PersistentVolumeClaim to a PersistentVolume.
-	{PersistentVolumeClaim, ifBoundByController, mustParsePaths("spec.volumeName")},
-	{PersistentVolumeClaim, always, mustParsePaths(
+	{PersistentVolumeClaim, ifBoundByController, fieldpath.MustParseAll("spec.volumeName")},
+	{PersistentVolumeClaim, always, fieldpath.MustParseAll(
 		annotationPath("pv.kubernetes.io/bind-completed"),
 		annotationPath(BoundByControllerAnnotation),
 		annotationPath("volume.kubernetes.io/selected-node"),
 		annotationPath("volume.kubernetes.io/storage-provisioner"),
 		annotationPath("volume.beta.kubernetes.io/storage-provisioner"),
 	)},
-	{PersistentVolume, always, mustParsePaths(
+	{PersistentVolume, always, fieldpath.MustParseAll(
 		"spec.claimRef.uid", "spec.claimRef.resourceVersion", annotationPath(BoundByControllerAnnotation),
 	)},
 
 	// What the token controller wrote. It deletes a Secret that names the UID of another cluster's ServiceAccount.
-	{Secret, ifServiceAccountToken, mustParsePaths(
+	{Secret, ifServiceAccountToken, fieldpath.MustParseAll(
 		annotationPath(corev1.ServiceAccountUIDKey), "data.token", `data["ca.crt"]`, "data.namespace",
 	)},
 
 	// The selector that the server derives from a Job's UID, and the labels that go with it.
-	{Job, ifGeneratedSelector, mustParsePaths("spec.selector", annotationPath("batch.kubernetes.io/job-tracking"))},
+	{Job, ifGeneratedSelector, fieldpath.MustParseAll(
+		"spec.selector", annotationPath("batch.kubernetes.io/job-tracking"),
+	)},
 	{Job, ifGeneratedSelector, generatedJobLabels("metadata.labels")},
 	{Job, ifGeneratedSelector, generatedJobLabels("spec.template.metadata.labels")},
 }
@@ -168,7 +171,7 @@ func ifGeneratedSelector(job map[string]any, _ fieldpath.Found) bool {
 }
 
 func generatedJobLabels(labels string) []fieldpath.Path {
-	return mustParsePaths(
+	return fieldpath.MustParseAll(
 		labels+".controller-uid", labels+`["batch.kubernetes.io/controller-uid"]`,
 		labels+".job-name", labels+`["batch.kubernetes.io/job-name"]`,
 	)
@@ -176,11 +179,3 @@ func generatedJobLabels(labels string) []fieldpath.Path {
 
 func annotationPath(name string) string { return `metadata.annotations["` + name + `"]` }
 func labelPath(name string) string      { return `metadata.labels["` + name + `"]` }
-
-func mustParsePaths(texts ...string) []fieldpath.Path {
-	paths := make([]fieldpath.Path, len(texts))
-	for i, text := range texts {
-		paths[i] = fieldpath.MustParse(text)
-	}
-	return paths
-}

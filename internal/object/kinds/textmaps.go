@@ -16,21 +16,21 @@ func TextMaps(kind schema.GroupKind) []fieldpath.Path {
 }
 
 var (
-	metadataTextMaps = mustParsePaths("metadata.labels", "metadata.annotations")
+	metadataTextMaps = fieldpath.MustParseAll("metadata.labels", "metadata.annotations")
 	textMaps         = listTextMaps()
 )
 
 func listTextMaps() map[schema.GroupKind][]fieldpath.Path {
 	paths := map[schema.GroupKind][]fieldpath.Path{
-		Secret:    mustParsePaths("data", "stringData"), // a PIN reads as a number, and must not be quoted back
-		ConfigMap: mustParsePaths("data", "binaryData"), // settings such as 8080 and yes
-		Service:   mustParsePaths("spec.selector"),      // label values such as 1.0
+		Secret:    fieldpath.MustParseAll("data", "stringData"), // a PIN reads as a number, and must not be quoted back
+		ConfigMap: fieldpath.MustParseAll("data", "binaryData"), // settings such as 8080 and yes
+		Service:   fieldpath.MustParseAll("spec.selector"),      // label values such as 1.0
 	}
 	// Labels and annotations again: those of nodes, of a Pod template, and of the selector that picks its Pods.
 	for kind, spec := range PodSpecs {
-		paths[kind] = mustParsePaths(spec + ".nodeSelector")
+		paths[kind] = fieldpath.MustParseAll(spec + ".nodeSelector")
 		if template := strings.TrimSuffix(spec, "spec"); template != "" {
-			paths[kind] = append(paths[kind], mustParsePaths(
+			paths[kind] = append(paths[kind], fieldpath.MustParseAll(
 				template+"metadata.labels", template+"metadata.annotations", "spec.selector.matchLabels",
 			)...)
 		}
