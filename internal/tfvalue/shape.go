@@ -29,10 +29,10 @@ const (
 // elements of a list to be of one type, so a field that is null in one element
 // takes its type from the others. Shapes are never changed once made.
 type shape struct {
-	form     form
-	element  *shape            // of a list or a dictionary
-	fields   map[string]*shape // of a record
-	elements []*shape          // of a tuple
+	form form
+	// parts holds a tuple's elements, a record's fields, or the one shape of the elements of a list or a dictionary.
+	parts []*shape
+	names []string // of a record's fields, sorted
 
 	cached tftypes.Type
 }
@@ -42,6 +42,10 @@ var (
 	textShape    = &shape{form: text, cached: tftypes.String}
 	numberShape  = &shape{form: number, cached: tftypes.Number}
 	booleanShape = &shape{form: boolean, cached: tftypes.Bool}
+
+	scalarShapes = map[string]*shape{
+		"string": textShape, "integer": numberShape, "number": numberShape, "boolean": booleanShape,
+	}
 )
 
 // shapeOf goes by the value, and by the schema only where that agrees with it.
@@ -60,9 +64,9 @@ func shapeOf(value any, schema *openapi.Schema, lists bool) *shape {
 			elements[i] = shapeOf(element, schema.Element(), lists)
 		}
 		if common := commonShape(slices.Values(elements), schema.Element()); common != nil && lists {
-			return &shape{form: list, element: common}
+			return &shape{form: list, parts: []*shape{common}}
 		}
-		return &shape{form: tuple, elements: elements}
+		return &shape{form: tuple, parts: elements}
 	case map[string]any:
 		return shapeOfFields(value, schema, lists)
 	default:
@@ -77,7 +81,7 @@ func shapeOfFields(value map[string]any, schema *openapi.Schema, lists bool) *sh
 	}
 	if isDictionary(schema) {
 		if common := commonShape(maps.Values(fields), schema.Values); common != nil {
-			return &shape{form: dictionary, element: common}
+			return &shape{form: dictionary, parts: []*shape{common}}
 		}
 	} else if schema != nil {
 		for name, property := range schema.Properties {
@@ -86,7 +90,11 @@ func shapeOfFields(value map[string]any, schema *openapi.Schema, lists bool) *sh
 			}
 		}
 	}
-	return &shape{form: record, fields: fields}
+	s := &shape{form: record, names: slices.Sorted(maps.Keys(fields))}
+	for _, name := range s.names {
+		s.parts = append(s.parts, fields[name])
+	}
+	return s
 }
 
 func isDictionary(schema *openapi.Schema) bool {
@@ -100,26 +108,19 @@ func shapeOfAbsent(schema *openapi.Schema) *shape {
 		return scalar
 	}
 	if element := shapeOfScalar(schema.Element()); element != openShape {
-		return &shape{form: list, element: element}
+		return &shape{form: list, parts: []*shape{element}}
 	}
 	if isDictionary(schema) && shapeOfScalar(schema.Values) != openShape {
-		return &shape{form: dictionary, element: shapeOfScalar(schema.Values)}
+		return &shape{form: dictionary, parts: []*shape{shapeOfScalar(schema.Values)}}
 	}
 	return openShape
 }
 
 func shapeOfScalar(schema *openapi.Schema) *shape {
-	if schema != nil {
-		switch schema.Type {
-		case "string":
-			return textShape
-		case "integer", "number":
-			return numberShape
-		case "boolean":
-			return booleanShape
-		}
+	if schema == nil {
+		return openShape
 	}
-	return openShape
+	return cmp.Or(scalarShapes[schema.Type], openShape)
 }
 
 // commonShape returns the shape that all have, or nil. The schema types an empty collection.
@@ -142,43 +143,20 @@ func unify(a, b *shape) *shape {
 		return a
 	case a.form == open:
 		return b
-	case a.form != b.form, len(a.fields) != len(b.fields), len(a.elements) != len(b.elements):
+	case a.form != b.form, len(a.parts) != len(b.parts), !slices.Equal(a.names, b.names):
 		return nil
 	}
-	unified := a
-	changed := func() *shape {
-		if unified == a {
-			unified = &shape{
-				form: a.form, element: a.element, fields: maps.Clone(a.fields), elements: slices.Clone(a.elements),
-			}
-		}
-		return unified
-	}
-	if a.element != nil {
-		if element := unify(a.element, b.element); element == nil {
-			return nil
-		} else if element != a.element {
-			changed().element = element
-		}
-	}
-	for name, own := range a.fields {
-		if b.fields[name] == nil {
+	parts := make([]*shape, len(a.parts))
+	for i := range parts {
+		parts[i] = unify(a.parts[i], b.parts[i])
+		if parts[i] == nil {
 			return nil
 		}
-		if field := unify(own, b.fields[name]); field == nil {
-			return nil
-		} else if field != own {
-			changed().fields[name] = field
-		}
 	}
-	for i, own := range a.elements {
-		if element := unify(own, b.elements[i]); element == nil {
-			return nil
-		} else if element != own {
-			changed().elements[i] = element
-		}
+	if slices.Equal(parts, a.parts) {
+		return a
 	}
-	return unified
+	return &shape{form: a.form, parts: parts, names: a.names}
 }
 
 func (s *shape) terraformType() tftypes.Type {
@@ -187,19 +165,19 @@ func (s *shape) terraformType() tftypes.Type {
 	}
 	switch s.form {
 	case list:
-		s.cached = tftypes.List{ElementType: s.element.terraformType()}
+		s.cached = tftypes.List{ElementType: s.parts[0].terraformType()}
 	case dictionary:
-		s.cached = tftypes.Map{ElementType: s.element.terraformType()}
+		s.cached = tftypes.Map{ElementType: s.parts[0].terraformType()}
 	case tuple:
-		types := make([]tftypes.Type, len(s.elements))
-		for i, element := range s.elements {
+		types := make([]tftypes.Type, len(s.parts))
+		for i, element := range s.parts {
 			types[i] = element.terraformType()
 		}
 		s.cached = tftypes.Tuple{ElementTypes: types}
 	default:
-		types := make(map[string]tftypes.Type, len(s.fields))
-		for name, field := range s.fields {
-			types[name] = field.terraformType()
+		types := make(map[string]tftypes.Type, len(s.names))
+		for i, name := range s.names {
+			types[name] = s.parts[i].terraformType()
 		}
 		s.cached = tftypes.Object{AttributeTypes: types}
 	}

@@ -34,20 +34,20 @@ func (s *shape) convert(value any) tftypes.Value {
 		elements := make([]tftypes.Value, len(value))
 		for i, element := range value {
 			if s.form == tuple {
-				elements[i] = s.elements[i].convert(element)
+				elements[i] = s.parts[i].convert(element)
 			} else {
-				elements[i] = s.element.convert(element)
+				elements[i] = s.parts[0].convert(element)
 			}
 		}
 		return tftypes.NewValue(s.terraformType(), elements)
 	case map[string]any:
-		fields := make(map[string]tftypes.Value, max(len(value), len(s.fields)))
-		for name, field := range s.fields {
-			fields[name] = field.convert(value[name])
+		fields := make(map[string]tftypes.Value, max(len(value), len(s.names)))
+		for i, name := range s.names {
+			fields[name] = s.parts[i].convert(value[name])
 		}
 		if s.form == dictionary {
 			for name, field := range value {
-				fields[name] = s.element.convert(field)
+				fields[name] = s.parts[0].convert(field)
 			}
 		}
 		return tftypes.NewValue(s.terraformType(), fields)
