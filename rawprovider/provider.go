@@ -19,49 +19,35 @@ import (
 // defaultParallelism keeps round trips from dominating a large apply to a cluster that is 50 ms away.
 const defaultParallelism = 32
 
-// connectionText lists the text arguments that hashicorp/kubernetes has, with its variables.
-var connectionText = []struct {
+type connectionArgument struct {
 	name, variable string
 	flags          flags
+	field          *string
 	doc            string
-	field          func(*kube.Settings) *string
-}{
-	{"host", "KUBE_HOST", optional,
-		"The API server's URL.",
-		func(s *kube.Settings) *string { return &s.Host }},
-	{"token", "KUBE_TOKEN", sensitive,
-		"A bearer token.",
-		func(s *kube.Settings) *string { return &s.Token }},
-	{"username", "KUBE_USER", optional,
-		"The user for basic authentication.",
-		func(s *kube.Settings) *string { return &s.Username }},
-	{"password", "KUBE_PASSWORD", sensitive,
-		"The password for basic authentication.",
-		func(s *kube.Settings) *string { return &s.Password }},
-	{"tls_server_name", "KUBE_TLS_SERVER_NAME", optional,
-		"The name to expect in the server's certificate.",
-		func(s *kube.Settings) *string { return &s.TLSServerName }},
-	{"client_certificate", "KUBE_CLIENT_CERT_DATA", optional,
-		"A client certificate, in PEM.",
-		func(s *kube.Settings) *string { return &s.ClientCertificate }},
-	{"client_key", "KUBE_CLIENT_KEY_DATA", sensitive,
-		"The client certificate's key, in PEM.",
-		func(s *kube.Settings) *string { return &s.ClientKey }},
-	{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional,
-		"The certificates to trust, in PEM.",
-		func(s *kube.Settings) *string { return &s.CACertificate }},
-	{"proxy_url", "KUBE_PROXY_URL", sensitive,
-		"An http, https or socks5 proxy.",
-		func(s *kube.Settings) *string { return &s.ProxyURL }},
-	{"config_context", "KUBE_CTX", optional,
-		"The kubeconfig's context to use, in place of its current one.",
-		func(s *kube.Settings) *string { return &s.Context }},
-	{"config_context_auth_info", "KUBE_CTX_AUTH_INFO", optional,
-		"The kubeconfig's user to use, in place of the context's.",
-		func(s *kube.Settings) *string { return &s.ContextAuthInfo }},
-	{"config_context_cluster", "KUBE_CTX_CLUSTER", optional,
-		"The kubeconfig's cluster to use, in place of the context's.",
-		func(s *kube.Settings) *string { return &s.ContextCluster }},
+}
+
+// connectionText lists the text arguments that hashicorp/kubernetes has, with its variables and their fields in s.
+func connectionText(s *kube.Settings) []connectionArgument {
+	return []connectionArgument{
+		{"host", "KUBE_HOST", optional, &s.Host, "The API server's URL."},
+		{"token", "KUBE_TOKEN", sensitive, &s.Token, "A bearer token."},
+		{"username", "KUBE_USER", optional, &s.Username, "The user for basic authentication."},
+		{"password", "KUBE_PASSWORD", sensitive, &s.Password, "The password for basic authentication."},
+		{"tls_server_name", "KUBE_TLS_SERVER_NAME", optional, &s.TLSServerName,
+			"The name to expect in the server's certificate."},
+		{"client_certificate", "KUBE_CLIENT_CERT_DATA", optional, &s.ClientCertificate,
+			"A client certificate, in PEM."},
+		{"client_key", "KUBE_CLIENT_KEY_DATA", sensitive, &s.ClientKey, "The client certificate's key, in PEM."},
+		{"cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA", optional, &s.CACertificate,
+			"The certificates to trust, in PEM."},
+		{"proxy_url", "KUBE_PROXY_URL", sensitive, &s.ProxyURL, "An http, https or socks5 proxy."},
+		{"config_context", "KUBE_CTX", optional, &s.Context,
+			"The kubeconfig's context to use, in place of its current one."},
+		{"config_context_auth_info", "KUBE_CTX_AUTH_INFO", optional, &s.ContextAuthInfo,
+			"The kubeconfig's user to use, in place of the context's."},
+		{"config_context_cluster", "KUBE_CTX_CLUSTER", optional, &s.ContextCluster,
+			"The kubeconfig's cluster to use, in place of the context's."},
+	}
 }
 
 var providerBlock = block{
@@ -92,7 +78,7 @@ var providerBlock = block{
 
 func connectionAttributes() []attribute {
 	var attributes []attribute
-	for _, c := range connectionText {
+	for _, c := range connectionText(&kube.Settings{}) {
 		doc := c.doc + " Also `" + c.variable + "`."
 		attributes = append(attributes, attribute{c.name, tftypes.String, c.flags, nil, doc})
 	}
@@ -134,10 +120,10 @@ func (s *server) ConfigureProvider(
 
 func readProvider(config values) (settings kube.Settings, parallelism int, err error) {
 	a := &arguments{values: config}
-	for _, c := range connectionText {
-		*c.field(&settings) = os.Getenv(c.variable)
+	for _, c := range connectionText(&settings) {
+		*c.field = os.Getenv(c.variable)
 		if a.isSet(c.name) {
-			*c.field(&settings) = a.text(c.name)
+			*c.field = a.text(c.name)
 		}
 	}
 	if text := os.Getenv("KUBE_INSECURE"); a.isSet("insecure") {

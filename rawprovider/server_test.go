@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
@@ -76,7 +77,7 @@ func TestNewerStateVersionIsRefused(t *testing.T) {
 }
 
 func TestInClusterCredentialsServeOnlyWhenNothingIsSet(t *testing.T) {
-	for _, c := range connectionText {
+	for _, c := range connectionText(&kube.Settings{}) {
 		t.Setenv(c.variable, "")
 	}
 	for _, variable := range []string{"KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBE_INSECURE"} {
