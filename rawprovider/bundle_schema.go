@@ -28,7 +28,6 @@ var bundleResource = resource{
 	importID:    importBundle,
 	move:        moveToBundle,
 	upgrade:     upgradeBundle,
-	redactor:    bundleRedactor,
 }
 
 var bundleBlock = block{

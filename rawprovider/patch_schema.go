@@ -37,8 +37,7 @@ var patchResource = resource{
 		return instance{}, errors.New("a " + sourceType + " cannot be moved to a kubeyaml_patch; " +
 			"take it out of the state with a removed block, and apply the patch")
 	},
-	upgrade:  func(stored values) values { return stored },
-	redactor: bundleRedactor,
+	upgrade: func(stored values) values { return stored },
 }
 
 var patchSchema = block{

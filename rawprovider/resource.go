@@ -30,8 +30,6 @@ type resource struct {
 	move func(sourceType string, sourceState []byte) (instance, error)
 	// upgrade corrects a stored state as it is opened, before defaults are filled in. It cannot reach private state.
 	upgrade func(stored values) values
-	// redactor returns what takes the secrets of configurations and states out of a message.
-	redactor func(versions ...values) func(message string) string
 }
 
 var resources = map[string]resource{bundleType: bundleResource, patchType: patchResource}
@@ -90,7 +88,7 @@ func (s *server) PlanResourceChange(
 		if err := errors.Join(configErr, priorErr); err != nil {
 			return err
 		}
-		c.redact = r.redactor(config, prior)
+		c.redact = redactor(config, prior)
 		if config == nil && prior == nil {
 			return nil
 		} else if config == nil {
@@ -126,7 +124,7 @@ func (s *server) ApplyResourceChange(
 			return errors.New("the provider's configuration is still unknown, so there is no cluster to apply to")
 		}
 
-		c.redact = r.redactor(config, prior)
+		c.redact = redactor(config, prior)
 		change := plannedChange{config: config, planned: planned, prior: prior, private: req.PlannedPrivate}
 		applied, applyErr := r.apply(c, s.provider, change)
 		resp.NewState, resp.Private, err = r.encode(applied)
@@ -144,7 +142,7 @@ func (s *server) ReadResource(
 		if err != nil || prior == nil {
 			return err
 		}
-		c.redact = r.redactor(prior)
+		c.redact = redactor(prior)
 		refreshed, err := r.read(c, s.provider, instance{prior, req.Private})
 		if err != nil {
 			return err
