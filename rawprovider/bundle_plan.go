@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
@@ -55,23 +53,12 @@ func planBundle(c *call, with *provider, config values, prior instance) (instanc
 		planned["id"] = unknownText
 	}
 	planned["status"] = textValue(statusApplied)
-	planned["objects"] = plannedObjects(plan)
+	planned["objects"] = plannedObjects(plan.Objects, plan.Unknown...)
 	private := prior.private
 	if plan.Inventory != nil {
 		private, err = plan.Inventory.Encode()
 	}
 	return instance{planned, private}, err
-}
-
-func plannedObjects(plan bundle.Planned) tftypes.Value {
-	if plan.Objects == nil {
-		return tftypes.NewValue(stringMap, tftypes.UnknownValue)
-	}
-	objects := valuesOf(textMapValue(plan.Objects))
-	for _, key := range plan.Unknown {
-		objects[key] = unknownText
-	}
-	return tftypes.NewValue(stringMap, map[string]tftypes.Value(objects))
 }
 
 func planBundleDestroy(c *call, with *provider, prior instance) error {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
 )
@@ -42,11 +40,8 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 		return instance{}, err
 	}
 
-	planned["status"], planned["objects"] = textValue(statusApplied), textMapValue(objects)
-	if objects == nil {
-		planned["objects"] = tftypes.NewValue(stringMap, tftypes.UnknownValue)
-	}
-	planned["earlier_values"] = tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
+	planned["status"], planned["objects"] = textValue(statusApplied), plannedObjects(objects)
+	planned["earlier_values"] = unknownText
 	if p.Unchanged && p.Prior.Complete && objects != nil && maps.Equal(objects, p.Prior.Objects) {
 		planned["earlier_values"] = prior.values["earlier_values"]
 	}

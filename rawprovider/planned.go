@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -20,6 +22,18 @@ func (b block) plannedArguments(config, prior values) values {
 
 func haveSameBody(a, b values) bool {
 	return a.isSet("yaml_body") && b.isSet("yaml_body") && input.Equivalent(a.text("yaml_body"), b.text("yaml_body"))
+}
+
+// plannedObjects takes nil for an objects attribute that is unknown as a whole.
+func plannedObjects(shown map[string]string, unknownKeys ...string) tftypes.Value {
+	if shown == nil {
+		return tftypes.NewValue(stringMap, tftypes.UnknownValue)
+	}
+	objects := valuesOf(textMapValue(shown))
+	for _, key := range unknownKeys {
+		objects[key] = unknownText
+	}
+	return tftypes.NewValue(stringMap, map[string]tftypes.Value(objects))
 }
 
 // changesArguments reports whether a plan differs from the prior state in any stored argument.
