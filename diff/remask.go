@@ -25,7 +25,8 @@ func (v View) Remask(shown string, declared map[string]any) string {
 			return text
 		})
 	}
-	unmasked := fieldpath.Map(unmarshal(v.abridge(v.withMaskedKeys(v.withoutIgnored(declared), declared))))
+	enforced := fieldpath.WithoutAll(declared, fieldpath.FindAll(v.ignored, declared))
+	unmasked := fieldpath.Map(unmarshal(v.abridge(v.withMaskedKeys(enforced, declared))))
 	current := fieldpath.Map(unmarshal(v.Show(declared, declared, shown)))
 	drifted := fmt.Sprintf(maskDrift, 1)
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: current}) {

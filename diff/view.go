@@ -145,10 +145,6 @@ func (v View) withMaskedKeys(object, original map[string]any) map[string]any {
 	return object
 }
 
-func (v View) withoutIgnored(object map[string]any) map[string]any {
-	return fieldpath.WithoutAll(object, fieldpath.FindAll(v.ignored, object))
-}
-
 // HasMask reports whether a rendering may hold a masked value. If not, Show has no use for before.
 func HasMask(shown string) bool { return strings.Contains(shown, maskPrefix) }
 

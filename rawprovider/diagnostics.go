@@ -2,6 +2,7 @@ package rawprovider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,15 +33,11 @@ type call struct {
 	redact func(message string) string
 }
 
-type interrupted struct{}
-
-func (interrupted) Error() string { return "interrupted" }
-
 // handle runs a handler, and turns its error, its warnings and any panic into diagnostics.
 func handle(ctx context.Context, handler func(*call) error) []*tfprotov6.Diagnostic {
 	inner, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { cancel(interrupted{}) })()
+	defer context.AfterFunc(ctx, func() { cancel(errors.New("interrupted")) })()
 
 	c := &call{ctx: inner, redact: func(message string) string { return message }}
 	err := parallel.Recover(func() error { return handler(c) })

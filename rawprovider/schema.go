@@ -48,10 +48,6 @@ var (
 )
 
 func (b block) schema() *tfprotov6.Schema {
-	return &tfprotov6.Schema{Version: b.version, Block: b.schemaBlock()}
-}
-
-func (b block) schemaBlock() *tfprotov6.SchemaBlock {
 	out := &tfprotov6.SchemaBlock{Version: b.version, Description: b.doc, DescriptionKind: tfprotov6.StringKindMarkdown}
 	for _, a := range b.attributes {
 		if a.fallback != nil {
@@ -72,10 +68,10 @@ func (b block) schemaBlock() *tfprotov6.SchemaBlock {
 			nesting = tfprotov6.SchemaNestedBlockNestingModeList
 		}
 		out.BlockTypes = append(out.BlockTypes, &tfprotov6.SchemaNestedBlock{
-			TypeName: nested.name, Nesting: nesting, Block: nested.schemaBlock(),
+			TypeName: nested.name, Nesting: nesting, Block: nested.schema().Block,
 		})
 	}
-	return out
+	return &tfprotov6.Schema{Version: b.version, Block: out}
 }
 
 func (b block) typ() tftypes.Type {

@@ -16,7 +16,7 @@ import (
 // labels gives the object that a plain create of the document would. Plans show the document.
 func AsApplied(kind schema.GroupKind, document map[string]any) map[string]any {
 	document = fieldpath.WithoutAll(document, Placeholders(kind, document))
-	return withTemplateLabels(kind, withBothServiceAccountFields(kind, document))
+	return withTemplateLabels(kind, AsPatched(kind, document))
 }
 
 // filledIn are the fields in which an empty value asks the cluster to choose one.
@@ -34,9 +34,10 @@ func Placeholders(kind schema.GroupKind, document map[string]any) []fieldpath.Fo
 	return slices.DeleteFunc(fieldpath.FindAll(filledIn[kind], document), isSet)
 }
 
-// withBothServiceAccountFields declares a Pod's ServiceAccount under the field's old name and its new one.
+// AsPatched is AsApplied for a partial document, which is applied to an object that exists.
+// It declares a Pod's ServiceAccount under the field's old name and its new one.
 // The server copies each to the other, and a copy that nobody owns would undo every change or removal.
-func withBothServiceAccountFields(kind schema.GroupKind, document map[string]any) map[string]any {
+func AsPatched(kind schema.GroupKind, document map[string]any) map[string]any {
 	path, hasPodSpec := PodSpecs[kind]
 	if !hasPodSpec {
 		return document
@@ -57,7 +58,7 @@ func FollowServiceAccountName(kind schema.GroupKind, applied map[string]any) map
 	if !hasPodSpec {
 		return applied
 	}
-	return withBothServiceAccountFields(kind, fieldpath.MustParse(path+".serviceAccount").Without(applied))
+	return AsPatched(kind, fieldpath.MustParse(path+".serviceAccount").Without(applied))
 }
 
 // withTemplateLabels gives a Job or a ReplicationController without labels those of its Pods.
@@ -73,9 +74,4 @@ func withTemplateLabels(kind schema.GroupKind, document map[string]any) map[stri
 	}
 	maps.Copy(labels, fieldpath.Map(document, "spec", "template", "metadata", "labels"))
 	return fieldpath.With(document, labels, "metadata", "labels")
-}
-
-// AsPatched is AsApplied for a partial document, which is applied to an object that exists.
-func AsPatched(kind schema.GroupKind, document map[string]any) map[string]any {
-	return withBothServiceAccountFields(kind, document)
 }

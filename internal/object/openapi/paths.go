@@ -63,7 +63,7 @@ func (s *Schema) follow(path fieldpath.Path, at int) *UnknownField {
 		return s.Values.follow(path, at+1)
 	case step.Kind != fieldpath.Field:
 		return unknown("is a mapping, and not a list")
-	case isProperty, s.takesAnyField():
+	case isProperty, len(s.Properties) == 0, s.KeepsUnknown:
 		return s.Field(step.Name).follow(path, at+1)
 	}
 	names := slices.Sorted(maps.Keys(s.Properties))
@@ -72,5 +72,3 @@ func (s *Schema) follow(path fieldpath.Path, at int) *UnknownField {
 	}
 	return unknown("has no field %q; it has %s", step.Name, report.FirstFew(names, 12))
 }
-
-func (s *Schema) takesAnyField() bool { return len(s.Properties) == 0 || s.KeepsUnknown }
