@@ -126,11 +126,7 @@ func withPolicyTypes(policy map[string]any) map[string]any {
 	if len(fieldpath.List(policy, "spec", "policyTypes")) > 0 {
 		return policy
 	}
-	types := []any{"Ingress"}
-	if len(fieldpath.List(policy, "spec", "egress")) > 0 {
-		types = append(types, "Egress")
-	}
-	return fieldpath.With(policy, types, "spec", "policyTypes")
+	return fieldpath.With(policy, kinds.DefaultPolicyTypes(fieldpath.Map(policy, "spec")), "spec", "policyTypes")
 }
 
 // withoutNulls returns a copy without null fields, which mean "unset" in a built-in kind.

@@ -103,7 +103,7 @@ func listDefaults() map[schema.GroupKind][]Default {
 		NetworkPolicy: {
 			fixed("spec.ingress[*].ports[*].protocol", DefaultProtocol),
 			fixed("spec.egress[*].ports[*].protocol", DefaultProtocol),
-			derived("spec.policyTypes", policyTypes),
+			derived("spec.policyTypes", func(spec, _ mapping) any { return DefaultPolicyTypes(spec) }),
 		},
 		Endpoints:     {fixed("subsets[*].ports[*].protocol", DefaultProtocol)},
 		endpointSlice: {fixed("ports[*].protocol", DefaultProtocol), fixed("ports[*].name", "")},
@@ -313,7 +313,8 @@ func pullPolicyOf(imageField string) defaultValue {
 	}
 }
 
-func policyTypes(spec, _ mapping) any {
+// DefaultPolicyTypes returns the policyTypes of a NetworkPolicy whose spec names none.
+func DefaultPolicyTypes(spec map[string]any) []any {
 	if len(fieldpath.List(spec, "egress")) > 0 {
 		return []any{"Ingress", "Egress"}
 	}
