@@ -18,7 +18,7 @@ var ErrTooDeep = errors.New("values are nested more than 256 deep, which is the 
 //
 // kubectl parses with version 2 of the library, which tells no lines. Version 3 has the same grammar, and does.
 func Parse(text string) ([]*yaml.Node, error) {
-	roots, err := decodeAll(text)
+	roots, err := Decode(text)
 	if err == nil {
 		restoreBareTags(roots, text)
 		return roots, nil
@@ -31,7 +31,8 @@ func Parse(text string) ([]*yaml.Node, error) {
 	return nil, refusal
 }
 
-func decodeAll(text string) ([]*yaml.Node, error) {
+// Decode is the library's own reading of a text. With an error, it returns the documents that come before that.
+func Decode(text string) ([]*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var roots []*yaml.Node
 	for {
@@ -39,7 +40,7 @@ func decodeAll(text string) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return nil, err
+			return roots, err
 		}
 		roots = append(roots, document.Content...)
 	}

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
 // A plan must depend on files alone, so a kustomization may neither download nor run anything.
@@ -46,14 +47,9 @@ func checkIsSelfContained(file archive.File) error {
 }
 
 // documentsOf stops at the first syntax error. The library reports that error when it reads the file.
-func documentsOf(text string) (documents []*yaml.Node) {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		if decoder.Decode(&document) != nil {
-			return documents
-		}
-		documents = append(documents, document.Content...)
-	}
+func documentsOf(text string) []*yaml.Node {
+	documents, _ := yamltext.Decode(text)
+	return documents
 }
 
 // firstOutsideNeed searches a node that is the value of a field. Like the library, it ignores the case of names.
