@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,18 +29,22 @@ type Patch struct {
 // Equal reports whether two blocks make the same change.
 func (p Patch) Equal(other Patch) bool { return p.Target.Equal(other.Target) && p.Body == other.Body }
 
-type parsedPatch struct {
-	merge      map[string]any // set for a merge patch
-	operations []any          // set for a JSON Patch
-}
+// The two forms of a patch block's body.
+type (
+	mergePatch map[string]any
+	jsonPatch  []any
+)
 
 func parsePatch(body string) (func(*Document) error, error) {
 	value, err := yamlsplit.Value(body)
-	patch := parsedPatch{fieldpath.Map(value), fieldpath.List(value)}
-	if err == nil && patch.merge == nil && patch.operations == nil {
-		err = errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)")
+	switch value := value.(type) {
+	case map[string]any:
+		return mergePatch(value).applyTo, nil
+	case []any:
+		return jsonPatch(value).applyTo, nil
+	default:
+		return nil, cmp.Or(err, errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)"))
 	}
-	return patch.applyTo, err
 }
 
 // withDataInForce removes a Secret's stringData where that would overrule the data that a block has changed or named.
@@ -54,34 +59,28 @@ func withDataInForce(before, after map[string]any, named ...string) map[string]a
 	return after
 }
 
-func (p parsedPatch) applyTo(d *Document) error {
-	if p.merge == nil {
-		return p.applyOperations(d)
-	}
+func (p mergePatch) applyTo(d *Document) error {
 	before := d.Content
-	if err := p.applyMerge(d); err != nil {
+	if err := p.merge(d); err != nil {
 		return err
 	}
 	if d.kind == kinds.Secret {
-		d.Content = withDataInForce(before, d.Content, slices.Collect(maps.Keys(fieldpath.Map(p.merge, "data")))...)
+		d.Content = withDataInForce(before, d.Content, slices.Collect(maps.Keys(fieldpath.Map(p["data"])))...)
 	}
 	return d.checkLimits()
 }
 
-func (p parsedPatch) applyMerge(d *Document) (err error) {
+func (p mergePatch) merge(d *Document) (err error) {
 	if !kinds.BuiltIn(d.kind.Group) {
 		d.Content, err = viaJSON(d.Content, func(document []byte) ([]byte, error) {
-			patch, err := json.Marshal(p.merge)
-			if err != nil {
-				return nil, err
-			}
+			patch, _ := json.Marshal(p) // yamlsplit reads only what JSON can hold
 			return jsonpatch.MergePatch(document, patch)
 		})
 		return err
 	}
 
 	d.mergeRepeatedEntries()
-	patched, err := strategicMerge(d.Content, p.merge)
+	patched, err := strategicMerge(d.Content, p)
 	if err != nil {
 		return explainMerge(err)
 	}
@@ -108,12 +107,9 @@ func explainMerge(err error) error {
 		"check its field names, nesting and $patch directives")
 }
 
-func (p parsedPatch) applyOperations(d *Document) error {
-	for i, operation := range p.operations {
-		encoded, err := json.Marshal([]any{operation})
-		if err != nil {
-			return err
-		}
+func (p jsonPatch) applyTo(d *Document) error {
+	for i, operation := range p {
+		encoded, _ := json.Marshal([]any{operation}) // yamlsplit reads only what JSON can hold
 		patch, err := jsonpatch.DecodePatch(encoded)
 		if err != nil { // the library's message holds the value
 			return fmt.Errorf("operation %d is no JSON Patch operation; "+
