@@ -89,24 +89,20 @@ func mergeKeysOf(object map[string]any) strategicpatch.LookupPatchMeta {
 	return lenient{strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}}
 }
 
+type lookup = strategicpatch.LookupPatchMeta
+
 // lenient takes a field that the Go types lack, such as one of a newer Kubernetes, to have no merge key.
-type lenient struct{ strategicpatch.LookupPatchMeta }
+type lenient struct{ lookup }
 
-func (l lenient) LookupPatchMetadataForStruct(
-	key string,
-) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	return orNoKeys(l.LookupPatchMeta.LookupPatchMetadataForStruct(key))
+func (l lenient) LookupPatchMetadataForStruct(key string) (lookup, strategicpatch.PatchMeta, error) {
+	return orNoKeys(l.lookup.LookupPatchMetadataForStruct(key))
 }
 
-func (l lenient) LookupPatchMetadataForSlice(
-	key string,
-) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	return orNoKeys(l.LookupPatchMeta.LookupPatchMetadataForSlice(key))
+func (l lenient) LookupPatchMetadataForSlice(key string) (lookup, strategicpatch.PatchMeta, error) {
+	return orNoKeys(l.lookup.LookupPatchMetadataForSlice(key))
 }
 
-func orNoKeys(
-	below strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, err error,
-) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func orNoKeys(below lookup, meta strategicpatch.PatchMeta, err error) (lookup, strategicpatch.PatchMeta, error) {
 	if err != nil {
 		below, meta = strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[struct{}]()}, strategicpatch.PatchMeta{}
 	}
