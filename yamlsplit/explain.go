@@ -49,8 +49,7 @@ func (r *reader) explain(err error) *Problem {
 		return problemf(r.FirstLine, webPageHint)
 	}
 	at, cause := 1, "the text cannot be parsed"
-	var syntax *yamltext.SyntaxError
-	if errors.As(err, &syntax) {
+	if syntax, is := errors.AsType[*yamltext.SyntaxError](err); is {
 		at, cause = syntax.Line, syntax.Cause
 	}
 

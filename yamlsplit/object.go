@@ -20,7 +20,7 @@ func (r *reader) readObjects() error {
 	for _, root := range roots {
 		firstWarning, firstDoc := len(r.warnings), len(r.docs)
 		value, err := r.value(root, 0)
-		if problem := (*Problem)(nil); errors.As(err, &problem) {
+		if problem, is := errors.AsType[*Problem](err); is {
 			problem.Object = r.guessObject()
 		}
 		if err != nil {

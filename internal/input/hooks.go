@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,10 +47,7 @@ func (b *Bundle) leaveOutHooks(drafts []*draft) []*draft {
 			applied, hasHooks = append(applied, d), hasHooks || timing.IsHook()
 			continue
 		}
-		events := strings.Join(timing.Events(), ", ")
-		if events == "" {
-			events = "no known event"
-		}
+		events := cmp.Or(strings.Join(timing.Events(), ", "), "no known event")
 		b.LeftOut = append(b.LeftOut, d.Object)
 		b.Warnings = append(b.Warnings, hooksLeftOut.Errorf("%s: %s names %s", d, timing.Annotation, events))
 	}

@@ -3,7 +3,6 @@ package transform
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -117,8 +116,6 @@ func withChild(parent any, step fieldpath.Step, value any) any {
 	case parent == nil: // no map is created just to lack the field
 		return nil
 	default:
-		fields := maps.Clone(fieldpath.Map(parent))
-		delete(fields, step.Name)
-		return fields
+		return fieldpath.Path{step}.Without(fieldpath.Map(parent))
 	}
 }

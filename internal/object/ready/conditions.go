@@ -1,6 +1,7 @@
 package ready
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -132,10 +133,7 @@ func (c condition) check(status string, object map[string]any) Status {
 	if !c.is(status) {
 		return Status{Reason: c.String()}
 	}
-	if c.generation != nil {
-		return lags(object, c.generation)
-	}
-	return lags(object, fieldpath.Get(object, "status", "observedGeneration"))
+	return lags(object, cmp.Or(c.generation, fieldpath.Get(object, "status", "observedGeneration")))
 }
 
 func (c condition) String() string {
