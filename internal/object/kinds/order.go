@@ -1,6 +1,10 @@
 package kinds
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // Stage orders an apply: all objects of a stage are written before any of the next.
 type Stage int
@@ -16,41 +20,26 @@ const (
 	StageAdmission                  // until their backends run, these would refuse the rest of the bundle
 )
 
-var stages = map[string]Stage{
-	"CustomResourceDefinition": StageDefinitions,
-	"Namespace":                StageDefinitions,
-
-	// A token Secret without its ServiceAccount is deleted.
-	"ServiceAccount": StageReferenced,
-	// A binding is checked against its role.
-	"Role":        StageReferenced,
-	"ClusterRole": StageReferenced,
-	// These apply only to what is created after them.
-	"ResourceQuota": StageReferenced,
-	"LimitRange":    StageReferenced,
-	// A Pod that names a missing class is refused, and a default class is filled in only at creation.
-	"PriorityClass": StageReferenced,
-	"RuntimeClass":  StageReferenced,
-	"IngressClass":  StageReferenced,
-	"StorageClass":  StageReferenced,
-	// A PersistentVolumeClaim that finds no volume may have another one provisioned.
-	"CSIDriver":        StageReferenced,
-	"PersistentVolume": StageReferenced,
-
-	"RoleBinding":           StageConfiguration,
-	"ClusterRoleBinding":    StageConfiguration,
-	"ConfigMap":             StageConfiguration,
-	"Secret":                StageConfiguration,
-	"PersistentVolumeClaim": StageConfiguration,
-	"NetworkPolicy":         StageConfiguration,
-
-	"APIService":                       StageAdmission,
-	"MutatingWebhookConfiguration":     StageAdmission,
-	"ValidatingWebhookConfiguration":   StageAdmission,
-	"ValidatingAdmissionPolicy":        StageAdmission,
-	"ValidatingAdmissionPolicyBinding": StageAdmission,
-	"MutatingAdmissionPolicy":          StageAdmission,
-	"MutatingAdmissionPolicyBinding":   StageAdmission,
+var stages = map[Stage][]string{
+	StageDefinitions: {"CustomResourceDefinition", "Namespace"},
+	StageReferenced: {
+		"ServiceAccount",      // a token Secret without its ServiceAccount is deleted
+		"Role", "ClusterRole", // a binding is checked against its role
+		"ResourceQuota", "LimitRange", // these apply only to what is created after them
+		// A Pod that names a missing class is refused, and a default class is filled in only at creation.
+		"PriorityClass", "RuntimeClass", "IngressClass", "StorageClass",
+		// A PersistentVolumeClaim that finds no volume may have another one provisioned.
+		"CSIDriver", "PersistentVolume",
+	},
+	StageConfiguration: {
+		"RoleBinding", "ClusterRoleBinding", "ConfigMap", "Secret", "PersistentVolumeClaim", "NetworkPolicy",
+	},
+	StageAdmission: {
+		"APIService",
+		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+	},
 }
 
 // StageOf returns the stage in which a kind is applied.
@@ -58,8 +47,10 @@ func StageOf(kind schema.GroupKind) Stage {
 	if !BuiltIn(kind.Group) {
 		return StageCustom
 	}
-	if stage, listed := stages[kind.Kind]; listed {
-		return stage
+	for stage, listed := range stages {
+		if slices.Contains(listed, kind.Kind) {
+			return stage
+		}
 	}
 	return StageWorkloads
 }
