@@ -1,11 +1,13 @@
 package kinds
 
 import (
+	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 // PodSpecs holds the field path at which each kind has a Pod's spec.
@@ -73,4 +75,46 @@ func FindPodSpec(kind schema.GroupKind, object map[string]any) (path fieldpath.P
 
 func podSpecOf(kind schema.GroupKind, workload map[string]any) map[string]any {
 	return fieldpath.Map(workload, strings.Split(PodSpecs[kind], ".")...)
+}
+
+// Rolls reports whether a kind replaces its Pods when their template changes. A ReplicaSet keeps those that it has.
+func Rolls(kind schema.GroupKind) bool {
+	return kind == Deployment || kind == StatefulSet || kind == DaemonSet
+}
+
+// CanRestart reports whether a kind rolls, or is a Job, which runs again by being created again.
+func CanRestart(kind schema.GroupKind) bool { return Rolls(kind) || kind == Job }
+
+// RunsToCompletion reports whether an object is a Job, or a Pod whose containers are not started again when they end.
+func RunsToCompletion(object map[string]any) bool {
+	kind, policy := ident.Of(object).GroupKind(), fieldpath.Text(object, "spec", "restartPolicy")
+	return kind == Job || (kind == Pod && (policy == "Never" || policy == "OnFailure"))
+}
+
+// RolloutHeld says why a workload of a kind that Rolls keeps its Pods for now, or returns "".
+func RolloutHeld(workload map[string]any) string {
+	switch {
+	case fieldpath.Get(workload, "spec", "paused") == true:
+		return "it is paused, and keeps its Pods until it is resumed"
+	case fieldpath.Text(workload, "spec", "updateStrategy", "type") == "OnDelete":
+		return "its strategy is OnDelete, so it keeps its Pods until you delete them"
+	default:
+		return ""
+	}
+}
+
+// autoscalers holds the kinds that have a spec.scaleTargetRef, each with the kind that it scales if that names none.
+var autoscalers = map[schema.GroupKind]string{
+	HorizontalPodAutoscaler:                  "",
+	{Group: "keda.sh", Kind: "ScaledObject"}: Deployment.Kind, // KEDA makes a HorizontalPodAutoscaler from it
+}
+
+// ScaleTarget returns the kind and the name of what an object scales in its namespace, or "" if it is no autoscaler.
+func ScaleTarget(kind schema.GroupKind, object map[string]any) (targetKind, name string) {
+	fallback, isAutoscaler := autoscalers[kind]
+	if !isAutoscaler {
+		return "", ""
+	}
+	target := fieldpath.Map(object, "spec", "scaleTargetRef")
+	return cmp.Or(fieldpath.Text(target, "kind"), fallback), fieldpath.Text(target, "name")
 }
