@@ -1,7 +1,12 @@
 package input
 
 import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -31,4 +36,51 @@ func (b *Bundle) ByKey() map[ident.Key]*Object {
 		objects[o.Key] = o
 	}
 	return objects
+}
+
+const (
+	writeOnlyField = "(write-only)"
+	versionPrefix  = "version "
+)
+
+// Stub shows an object by its name alone.
+func Stub(key ident.Key, version string) string { return stub(key, version, map[string]any{}) }
+
+// WriteOnlyStub shows a write-only object: its name, and the version of the body that it is from.
+func WriteOnlyStub(key ident.Key, version string, bodyVersion *string) string {
+	text := "not shown"
+	if bodyVersion != nil {
+		text = versionPrefix + *bodyVersion
+	}
+	return stub(key, version, map[string]any{writeOnlyField: text})
+}
+
+func stub(key ident.Key, version string, object map[string]any) string {
+	meta := map[string]any{"name": key.Name}
+	if key.Namespace != "" {
+		meta["namespace"] = key.Namespace
+	}
+	object["apiVersion"] = strings.TrimPrefix(key.Group+"/"+version, "/")
+	object["kind"], object["metadata"] = key.Kind, meta
+	text, _ := json.Marshal(object) // maps of strings cannot fail
+	return string(text)
+}
+
+// Recalled holds the facts of an inventory entry that can be read from a value of the objects attribute.
+type Recalled struct {
+	Version     string
+	WriteOnly   bool
+	BodyVersion *string
+}
+
+// Recall reads a value of the objects attribute, for a state whose private part is missing or lacks these facts.
+func Recall(shown string) Recalled {
+	var object map[string]any
+	_ = json.Unmarshal([]byte(shown), &object) // without a version, the cluster's preferred one serves
+	recalled := Recalled{WriteOnly: object[writeOnlyField] != nil}
+	_, recalled.Version = ident.SplitAPIVersion(fieldpath.Text(object, "apiVersion"))
+	if version, found := strings.CutPrefix(fieldpath.Text(object, writeOnlyField), versionPrefix); found {
+		recalled.BodyVersion = &version
+	}
+	return recalled
 }
