@@ -7,6 +7,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -99,4 +100,64 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 		}
 	}
 	return p, nil
+}
+
+func applyBundle(c *call, with *provider, change plannedChange) (instance, error) {
+	prior, err := readState(change.prior, change.private)
+	if err != nil {
+		return instance{}, err
+	}
+
+	var state *bundle.State
+	arguments := change.planned
+	if change.planned == nil {
+		c.bundle = change.prior.text("name")
+		arguments = change.prior // a destroy that fails leaves them in state
+		state, err = with.bundles.Delete(c.ctx, *prior, &c.warnings)
+	} else {
+		c.bundle = change.config.text("name")
+		state, err = createOrUpdateBundle(c, with, change, prior)
+	}
+	if state == nil {
+		return instance{}, err
+	}
+	applied, writeErr := writeState(arguments, *state)
+	return applied, errors.Join(err, writeErr)
+}
+
+func createOrUpdateBundle(c *call, with *provider, change plannedChange, prior *bundle.State) (*bundle.State, error) {
+	arguments := change.argumentsToApply()
+	arguments["yaml_body_wo"] = change.config["yaml_body_wo"] // a plan never holds a write-only value
+	arguments["source"] = sourcesToApply(c.ctx, change)
+	config, err := readBundle(arguments)
+	if err != nil {
+		return nil, err
+	}
+	handed, err := inventory.Decode(change.private)
+	if err != nil {
+		return nil, err
+	}
+	plan := bundle.Planned{Objects: change.planned.textMap("objects"), Inventory: &handed}
+	if prior == nil {
+		return with.bundles.Create(c.ctx, config, plan, &c.warnings)
+	}
+	return with.bundles.Update(c.ctx, config, *prior, plan, &c.warnings)
+}
+
+func refreshBundle(c *call, with *provider, stored instance) (instance, error) {
+	c.bundle = stored.values.text("name")
+	prior, err := readState(stored.values, stored.private)
+	if err != nil {
+		return instance{}, err
+	}
+	var leftOut []inventory.Entry
+	if prior.Complete { // a refresh would put these hooks back into the objects attribute
+		prior.Inventory.Entries, leftOut = state.SplitLeftOutHooks(prior.Inventory.Entries, prior.Objects)
+	}
+	refreshed, err := with.bundles.Read(c.ctx, *prior, &c.warnings)
+	if err != nil {
+		return instance{}, err
+	}
+	refreshed.Inventory.Entries = append(refreshed.Inventory.Entries, leftOut...)
+	return writeState(stored.values, refreshed)
 }
