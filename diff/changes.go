@@ -2,9 +2,9 @@ package diff
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
@@ -18,10 +18,8 @@ func changes(path fieldpath.Path, before, after any) []string {
 	var lines []string
 	switch {
 	case fieldpath.Map(before) != nil && fieldpath.Map(after) != nil:
-		names := slices.Collect(maps.Keys(fieldpath.Map(before)))
-		names = slices.AppendSeq(names, maps.Keys(fieldpath.Map(after)))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		names := sets.KeySet(fieldpath.Map(before)).Union(sets.KeySet(fieldpath.Map(after)))
+		for _, name := range sets.List(names) {
 			lines = append(lines, changes(path.Field(name), fieldpath.Get(before, name), fieldpath.Get(after, name))...)
 		}
 	case len(fieldpath.List(before)) > 0 && len(fieldpath.List(before)) == len(fieldpath.List(after)):

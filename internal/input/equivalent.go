@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -24,13 +26,10 @@ func EquivalentFiles(a, b archive.Archive) bool {
 // parseOwnFiles returns the documents of an archive, less those of the files that another has word for word.
 func parseOwnFiles(own, other archive.Archive) (parsedBody, error) {
 	files, err := own.Unpack()
-	shared := map[archive.Entry]bool{}
-	for _, entry := range other.Index {
-		shared[entry] = true
-	}
+	shared := sets.New(other.Index...)
 	var inputs []input
 	for i, file := range files {
-		if !shared[own.Index[i]] {
+		if !shared.Has(own.Index[i]) {
 			inputs = append(inputs, input{File: file})
 		}
 	}

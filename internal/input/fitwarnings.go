@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
@@ -35,14 +37,10 @@ var (
 // warnings reports the keys that have matched nothing, and the old names that are left. It quotes no object's text.
 func (f Fit) warnings(drafts []*draft) []*report.Problem {
 	var warnings []*report.Problem
-	unusedNamespaces, unusedImages := maps.Clone(f.RenameNamespaces), maps.Clone(f.Images)
+	unusedNamespaces, unusedImages := sets.KeySet(f.RenameNamespaces), sets.KeySet(f.Images)
 	for _, d := range drafts {
-		for _, key := range d.fitted.namespaces {
-			delete(unusedNamespaces, key)
-		}
-		for _, key := range d.fitted.images {
-			delete(unusedImages, key)
-		}
+		unusedNamespaces.Delete(d.fitted.namespaces...)
+		unusedImages.Delete(d.fitted.images...)
 		content := d.Content
 		for name := range f.Annotations { // the user wrote these, so an old name in one is meant
 			content = fieldpath.Path{{Name: "metadata"}, {Name: "annotations"}, {Name: name}}.Without(content)
@@ -50,11 +48,11 @@ func (f Fit) warnings(drafts []*draft) []*report.Problem {
 		warnings = append(warnings, d.remains(namespaceRemains, f.RenameNamespaces.Remaining(content))...)
 		warnings = append(warnings, d.remains(imageRemains, f.Images.Remaining(content))...)
 	}
-	for _, key := range slices.Sorted(maps.Keys(unusedNamespaces)) {
+	for _, key := range sets.List(unusedNamespaces) {
 		warning := unmatchedNamespace.Errorf("no object is in %q, and none has a reference to it to rename", key)
 		warnings = append(warnings, warning.At(report.Argument{Name: "rename_namespaces"}))
 	}
-	for _, key := range slices.Sorted(maps.Keys(unusedImages)) {
+	for _, key := range sets.List(unusedImages) {
 		warning := unmatchedImage.Errorf("%q matches no image that can be replaced in this bundle", key)
 		warnings = append(warnings, warning.At(report.Argument{Name: "images"}))
 	}
