@@ -5,6 +5,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // namespaceDefaults names what controllers put into every new Namespace, racing a bundle that declares both.
@@ -55,4 +57,14 @@ func IsWebhookConfiguration(kind schema.GroupKind) bool {
 // HoldsData reports whether deleting an object of the kind can lose data that no document brings back.
 func HoldsData(kind schema.GroupKind) bool {
 	return IsStorage(kind) || ContainsObjects(kind) || MayOwnClaims(kind)
+}
+
+// MutationRules holds the kinds that change others' objects before those are validated,
+// and the path to the rules that say which. A rule has apiGroups and resources.
+var MutationRules = map[schema.GroupKind]fieldpath.Path{
+	// An operator's defaulting webhook may fill in what its CRD requires.
+	MutatingWebhook: fieldpath.MustParse("webhooks[*].rules[*]"),
+	// The same, written in CEL.
+	{Group: admissionGroup, Kind: "MutatingAdmissionPolicy"}: fieldpath.MustParse(
+		"spec.matchConstraints.resourceRules[*]"),
 }
