@@ -3,7 +3,7 @@ package rename
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,12 +26,14 @@ func (n Namespaces) Apply(object map[string]any, fallback string) (renamed map[s
 		matched = append(matched, fallback)
 	}
 	for _, r := range references(object) {
-		text := r.replace(func(old string) string {
-			if n[old] != "" {
+		text := r.text
+		for _, match := range slices.Backward(r.matches) { // so that no replacement shifts the next
+			start, end := match[2], match[3]
+			if old := text[start:end]; n[old] != "" {
+				text = text[:start] + n[old] + text[end:]
 				matched = append(matched, old)
 			}
-			return cmp.Or(n[old], old)
-		})
+		}
 		if text != r.text {
 			object = r.path.Rewrite(object, func(fieldpath.Found) any { return text })
 		}
@@ -82,16 +84,4 @@ func references(object map[string]any) []reference {
 		}
 	}
 	return all
-}
-
-// replace returns the text with each namespace's name replaced.
-func (r reference) replace(newName func(old string) string) string {
-	var out strings.Builder
-	done := 0
-	for _, match := range r.matches {
-		start, end := match[2], match[3]
-		out.WriteString(r.text[done:start] + newName(r.text[start:end]))
-		done = end
-	}
-	return out.String() + r.text[done:]
 }
