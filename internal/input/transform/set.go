@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -106,16 +107,13 @@ func (s Set) setBelow(at fieldpath.Found, rest fieldpath.Path) (any, error) {
 
 // withChild returns a copy of a map or a list with one value replaced or, for nil, removed.
 func withChild(parent any, step fieldpath.Step, value any) any {
-	switch {
-	case step.Kind == fieldpath.Index && value == nil:
-		return slices.Delete(slices.Clone(fieldpath.List(parent)), step.Index, step.Index+1)
-	case step.Kind == fieldpath.Index:
-		return slices.Replace(slices.Clone(fieldpath.List(parent)), step.Index, step.Index+1, value)
-	case value != nil:
+	if step.Kind == fieldpath.Field && value != nil { // the field may be new, and so may the map
 		return fieldpath.With(fieldpath.Map(parent), value, step.Name)
-	case parent == nil: // no map is created just to lack the field
-		return nil
-	default:
-		return fieldpath.Path{step}.Without(fieldpath.Map(parent))
 	}
+	return fieldpath.Rebuild(parent, func(at fieldpath.Step, child any) any {
+		if at != step {
+			return child
+		}
+		return cmp.Or(value, fieldpath.Remove)
+	})
 }

@@ -67,17 +67,16 @@ func protocolOf(port map[string]any) string {
 }
 
 // eachPort calls f with every port of a Service or a container, and the field that holds its number.
-func eachPort(value any, f func(port map[string]any, key string)) {
-	for _, port := range fieldpath.List(value, "ports") {
-		for _, key := range []string{"port", "containerPort"} {
-			if fieldpath.Get(port, key) != nil {
-				f(fieldpath.Map(port), key)
+func eachPort(root any, f func(port map[string]any, key string)) {
+	fieldpath.Walk(root, func(_ fieldpath.Path, value any) {
+		for _, port := range fieldpath.List(value, "ports") {
+			for _, key := range []string{"port", "containerPort"} {
+				if fieldpath.Get(port, key) != nil {
+					f(fieldpath.Map(port), key)
+				}
 			}
 		}
-	}
-	for _, child := range (fieldpath.Step{Kind: fieldpath.Every}).Children(fieldpath.Found{Value: value}) {
-		eachPort(child.Value, f)
-	}
+	})
 }
 
 func mergeKeysOf(object map[string]any) strategicpatch.LookupPatchMeta {
