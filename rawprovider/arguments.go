@@ -46,6 +46,12 @@ func (a *arguments) nonEmpty(name string) string {
 	return a.text(name)
 }
 
+func checkChoice[T ~string](a *arguments, name string, first, second, third T) {
+	if chosen := T(a.text(name)); a.isSet(name) && !slices.Contains([]T{first, second, third}, chosen) {
+		a.failf(name, "%q is none of %q, %q and %q", chosen, first, second, third)
+	}
+}
+
 // namespace takes "" for none, as Kubernetes does.
 func (a *arguments) namespace() string {
 	name := a.text("namespace")

@@ -155,16 +155,8 @@ func readBundle(v values) (input.Config, error) {
 		Triggers:        a.triggers(),
 		RestartOnChange: a.patterns("restart_on_change"),
 	}
-	adoptModes := []input.Adopt{input.AdoptNever, input.AdoptUnowned, input.AdoptAlways}
-	if a.isSet("adopt") && !slices.Contains(adoptModes, config.Adopt) {
-		a.failf("adopt", `%q is none of "never", "unowned" and "always"`, config.Adopt)
-	}
-	manualModes := []input.ManualChanges{
-		input.WarnOfManualChanges, input.RevertManualChanges, input.IgnoreManualChanges,
-	}
-	if a.isSet("manual_changes") && !slices.Contains(manualModes, config.ManualChanges) {
-		a.failf("manual_changes", `%q is none of "warn", "revert" and "ignore"`, config.ManualChanges)
-	}
+	checkChoice(a, "adopt", input.AdoptNever, input.AdoptUnowned, input.AdoptAlways)
+	checkChoice(a, "manual_changes", input.WarnOfManualChanges, input.RevertManualChanges, input.IgnoreManualChanges)
 	if faults := validation.ValidateFieldManager(config.FieldManager, nil); len(faults) > 0 {
 		a.failf("field_manager", "it must be at most 128 printable characters")
 	}
