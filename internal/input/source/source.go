@@ -5,6 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
@@ -47,4 +52,81 @@ func Load(ctx context.Context, blocks []Block, stored []archive.Archive) ([]arch
 func tooLarge(name string) error {
 	return fmt.Errorf("%s: with it, the sources come to more than 32 MiB, which is the limit; "+
 		"divide them among several bundles", name)
+}
+
+var client = &http.Client{Timeout: 2 * time.Minute}
+
+// NameOf returns a URL as messages show it: without its credentials, query and fragment.
+func NameOf(address string) (string, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") { // err quotes the whole text
+		return "", errors.New("it is not an http:// or https:// URL; for a local file, use path. " +
+			"In a password, write characters such as / and # percent-encoded")
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String(), nil
+}
+
+func loadURL(ctx context.Context, block Block, stored []archive.Archive) (archive.Archive, error) {
+	name, err := NameOf(block.URL)
+	if err != nil {
+		return archive.Archive{}, err
+	}
+	// A new address is fetched even under a known digest, or an upgrade that forgot its sha256 would change nothing.
+	for _, a := range stored {
+		if len(a.Index) == 1 && a.Index[0].Name == name && strings.EqualFold(a.Index[0].SHA256, block.SHA256) {
+			return a, nil
+		}
+	}
+
+	text, err := fetch(ctx, block.URL)
+	if err != nil {
+		return archive.Archive{}, fmt.Errorf("%s: %w", name, err)
+	}
+	file := archive.File{Name: name, Text: text}
+	if err := verify(file.Entry(), block.SHA256); err != nil {
+		return archive.Archive{}, err
+	}
+	return archive.Pack([]archive.File{file}), nil
+}
+
+func verify(fetched archive.Entry, digest string) error {
+	switch {
+	case fetched.Size > yamltext.MaxBytes:
+		return tooLarge(fetched.Name)
+	case digest == "":
+		return fmt.Errorf("%s: a url needs its sha256. If you trust what it serves now, add\n    sha256 = %q",
+			fetched.Name, fetched.SHA256)
+	case !strings.EqualFold(digest, fetched.SHA256):
+		return fmt.Errorf("%s: what it serves does not have the sha256 of its source block. "+
+			"If you trust what it serves now, write\n    sha256 = %q", fetched.Name, fetched.SHA256)
+	default:
+		return nil
+	}
+}
+
+// fetch reads at most one byte more than the limit.
+func fetch(ctx context.Context, address string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return "", withoutURL(err)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", withoutURL(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("the server answered %d %s; check the url",
+			response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	text, err := io.ReadAll(io.LimitReader(response.Body, yamltext.MaxBytes+1))
+	return string(text), err
+}
+
+// withoutURL returns the cause alone. The client's own text has the query, also that of a signed redirect.
+func withoutURL(err error) error {
+	if failure, is := errors.AsType[*url.Error](err); is {
+		return failure.Err
+	}
+	return err
 }
