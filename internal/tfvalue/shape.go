@@ -90,11 +90,13 @@ func shapeOfFields(value map[string]any, schema *openapi.Schema, lists bool) *sh
 			}
 		}
 	}
-	s := &shape{form: record, names: slices.Sorted(maps.Keys(fields))}
-	for _, name := range s.names {
-		s.parts = append(s.parts, fields[name])
+	names := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
+	slices.Sort(names)
+	parts := make([]*shape, len(names))
+	for i, name := range names {
+		parts[i] = fields[name]
 	}
-	return s
+	return &shape{form: record, parts: parts, names: names}
 }
 
 func isDictionary(schema *openapi.Schema) bool {
