@@ -1,9 +1,7 @@
 package diff
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"reflect"
 
@@ -24,39 +22,29 @@ var crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
 // abridge writes an object as JSON, with digests unless the View is in full.
 func (v View) abridge(object map[string]any) string {
 	if v.full {
-		return toASCII(marshal(object))
+		return toASCII(object)
 	}
 	if ident.Of(object).GroupKind() == kinds.CRD {
-		object = crdSchemas.Rewrite(object, func(f fieldpath.Found) any { return digest("schema", marshal(f.Value)) })
+		object = crdSchemas.Rewrite(object, func(f fieldpath.Found) any { return digest("schema", fieldpath.JSON(f.Value)) })
 	}
-	return toASCII(marshal(shorten(object)))
+	return toASCII(shorten(object))
 }
 
 func shorten(value any) any {
 	if text := fieldpath.Text(value); len(text) > longText {
-		return digest("text", []byte(text))
+		return digest("text", text)
 	}
 	return fieldpath.Rebuild(value, func(_ fieldpath.Step, child any) any { return shorten(child) })
 }
 
-func digest(what string, content []byte) string {
-	sum := sha256.Sum256(content)
+func digest(what, content string) string {
+	sum := sha256.Sum256([]byte(content))
 	return fmt.Sprintf("(%s of %d bytes, sha256 %x)", what, len(content), sum[:12])
 }
 
-func marshal(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Sprintf("diff was given something other than JSON data: %v", err))
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-}
-
-// toASCII escapes everything else. Terraform normalises strings to NFC, so
+// toASCII writes JSON in ASCII. Terraform normalises strings to NFC, so
 // other text could come back from state changed, and the plan would never settle.
-func toASCII(encoded []byte) string { return secret.EscapeUnicode(string(encoded)) }
+func toASCII(value any) string { return secret.EscapeUnicode(fieldpath.JSON(value)) }
 
 func unmarshal(shown string) any {
 	var value any
@@ -98,7 +86,7 @@ func brief(value any) string {
 	if value == nil {
 		return "(absent)"
 	}
-	text := toASCII(marshal(value))
+	text := toASCII(value)
 	if len(text) > width {
 		return text[:width] + "..."
 	}

@@ -115,7 +115,7 @@ func TestNormalize(t *testing.T) {
 		warned := strings.Join(warnings, "\n")
 		warnedAsWanted := strings.Contains(warned, c.warning) && (warned == "") == (c.warning == "")
 		if err != nil || !reflect.DeepEqual(got, parse(t, c.want)) || !warnedAsWanted {
-			t.Errorf("%s: got %s, %q, %v", name, marshal(got), warnings, err)
+			t.Errorf("%s: got %s, %q, %v", name, fieldpath.JSON(got), warnings, err)
 		}
 	}
 }
@@ -158,7 +158,7 @@ func TestNormalizeIsIdempotentAndLeavesItsArgumentAlone(t *testing.T) {
 		twice, warnings, againErr := Normalize(once)
 		idempotent := warnings == nil && reflect.DeepEqual(once, twice)
 		if errors.Join(err, againErr) != nil || !idempotent || !reflect.DeepEqual(document, original) {
-			t.Fatalf("%v %v\nonce  %s\ntwice %s", err, againErr, marshal(once), marshal(twice))
+			t.Fatalf("%v %v\nonce  %s\ntwice %s", err, againErr, fieldpath.JSON(once), fieldpath.JSON(twice))
 		}
 	})
 }

@@ -36,7 +36,7 @@ func TestProjectMatchesPortsByTheirDefaultedKeys(t *testing.T) {
 	live := managed(t, object("edited"), "them", fields)
 	for _, dryRun := range []map[string]any{managed(t, object("tcp"), "us", fields), nil} {
 		if got := Project(declared, live, dryRun, "us"); !reflect.DeepEqual(got, want) {
-			t.Errorf("got %s", marshal(got))
+			t.Errorf("got %s", fieldpath.JSON(got))
 		}
 	}
 }
@@ -50,7 +50,7 @@ func TestProjectShowsDeclaredDifferencesAndNothingElse(t *testing.T) {
 		stored := fieldpath.With(declared, jsongen.Value(2).Draw(t, "default"), "spec", "defaulted")
 		stamped := fieldpath.With(stored, jsongen.Value(2).Draw(t, "stamp"), "spec", "defaulted")
 		if got := Project(declared, stored, stamped, "us"); !reflect.DeepEqual(got, declared) {
-			t.Fatalf("an undeclared field is drift: %s", marshal(got))
+			t.Fatalf("an undeclared field is drift: %s", fieldpath.JSON(got))
 		}
 
 		name := rapid.SampledFrom(slices.Sorted(maps.Keys(spec))).Draw(t, "name")
@@ -58,7 +58,7 @@ func TestProjectShowsDeclaredDifferencesAndNothingElse(t *testing.T) {
 		for _, dryRun := range []map[string]any{stored, nil} {
 			got := Project(declared, live, dryRun, "us")
 			if !reflect.DeepEqual(got, fieldpath.With(declared, "edited", "spec", name)) {
-				t.Fatalf("got %s", marshal(got))
+				t.Fatalf("got %s", fieldpath.JSON(got))
 			}
 		}
 	})
@@ -116,7 +116,7 @@ func TestSpareLeavesOutOnlyWhatIsSafeToLeaveOut(t *testing.T) {
 	} {
 		got := view(t, nil, []string{c.path}).Spare(parse(t, c.declared), c.live, "us")
 		if !reflect.DeepEqual(got, parse(t, c.want)) {
-			t.Errorf("%s: got %s", name, marshal(got))
+			t.Errorf("%s: got %s", name, fieldpath.JSON(got))
 		}
 	}
 }

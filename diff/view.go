@@ -205,5 +205,5 @@ func (v View) Remask(shown string, declared map[string]any) string {
 	if reflect.DeepEqual(object, stored) {
 		return shown
 	}
-	return toASCII(marshal(object))
+	return toASCII(object)
 }

@@ -105,7 +105,7 @@ func TestNoSensitiveValueIsShownOrSurvivesRedaction(t *testing.T) {
 		object = fieldpath.MustParse("spec[*]").Rewrite(object, func(f fieldpath.Found) any {
 			return []any{f.Value, "canary" + jsongen.Text.Draw(t, "suffix")}
 		})
-		message := fmt.Sprintf("%v %q %s", object["spec"], object["spec"], marshal(object))
+		message := fmt.Sprintf("%v %q %s", object["spec"], object["spec"], fieldpath.JSON(object))
 		for _, text := range []string{v.Show(object, nil, ""), v.ShowLive(object, nil, ""), v.Redact(message, object)} {
 			if strings.Contains(text, "canary") {
 				t.Fatalf("got %s", text)

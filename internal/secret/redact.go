@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 const (
@@ -102,7 +103,8 @@ func spellingsOf(values []string) map[string]bool {
 
 func escapesOf(text string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	plain, forHTML := inner(asJSON(text, false)), inner(asJSON(text, true))
+	escaped, _ := json.Marshal(text) // a string cannot fail
+	plain, forHTML := inner(fieldpath.JSON(text)), inner(string(escaped))
 	return []string{
 		inner(strconv.Quote(text)), inner(strconv.QuoteToASCII(text)), // Go
 		plain, forHTML, // JSON, as JavaScript and Go write it
@@ -111,14 +113,6 @@ func escapesOf(text string) []string {
 		strings.ReplaceAll(text, "'", "''"),                 // YAML
 		url.QueryEscape(text),
 	}
-}
-
-func asJSON(text string, escapeHTML bool) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(escapeHTML)
-	_ = encoder.Encode(text) // a string cannot fail
-	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // EscapeUnicode writes JSON in ASCII.

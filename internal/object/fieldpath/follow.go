@@ -2,9 +2,11 @@ package fieldpath
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Found is a value and the path to it alone, made of Field and Index steps.
@@ -272,4 +274,15 @@ func With(root map[string]any, value any, names ...string) map[string]any {
 	maps.Copy(fields, root)
 	fields[names[0]] = value
 	return fields
+}
+
+// JSON writes Kubernetes JSON on one line, and leaves <, > and & readable.
+func JSON(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Sprintf("this is no JSON data: %v", err))
+	}
+	return strings.TrimSuffix(text.String(), "\n")
 }

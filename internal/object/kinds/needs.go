@@ -13,25 +13,29 @@ import (
 // reference is a field that names an object of a kind, in the same namespace if that kind has any.
 type reference struct {
 	kind schema.GroupKind
-	path string
+	path fieldpath.Path
+}
+
+func refer(kind schema.GroupKind, path string) reference {
+	return reference{kind, fieldpath.MustParse(path)}
 }
 
 // podNeeds are what a Pod cannot start without, besides its ServiceAccount and what ConfigurationOf finds.
 var podNeeds = []reference{
-	{priorityClass, "priorityClassName"}, // admission refuses a Pod that names a missing class
-	{runtimeClass, "runtimeClassName"},
-	{Secret, "imagePullSecrets[*].name"}, // the kubelet cannot pull or mount without these
-	{Secret, "volumes[*].csi.nodePublishSecretRef.name"},
-	{PersistentVolumeClaim, "volumes[*].persistentVolumeClaim.claimName"}, // the scheduler waits for storage
-	{StorageClass, "volumes[*].ephemeral.volumeClaimTemplate.spec.storageClassName"},
+	refer(priorityClass, "priorityClassName"), // admission refuses a Pod that names a missing class
+	refer(runtimeClass, "runtimeClassName"),
+	refer(Secret, "imagePullSecrets[*].name"), // the kubelet cannot pull or mount without these
+	refer(Secret, "volumes[*].csi.nodePublishSecretRef.name"),
+	refer(PersistentVolumeClaim, "volumes[*].persistentVolumeClaim.claimName"), // the scheduler waits for storage
+	refer(StorageClass, "volumes[*].ephemeral.volumeClaimTemplate.spec.storageClassName"),
 }
 
 // otherNeeds are what the objects that a Pod needs depend on in turn.
 var otherNeeds = map[schema.GroupKind][]reference{
-	ServiceAccount: {{Secret, "imagePullSecrets[*].name"}}, // admission copies these to its Pods
+	ServiceAccount: {refer(Secret, "imagePullSecrets[*].name")}, // admission copies these to its Pods
 	// A claim stays unbound without its class or its volume.
-	PersistentVolumeClaim: {{StorageClass, "spec.storageClassName"}, {PersistentVolume, "spec.volumeName"}},
-	StatefulSet:           {{StorageClass, "spec.volumeClaimTemplates[*].spec.storageClassName"}},
+	PersistentVolumeClaim: {refer(StorageClass, "spec.storageClassName"), refer(PersistentVolume, "spec.volumeName")},
+	StatefulSet:           {refer(StorageClass, "spec.volumeClaimTemplates[*].spec.storageClassName")},
 }
 
 var clusterScopedNeeds = []schema.GroupKind{priorityClass, runtimeClass, StorageClass, PersistentVolume, ClusterRole}
@@ -39,7 +43,7 @@ var clusterScopedNeeds = []schema.GroupKind{priorityClass, runtimeClass, Storage
 // NeedsOf returns the objects that a document names and cannot work without. It may repeat one.
 func NeedsOf(id ident.Key, object map[string]any) []ident.Key {
 	kind := id.GroupKind()
-	keys := referenced(id.Namespace, object, "", otherNeeds[kind])
+	keys := referenced(id.Namespace, object, otherNeeds[kind])
 	if IsRoleBinding(kind) {
 		role := schema.GroupKind{Group: rbacGroup, Kind: fieldpath.Text(object, "roleRef", "kind")}
 		keys = append(keys, keyOf(role, id.Namespace, fieldpath.Text(object, "roleRef", "name")))
@@ -47,14 +51,14 @@ func NeedsOf(id ident.Key, object map[string]any) []ident.Key {
 	if !IsWorkload(kind) {
 		return keys
 	}
-	return slices.Concat(keys, referenced(id.Namespace, object, PodSpecs[kind], podNeeds),
+	return slices.Concat(keys, referenced(id.Namespace, podSpecOf(kind, object), podNeeds),
 		ConfigurationOf(id, object), []ident.Key{ServiceAccountOf(id, object)})
 }
 
-// referenced returns the objects that the references name below a path of a document.
-func referenced(namespace string, object map[string]any, below string, references []reference) (keys []ident.Key) {
+// referenced returns the objects that the references name in a document, or in a part of one.
+func referenced(namespace string, part any, references []reference) (keys []ident.Key) {
 	for _, r := range references {
-		for _, found := range fieldpath.MustParse(below + "." + r.path).Find(object) {
+		for _, found := range r.path.Find(part) {
 			keys = append(keys, keyOf(r.kind, namespace, fieldpath.Text(found.Value)))
 		}
 	}
@@ -101,25 +105,29 @@ var DataFields = []string{"data", "binaryData"}
 // credentials of volume drivers are not among them: the kubelet reads those anew whenever it needs them.
 var (
 	containerReferences = []reference{
-		{ConfigMap, "env[*].valueFrom.configMapKeyRef.name"},
-		{Secret, "env[*].valueFrom.secretKeyRef.name"},
-		{ConfigMap, "envFrom[*].configMapRef.name"},
-		{Secret, "envFrom[*].secretRef.name"},
+		refer(ConfigMap, "env[*].valueFrom.configMapKeyRef.name"),
+		refer(Secret, "env[*].valueFrom.secretKeyRef.name"),
+		refer(ConfigMap, "envFrom[*].configMapRef.name"),
+		refer(Secret, "envFrom[*].secretRef.name"),
 	}
 	volumeReferences = []reference{
-		{ConfigMap, "configMap.name"},
-		{Secret, "secret.secretName"},
-		{ConfigMap, "projected.sources[*].configMap.name"},
-		{Secret, "projected.sources[*].secret.name"},
+		refer(ConfigMap, "configMap.name"),
+		refer(Secret, "secret.secretName"),
+		refer(ConfigMap, "projected.sources[*].configMap.name"),
+		refer(Secret, "projected.sources[*].secret.name"),
 	}
 )
 
 // ConfigurationOf returns the ConfigMaps and Secrets that a workload's Pods read. It may repeat one.
 func ConfigurationOf(id ident.Key, workload map[string]any) []ident.Key {
 	var keys []ident.Key
-	for _, containers := range Containers(id.GroupKind()) {
-		keys = append(keys, referenced(id.Namespace, workload, containers, containerReferences)...)
+	for _, path := range Containers(id.GroupKind()) {
+		for _, container := range fieldpath.MustParse(path).Find(workload) {
+			keys = append(keys, referenced(id.Namespace, container.Value, containerReferences)...)
+		}
 	}
-	volumes := PodSpecs[id.GroupKind()] + ".volumes[*]"
-	return append(keys, referenced(id.Namespace, workload, volumes, volumeReferences)...)
+	for _, volume := range fieldpath.List(podSpecOf(id.GroupKind(), workload), "volumes") {
+		keys = append(keys, referenced(id.Namespace, volume, volumeReferences)...)
+	}
+	return keys
 }

@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,14 +91,11 @@ func brief(value any) string {
 	if value == nil {
 		return "(absent)"
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it is JSON data
-	if out.Len() > width {
-		return out.String()[:width] + "..."
+	text := fieldpath.JSON(value)
+	if len(text) > width {
+		return text[:width] + "..."
 	}
-	return strings.TrimSpace(out.String())
+	return text
 }
 
 func changedLines(before, after string) string {

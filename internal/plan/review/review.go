@@ -6,12 +6,13 @@ package review
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // These bound a report. What is cut is counted.
@@ -166,11 +167,7 @@ func compact(value any) string {
 	if value == nil {
 		return "(none)"
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(withoutLongText(value)) // it is JSON data
-	return strings.TrimSuffix(text.String(), "\n")
+	return fieldpath.JSON(withoutLongText(value))
 }
 
 // firstDifference returns how many characters two texts start with alike.
