@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -19,10 +20,11 @@ func Decide(run *Run, objects []Object) *Plan {
 	if run.history.rounds == 0 {
 		p.Emptied, p.Installs = IsEmptied(run, objects), isInstall(run, objects)
 	}
-	p.Changes = make([]Change, 0, len(objects))
+	p.Changes, p.positions = make([]Change, 0, len(objects)), make(map[ident.Key]int, len(objects))
 	declaredUIDs := map[types.UID]bool{}
 	for _, o := range objects {
 		if o.Desired != nil {
+			p.positions[o.ID] = len(p.Changes)
 			p.Changes = append(p.Changes, decideDeclared(p, o))
 			declaredUIDs[o.Live.UID()] = o.Live.Exists()
 		}

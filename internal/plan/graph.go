@@ -21,7 +21,6 @@ type graph struct {
 	nodes []*node
 	// declared and removed are the first nodes. They are for Plan.Declared, and for Plan.Removed and Plan.Instances.
 	declared, removed []*node
-	index             index // of declared
 	// cycle is a path of edges that leads back to its start, or nil.
 	cycle []*node
 }
@@ -88,7 +87,7 @@ func (a place) compare(b place) int {
 }
 
 func newGraph(p *Plan) *graph {
-	g := &graph{Plan: p, index: indexDeclared(p)}
+	g := &graph{Plan: p}
 	for _, changes := range [][]Change{p.Changes, p.Instances} {
 		for i := range changes {
 			g.nodes = append(g.nodes, &node{change: &changes[i]})
@@ -102,7 +101,7 @@ func newGraph(p *Plan) *graph {
 func (g *graph) find(keys []ident.Key) []*node {
 	var found []*node
 	for _, key := range keys {
-		if i, isDeclared := g.index.find(key); isDeclared {
+		if i, isDeclared := g.Plan.find(key); isDeclared {
 			found = append(found, g.declared[i])
 		}
 	}

@@ -126,16 +126,3 @@ func freePortsFirst(g *graph) {
 		}
 	}
 }
-
-// ExternalDependencies returns, for each document, the objects that it names in depends-on and that the bundle lacks.
-func (p *Plan) ExternalDependencies() map[ident.Key][]ident.Key {
-	external, declared := map[ident.Key][]ident.Key{}, indexDeclared(p)
-	for _, c := range p.Declared {
-		for _, key := range c.Desired.DependsOn {
-			if _, found := declared.find(key); !found {
-				external[c.ID] = append(external[c.ID], key)
-			}
-		}
-	}
-	return external
-}

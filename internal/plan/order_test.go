@@ -43,8 +43,9 @@ func TestApplyOrder(t *testing.T) {
 	expect(t, "the order", names(p), "widgets.example.com prod, account, conf, db, after-db, app, late, hook")
 	expect(t, "what is awaited early", printed(p.Schedule),
 		"...Apply StatefulSet/db\nAwaitReady StatefulSet/db\nApply Secret/after-db...")
-	expect(t, "the external dependencies", fmt.Sprint(p.ExternalDependencies()),
-		"map["+statefulSet+":[Secret/elsewhere/external]]")
+	if p.Declares(key("Secret/elsewhere/external")) || !p.Declares(key("StatefulSet.apps/db")) {
+		t.Error("a dependency outside the bundle is not told from one inside it")
+	}
 }
 
 func TestDependencyCycleIsNamed(t *testing.T) {

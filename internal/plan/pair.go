@@ -35,10 +35,13 @@ func recordedObject(namespace string, entry inventory.Entry) Object {
 // KeepWriteOnly declares the recorded write-only objects where they are, for a run that was not handed their body.
 func KeepWriteOnly(namespace string, objects []Object) []Object {
 	objects = slices.Clone(objects)
-	declared := indexOf(namespace, objects)
+	hasDocument := map[ident.Key]bool{}
+	for _, o := range objects {
+		hasDocument[o.ID] = hasDocument[o.ID] || o.Desired != nil
+	}
 	for i, o := range objects {
 		entry := o.entry()
-		if _, hasDocument := declared.find(entry.Key); o.Desired == nil && entry.WriteOnly && !hasDocument {
+		if o.Desired == nil && entry.WriteOnly && !hasDocument[entry.Key.In(namespace)] {
 			objects[i].Desired = &input.Object{
 				Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn,
 			}
@@ -128,35 +131,17 @@ func link(objects []Object) {
 	}
 }
 
-// index finds objects by the references that documents write, which may leave the bundle's namespace out.
-type index struct {
-	namespace string
-	positions map[ident.Key]int
-}
-
-// indexOf indexes the declared objects.
-func indexOf(namespace string, objects []Object) index {
-	x := index{namespace, map[ident.Key]int{}}
-	for i, o := range objects {
-		if o.Desired != nil {
-			x.positions[o.ID] = i
-		}
-	}
-	return x
-}
-
-func (x index) find(key ident.Key) (position int, found bool) {
-	if position, found := x.positions[key]; found {
+// find returns the position in Declared of an object that a document names, perhaps without the bundle's namespace.
+func (p *Plan) find(key ident.Key) (position int, found bool) {
+	if position, found := p.positions[key]; found {
 		return position, true
 	}
-	position, found = x.positions[key.In(x.namespace)]
+	position, found = p.positions[key.In(p.Run.Config.Namespace)]
 	return position, found
 }
 
-func indexDeclared(p *Plan) index {
-	x := index{p.Run.Config.Namespace, make(map[ident.Key]int, len(p.Declared))}
-	for i, c := range p.Declared {
-		x.positions[c.ID] = i
-	}
-	return x
+// Declares reports whether the bundle has an object that a document names.
+func (p *Plan) Declares(key ident.Key) bool {
+	_, found := p.find(key)
+	return found
 }

@@ -80,6 +80,8 @@ type Plan struct {
 	// Installs is true if the hooks of an install are due, and false if those of an upgrade are.
 	Installs bool
 
+	// positions has the position in Declared of each declared object.
+	positions map[ident.Key]int
 	// holders has the positions in Changes of the objects that hold each node port or address.
 	holders map[allocation][]int
 	// wasAccepted is true if nothing was refused that would leave the prior state as it is.

@@ -58,17 +58,16 @@ func (c Change) restartID() string {
 
 // decideRestarts decides again on the objects that restart, once it is known what happens to all the others.
 func decideRestarts(p *Plan) {
-	declared := indexDeclared(p)
 	ordered := sync.OnceValue(func() *graph { return order(p) })
 	for i, c := range p.Declared {
 		if !kinds.CanRestart(c.Kind()) && !c.RunsAsHook() {
 			continue
 		}
-		read := readBy(p, c, declared)
+		read := readBy(p, c)
 		if restart := restartOf(p, c, read); restart.ID != "" {
 			restart.Late = slices.ContainsFunc(read, func(source Change) bool {
 				nodes := ordered().declared
-				return source.Action.Applies() && nodes[declared.positions[source.ID]].compare(nodes[i].place) >= 0
+				return source.Action.Applies() && nodes[p.positions[source.ID]].compare(nodes[i].place) >= 0
 			})
 			c = decideWrite(p, c.Object, restart, false)
 		}
@@ -80,7 +79,7 @@ func decideRestarts(p *Plan) {
 }
 
 // readBy returns the bundle's ConfigMaps and Secrets that a workload reads, as far as they are of interest.
-func readBy(p *Plan, c Change, declared index) []Change {
+func readBy(p *Plan, c Change) []Change {
 	isOfInterest := c.Desired.WriteOnly || p.Run.Config.RestartOnChange.Matches(c.PatternKey)
 	if !isOfInterest || !kinds.Rolls(c.Kind()) {
 		return nil
@@ -91,7 +90,7 @@ func readBy(p *Plan, c Change, declared index) []Change {
 	}
 	positions := map[int]bool{}
 	for _, key := range keys {
-		if i, found := declared.find(key); found {
+		if i, found := p.find(key); found {
 			positions[i] = true
 		}
 	}

@@ -31,16 +31,17 @@ func checkArguments(p *plan.Plan, w *report.Warnings) error {
 	for _, c := range p.Removed {
 		leaving = append(leaving, c.PatternKey)
 	}
-	external := p.ExternalDependencies()
 	for _, c := range p.Declared {
 		declared = append(declared, c.PatternKey)
 		if c.Desired.Withheld() {
 			w.Addf(withheld, "%s", c)
 		}
-		for _, key := range external[c.ID] {
-			if c.Desired.HidesDependencies() {
+		for _, key := range c.Desired.DependsOn {
+			switch {
+			case p.Declares(key):
+			case c.Desired.HidesDependencies():
 				w.Addf(externalDependency, "%s depends on an object whose name is not shown", c)
-			} else {
+			default:
 				w.Addf(externalDependency, "%s depends on %s", c, key)
 			}
 		}
