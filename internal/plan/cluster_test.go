@@ -85,7 +85,7 @@ func (c *fakeCluster) apply(troubles ...trouble) string {
 func (c *fakeCluster) observe() {
 	observed := map[api.Target]api.Observation{}
 	for _, o := range c.objects {
-		if o.MustBeObserved() {
+		if o.IsFreshlyObserved() {
 			observed[o.Target()] = c.live[o.ID]
 		}
 	}
@@ -114,7 +114,7 @@ func (c *fakeCluster) execute(schedule Schedule) (log []string) {
 				live = op.Change.Live
 			}
 			o := c.do(Outcome{Op: op, Before: live, After: live})
-			seen[op.Change], isDone = o.After, isDone && o.Done
+			seen[op.Change], isDone = o.After, isDone && o.Done && !o.NeedsAnotherRound()
 			c.outcomes, results = append(c.outcomes, o), append(results, nameOf(op)+whyNotDone(o))
 		}
 		log = append(log, strings.Join(results, ", "))
@@ -169,6 +169,7 @@ func (c *fakeCluster) send(o *Outcome) {
 		o.After = refOf(id).Observed(nil)
 	}
 	if op.Verb != OpAwaitGone && c.live[id].Meta != o.After.Meta && !op.HoldsFor(o.After, c.live[id]) {
+		o.After = c.live[id]
 		o.Err, o.MayHaveArrived = api.ErrStale, op.Verb == OpApply // an earlier try of the request may be the cause
 		return
 	}

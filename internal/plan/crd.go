@@ -29,9 +29,6 @@ func askAboutSchemas(p *Plan) []Question {
 }
 
 func judgeSchemas(p *Plan, evidence Evidence) {
-	// What this finds in an apply has appeared since the plan, through no edit.
-	// So that apply saves its state, and the next plan does not stop a destroy.
-	p.wasAccepted = len(p.Problems(StopsCreate, StopsPlan)) == 0
 	documents := evidence.Documents
 	if p.Run.Offline {
 		documents = checkAgainstNewCRDs(p)

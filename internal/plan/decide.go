@@ -46,6 +46,7 @@ func Decide(run *Run, objects []Object) *Plan {
 	p.holders = findHolders(p)
 	if run.history.rounds == 0 {
 		decideRestarts(p)
+		refuseMovedClaims(p)
 	}
 	return p
 }
@@ -58,7 +59,8 @@ func decideDeclared(p *Plan, o Object) Change {
 		return decideWrite(p, o, Restart{}, false)
 	}
 	c := Change{Object: o, Ownership: ownershipOf(p.Run, o), Restart: earlier.restart, Skipped: earlier.entry.Skipped}
-	if !earlier.isSettled {
+	isLostBeforeRestart := c.Restart.Late && !earlier.wasRestarted && c.Ownership != Owned
+	if !earlier.isSettled || isLostBeforeRestart {
 		c = decideWrite(p, o, earlier.restart, earlier.mustApply)
 	}
 	c.Reads = earlier.reads
@@ -74,7 +76,6 @@ var refusalRules = []func(*Run, Change) Change{
 	refuseWithoutDocument,
 	refuseTakenRemovals,
 	refusePatchedFields,
-	refuseMovedClaim,
 }
 
 func decideWrite(p *Plan, o Object, restart Restart, mustApply bool) Change {
@@ -118,18 +119,29 @@ func refuseWithoutDocument(_ *Run, c Change) Change {
 	}
 }
 
-// refuseMovedClaim keeps rename_namespaces from pointing a recorded PersistentVolume at another claim.
-func refuseMovedClaim(run *Run, c Change) Change {
-	if c.Kind() != kinds.PersistentVolume || !c.Intent().Applies() || run.Config.ForceDestroy || run.Body == nil {
-		return c
+// refuseMovedClaims keeps rename_namespaces from pointing a recorded PersistentVolume at another claim.
+// It is not among the refusalRules, since it builds the body once more for all the volumes.
+func refuseMovedClaims(p *Plan) {
+	run, prior := p.Run, cmp.Or(p.Run.FailedCreate, &p.Run.Prior)
+	isRecorded := map[ident.Key]bool{}
+	for _, entry := range prior.Inventory.Entries {
+		isRecorded[entry.Key.Unplaced()] = true
 	}
-	prior := cmp.Or(run.FailedCreate, &run.Prior)
-	isThisVolume := func(e inventory.Entry) bool { return e.Key.Unplaced() == c.ID.Unplaced() }
-	moved := run.Body.WithMovedClaims(prior.Config.Fit.RenameNamespaces, []*input.Object{c.Desired})
-	if len(moved) == 0 || !slices.ContainsFunc(prior.Inventory.Entries, isThisVolume) {
-		return c
+	var volumes []*input.Object
+	for _, c := range p.Declared {
+		if c.Kind() == kinds.PersistentVolume && c.Intent().Applies() && isRecorded[c.ID.Unplaced()] {
+			volumes = append(volumes, c.Desired)
+		}
 	}
-	return c.refuseAs(StopsPlan, volumeReleased.Errorf("%s", c))
+	if len(volumes) == 0 || run.Config.ForceDestroy || run.Body == nil {
+		return
+	}
+	moved := run.Body.WithMovedClaims(prior.Config.Fit.RenameNamespaces, volumes)
+	for i, c := range p.Declared {
+		if slices.Contains(moved, c.Desired) {
+			p.Declared[i] = c.refuseAs(StopsPlan, volumeReleased.Errorf("%s", c))
+		}
+	}
 }
 
 func actionForDeclared(p *Plan, c Change, mustApply bool) Action {

@@ -76,8 +76,8 @@ const (
 	awaiting
 )
 
-// firstStage comes before the stage of any kind, in an apply and in a prune.
-const firstStage = -kinds.StageAdmission - 3
+// firstStage comes before the stage of any kind, also when a prune negates those.
+const firstStage kinds.Stage = -100
 
 func (a place) compare(b place) int {
 	return cmp.Or(

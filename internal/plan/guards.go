@@ -15,7 +15,7 @@ import (
 func askAboutDeletions(p *Plan) []Question {
 	return ask(DeletionCost, p.Changes, func(c Change) bool {
 		// An object that was not observed in this round is looked at again, and asked about, before it is deleted.
-		isDue := c.Desired != nil || c.MustBeObserved()
+		isDue := c.Desired != nil || c.IsFreshlyObserved()
 		return isDue && ChecksFor(p.Run, c) != Checks{}
 	})
 }
@@ -54,7 +54,7 @@ func guardDeletes(p *Plan, costs map[ident.Key]Cost) {
 
 func eachDelete(p *Plan, guard func(Change) Change) {
 	for i, c := range p.Removed {
-		if c.Action == Delete && !c.Live.Terminating() && c.MustBeObserved() {
+		if c.Action == Delete && !c.Live.Terminating() && c.IsFreshlyObserved() {
 			p.Removed[i] = guard(c)
 		}
 	}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
@@ -17,10 +19,10 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
 	state.Inventory.Installing = p.Installs && !finished
 	all := replay(p, outcomes)
-	for n := range all {
-		// Of two entries with one key, as after a change of namespace, the declared one must come last, and be shown.
-		i := (n + len(p.Declared)) % len(all)
-		c, r := p.Changes[i], all[i]
+	// Of two entries with one key, as after a change of namespace, the declared one must come last, and be shown.
+	all = slices.Concat(all[len(p.Declared):], all[:len(p.Declared)])
+	for i, c := range slices.Concat(p.Removed, p.Declared) {
+		r := all[i]
 		// An object that was found by its label alone will be found so again. An entry would vouch for it.
 		if !r.isRecorded || c.Unrecorded {
 			continue

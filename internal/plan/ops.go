@@ -62,10 +62,6 @@ func labelOp(run *Run, verb Verb, c *Change, labels map[string]any) *Op {
 }
 
 func writeOps(run *Run, c *Change) (op *Op, then []Op) {
-	lookAgain := []Op{{Verb: OpLookAgain, Change: c}}
-	if kinds.ContainsObjects(c.Kind()) && (c.Action == Recreate || c.Live.Terminating()) {
-		then = lookAgain // the objects in it go with it, and must be created again too
-	}
 	anew := *c
 	anew.Action, anew.Ownership, anew.Live = Create, NoObject, c.Live.Ref.Observed(nil)
 	switch {
@@ -76,11 +72,11 @@ func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 	case c.Action == Relabel:
 		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, nil
 	case c.Live.Terminating():
-		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, anew)}, then
+		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, anew)}, nil
 	case c.Action == Recreate && c.Ownership != Owned: // nothing is deleted while it has the id of an earlier try
-		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, lookAgain
+		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, []Op{{Verb: OpLookAgain, Change: c}}
 	case c.Action == Recreate, isPodToRunAgain(*c):
-		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, then
+		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, nil
 	default:
 		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, *c)}, nil
 	}
@@ -138,7 +134,8 @@ func addRestartAndWait(g *graph, n *node, isDependency bool) {
 	isOurs := n.op != nil || c.Ownership == Owned
 	if c.Restart.Late && isOurs && !done.wasRestarted && !hasRestarted(c.Live, c.Restart.ID) {
 		now := *c
-		now.Action, now.Restart.Late, isAwaited = Relabel, false, false
+		now.Action, now.Restart.Late = Relabel, false
+		isAwaited = false // it rolls once more
 		g.add(section{writing, n.step, restarting}, Op{Verb: OpRestart, Change: c, Write: WriteOf(g.Run, now)})
 	}
 	if mayWait && !isAwaited && isWorthAwaiting(g.Run, *c, wait) {
@@ -150,13 +147,11 @@ func waitFor(run *Run, c Change) Wait {
 	if c.Skipped {
 		return Wait{}
 	}
-	goals := input.GoalsOf(c.PatternKey, run.Config.WaitFor)
 	isAsked := run.Config.Wait && !run.Config.SkipWait.Matches(c.PatternKey)
-	isReplacedByGoal := slices.ContainsFunc(goals, ready.Goal.Contradicts)
-	return Wait{
-		MustBeReady: isAsked && !isReplacedByGoal && !c.Desired.Withheld() && ready.TakesTime(c.Desired.Content),
-		Goals:       goals, SelfDeleting: c.Desired.SelfDeleting(), Selector: run.Owner().Selector(),
-	}
+	takesTime := !c.Desired.Withheld() && ready.TakesTime(c.Desired.Content)
+	wait := NewWait(isAsked && takesTime, input.GoalsOf(c.PatternKey, run.Config.WaitFor))
+	wait.SelfDeleting, wait.Selector = c.Desired.SelfDeleting(), run.Owner().Selector()
+	return wait
 }
 
 // isWorthAwaiting lets a healthy bundle wait only for what it writes, so

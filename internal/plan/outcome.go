@@ -47,27 +47,37 @@ type Blocker struct {
 	IsDeletion bool
 }
 
-// NeedsAnotherRound reports whether an op that is not done may be, once its object has been observed and judged again.
+// NeedsAnotherRound reports whether the loop must observe the object, and make a new plan, before it goes on.
 func (o Outcome) NeedsAnotherRound() bool {
-	if o.Done || o.Op.Verb == OpLookAgain {
-		return !o.Done
+	switch {
+	case o.Op.Verb == OpLookAgain:
+		return true
+	case o.Done: // the objects in a Namespace or a CRD have gone with it, and must be created again too
+		return o.Op.Change.Desired != nil && kinds.ContainsObjects(o.Op.Change.Kind()) && o.hasLostObject()
+	case o.GaveUp != nil, o.Op.Verb == OpUnlabel:
+		return false
+	default:
+		return o.hasLostRace() || o.isRefusalToJudge() || o.downWebhook() != "" || o.isFailedFirstWrite()
 	}
-	mayGetPast := o.isOutdated() || o.isRefusalToJudge() || o.downWebhook() != "" || o.isFailedFirstWrite()
-	return mayGetPast && o.GaveUp == nil
+}
+
+// hasLostObject reports whether the object that the op found has gone, or may have.
+func (o Outcome) hasLostObject() bool {
+	return o.Deletion != NotDeleted || (o.Before.Exists() && o.After.UID() != o.Before.UID())
 }
 
 // IsFailure reports whether an op has failed for good.
 func (o Outcome) IsFailure() bool { return !o.Done && !o.NeedsAnotherRound() }
 
-// isOutdated reports whether the op lost a race, or its kind has changed its URLs.
-func (o Outcome) isOutdated() bool { return api.IsStale(o.Err) || api.IsUnserved(o.Err) }
+// hasLostRace reports whether the op lost a race, or its kind has changed its URLs.
+func (o Outcome) hasLostRace() bool { return api.IsStale(o.Err) || api.IsUnserved(o.Err) }
 
 func (o Outcome) isRefusalToJudge() bool {
 	return o.Op.Verb == OpApply && len(o.Conflicts)+len(o.Immutable) > 0
 }
 
 func (o Outcome) isFailedFirstWrite() bool {
-	return o.Op.mayFail && o.Err != nil && !o.isOutdated() && !o.isRefusalToJudge() && o.downWebhook() == ""
+	return o.Op.mayFail && o.Err != nil && !o.hasLostRace() && !o.isRefusalToJudge() && o.downWebhook() == ""
 }
 
 // downWebhook names the bundle's own webhook that the op has given up on, or returns "".
@@ -88,6 +98,7 @@ func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error
 		case o.Done:
 			warnings = append(warnings, describeDone(p.Run, c, o)...)
 		case o.NeedsAnotherRound():
+		case o.Op.Verb == OpUnlabel && len(TemporaryLabels(o.After)) == 0:
 		case o.Op.Verb == OpUnlabel:
 			// All else is applied, and a webhook that the bundle has just installed may refuse this.
 			// The next refresh sees the labels, and has an apply take them off.
@@ -134,7 +145,7 @@ func describeFailure(c Change, o Outcome) error {
 	case c.Desired == nil:
 		topic = deleteFailed
 	}
-	if o.GaveUp != nil && o.isOutdated() {
+	if o.GaveUp != nil && (o.hasLostRace() || o.isRefusalToJudge()) {
 		return topic.Errorf("%s: %w; the last try said: %s", c, o.GaveUp, c.Explain(o.Err))
 	}
 	return c.Failure(topic, o.Err)

@@ -22,7 +22,7 @@ type Footprint struct {
 	Resumed map[string][]Change
 }
 
-// Deleted returns what executing the set deletes for good, with the objects of others that go with it.
+// Deleted returns what executing the plan deletes for good, with the objects of others that go with it.
 func (p *Plan) Deleted() []ident.Key {
 	var keys []ident.Key
 	for _, c := range p.Changes {

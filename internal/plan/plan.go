@@ -47,6 +47,8 @@ type Run struct {
 	RetryRestarts map[ident.Key]Restart
 
 	history history
+	// documents parses the stored body once for a refresh, if something must be compared with it.
+	documents func() (map[ident.Key]Object, error)
 }
 
 // Purpose is what Terraform does to the bundle.
@@ -92,18 +94,21 @@ type Plan struct {
 	refreshed []refreshed
 }
 
-// check is one way to correct the changes by evidence. It asks first, since it cannot know what an earlier one leaves.
+// check is one way to correct the changes by evidence. Its questions depend on what the earlier checks have left.
 type check struct {
 	ask   func(*Plan) []Question
 	judge func(*Plan, Evidence)
+	// savesState is true if an apply that it refuses saves its state all the same. What it finds in an apply has
+	// appeared since the plan, through no edit, so the next plan must not fail for it and stop a destroy.
+	savesState bool
 }
 
 // checks run in this order. A new refusal that needs evidence is a row here, or joins a row that has its evidence.
 // One that needs none goes into refusalRules.
 var checks = []check{
-	{askAboutWrites, judgeWrites},       // does the server take each document, and must its object be recreated?
-	{askAboutDeletions, judgeDeletions}, // what goes with each object that is deleted?
-	{askAboutSchemas, judgeSchemas},     // what would a CRD's new schema erase?
+	{ask: askAboutWrites, judge: judgeWrites},                     // does the server take each document?
+	{ask: askAboutDeletions, judge: judgeDeletions},               // what goes with each deletion?
+	{ask: askAboutSchemas, judge: judgeSchemas, savesState: true}, // what would a CRD's new schema erase?
 }
 
 // Make decides what happens to the objects, and schedules that.
@@ -121,6 +126,9 @@ func Make(run *Run, objects []Object, evidence Evidence) *Plan {
 			return p
 		}
 		check.judge(p, evidence)
+		if !check.savesState {
+			p.wasAccepted = len(p.Problems(StopsCreate, StopsPlan)) == 0
+		}
 	}
 	makeSchedule(p)
 	return p

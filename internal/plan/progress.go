@@ -47,29 +47,31 @@ type progress struct {
 	// isUnderWay is true if its last op needs another round, and need not wait for a webhook.
 	isUnderWay bool
 
-	wasWritten, wasRestarted, wasAwaited, wasHeldUp, hasFailed bool
-	deletion                                                   Deletion
+	wasWritten, wasRestarted, wasAwaited, wasHeldUp bool
+	// jobHasFailed is true for a hook or a self-deleting Job, which must not count as done once it has gone.
+	jobHasFailed bool
+	deletion     Deletion
 	// refusal is the server's answer to a write that the next round must judge, or nil.
 	refusal *WriteResult
 
-	// These are from the earlier decision, and could not be found again.
+	// A later round takes these from the earlier decision, since the writes so far have changed the signs of them.
 	mustApply, wasCompared bool
 	restart                Restart
 	reads                  []ident.Key
 	formerOwner            string
 }
 
-// MustBeObserved reports whether a round starts by observing the object. In the first, all objects are.
-func (o Object) MustBeObserved() bool { return o.progress == nil || o.progress.isOutdated }
+// IsFreshlyObserved reports whether a round starts by observing the object. The first does so with all objects.
+func (o Object) IsFreshlyObserved() bool { return o.progress == nil || o.progress.isOutdated }
 
 func (o Object) isSettled() bool { return o.progress != nil && o.progress.isSettled }
 
 func (o Object) wasWritten() bool { return o.progress != nil && o.progress.wasWritten }
 
-// earlierRefusal returns how the server has refused to update this very object, or nil.
+// earlierRefusal returns how the server has refused to update the object as it still is, or nil.
 func (c Change) earlierRefusal() *WriteResult {
 	isUpdate := c.Action.Applies() && !c.Live.Terminating()
-	if c.progress == nil || !isUpdate || c.progress.live.UID() != c.Live.UID() {
+	if c.progress == nil || !isUpdate || !(Op{Verb: OpApply}).HoldsFor(c.progress.live, c.Live) {
 		return nil
 	}
 	return c.progress.refusal
@@ -92,10 +94,11 @@ func (c Change) formerOwner() string {
 func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 	run := *p.Run
 	h := &run.history
-	h.rounds, h.emptied, h.installs, h.hasBegun = h.rounds+1, p.Emptied, p.Installs, p.HasBegun(outcomes)
+	h.rounds++
+	h.emptied, h.installs, h.hasBegun = p.Emptied, p.Installs, p.HasBegun(outcomes)
 	pruneWasStopped := false
 	for _, o := range outcomes {
-		h.hasFailed = h.hasFailed || (o.IsFailure() && o.Op.Verb != OpUnlabel)
+		h.hasFailed = h.hasFailed || o.IsFailure()
 		h.firstWriteFailed = h.firstWriteFailed || o.isFailedFirstWrite()
 		if webhook := o.downWebhook(); webhook != "" && !h.isDown(webhook) {
 			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
@@ -138,7 +141,7 @@ func replay(p *Plan, outcomes []Outcome) []progress {
 		if i, isOurs := positions[o.Op.Change]; isOurs {
 			all[i].note(p.Run, o)
 		}
-		if o.Deletion != NotDeleted || (o.Before.Exists() && o.After.UID() != o.Before.UID()) {
+		if o.hasLostObject() {
 			lost[o.Op.Change.ID] = max(lost[o.Op.Change.ID], o.Deletion)
 		}
 	}
@@ -200,7 +203,7 @@ func (r *progress) note(run *Run, o Outcome) {
 		r.entry.Namespace = r.live.Ref.Namespace
 	}
 	r.isOutdated, r.refusal = o.NeedsAnotherRound(), nil
-	r.isUnderWay = r.isOutdated && o.downWebhook() == ""
+	r.isUnderWay = r.isOutdated && !o.Done && o.downWebhook() == ""
 	r.deletion = max(r.deletion, o.Deletion)
 	r.wasHeldUp = r.wasHeldUp || o.downWebhook() != ""
 	switch {
@@ -209,7 +212,7 @@ func (r *progress) note(run *Run, o Outcome) {
 	case o.isRefusalToJudge():
 		r.refusal = &o.WriteResult
 	case o.Blocker != nil && o.Blocker.Failed && (c.Desired.SelfDeleting() || c.RunsAsHook()):
-		r.entry.Pending, r.hasFailed = true, true // or it would count as done once it has gone
+		r.entry.Pending, r.jobHasFailed = true, true
 	}
 	if o.MayHaveArrived { // if it has, the object carries the id, and the entry finds it
 		r.isRecorded = true
@@ -272,7 +275,7 @@ func (r *progress) noteRestart(run *Run, c Change) {
 	if c.Restart.ID != "" && (hasRestarted(r.live, c.Restart.ID) || isNewPod) {
 		r.entry.Restart, r.wasWritten = "", true
 	}
-	if r.hasFailed && c.RunsAsHook() { // the run that failed may carry this apply's id
+	if r.jobHasFailed && c.RunsAsHook() { // the run that failed may carry this apply's id
 		r.entry.Restart = run.RestartID + "-retry"
 	}
 	if c.Desired.WriteOnly {

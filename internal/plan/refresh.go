@@ -42,14 +42,14 @@ type Removable struct {
 type refresh struct {
 	*Plan
 	evidence Evidence
-	// documents parses the stored body, if something must be compared with it.
-	documents func() (map[ident.Key]Object, error)
 }
 
 func makeRefresh(run *Run, objects []Object, evidence Evidence) *Plan {
 	p := &Plan{Run: run, Emptied: IsEmptied(run, objects), Changes: make([]Change, len(objects))}
-	f := refresh{p, evidence, sync.OnceValues(func() (map[ident.Key]Object, error) { return documentsOf(run.Prior) })}
-	p.refreshed = parallel.Map(runtime.GOMAXPROCS(0), objects, f.object)
+	if run.documents == nil {
+		run.documents = sync.OnceValues(func() (map[ident.Key]Object, error) { return documentsOf(run.Prior) })
+	}
+	p.refreshed = parallel.Map(runtime.GOMAXPROCS(0), objects, refresh{p, evidence}.object)
 	for i, r := range p.refreshed {
 		p.Changes[i], p.Needs = Change{Object: objects[i]}, append(p.Needs, r.needs...)
 		for _, warning := range r.warnings {
@@ -104,7 +104,7 @@ func (f refresh) object(o Object) refreshed {
 	if standing != mayDiffer && !wasEditedByHand && !mayRevert {
 		return r
 	}
-	stored, err := f.documents()
+	stored, err := run.documents()
 	if err != nil {
 		return r.warn(Unchecked.Errorf("The stored body cannot be read, so drift was not looked for: %v", err))
 	}

@@ -76,6 +76,18 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			Apply ConfigMap/app (immutable)
 			--
 			Apply ConfigMap/app`},
+		{"an immutable field of an object that is then edited", bundle{object(configMap, mayRecreate)},
+			troubles{once("Apply", isImmutable), once("Apply", meanwhile(configMap, helmKeeps))}, `
+			Apply ConfigMap/app (immutable)
+			--
+			Apply ConfigMap/app`},
+		{"a Namespace that has gone just before its write",
+			bundle{object(namespace, installed, edited), object(configMap, installed)},
+			troubles{once("Apply", isRemoved(namespace))}, `
+			Apply Namespace/prod (stale)
+			--
+			Apply Namespace/prod
+			Apply ConfigMap/app`},
 		{"an object that is taken just before it is recreated", bundle{object(configMap, mayRecreate)},
 			troubles{once("Apply", isImmutable), once("Recreate", meanwhile(configMap, others))}, `
 			Apply ConfigMap/app (immutable)
@@ -88,7 +100,6 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			Apply CustomResourceDefinition/widgets.example.com (immutable)
 			--
 			Recreate CustomResourceDefinition/widgets.example.com
-			LookAgain CustomResourceDefinition/widgets.example.com
 			--
 			Apply Widget/app`},
 		{"a recreated Namespace", bundle{
@@ -98,7 +109,6 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			Apply Namespace/prod (immutable)
 			--
 			Recreate Namespace/prod
-			LookAgain Namespace/prod
 			--
 			Apply ConfigMap/app
 			Apply Deployment/app
@@ -168,9 +178,7 @@ func TestRoundsOfACreate(t *testing.T) {
 			once("Apply ConfigMap", isDenied), always("Unlabel ConfigMap", isDenied), once("Unlabel Secret", losesRace),
 		}, `
 			...
-			Unlabel ConfigMap/app (denied), Unlabel Secret/old (stale)
-			--
-			...Unlabel Secret/old`},
+			Unlabel ConfigMap/app (denied), Unlabel Secret/old (stale)`},
 		{"a resumed object", bundle{object(configMap, declared, unfinished, creating)}, nil, `
 			Label ConfigMap/app
 			Apply ConfigMap/app [unfinished: earlier ours]
@@ -366,6 +374,23 @@ func TestLateRestartThatLeavesNoMarkIsNotRepeated(t *testing.T) {
 	}
 }
 
+func TestWorkloadThatIsLostBeforeItsLateRestart(t *testing.T) {
+	update := bundle{
+		object(deployment, installed, mountsApp, restartsOnChange),
+		object(configMap, installed, newData, dependsOn(deployment)),
+	}
+	runRounds(t, []roundsCase{
+		{"it is deleted", update, troubles{once("Restart", isRemoved(deployment))}, `
+			...Restart Deployment/app (stale)
+			--
+			Apply Deployment/app...`},
+		{"it is taken", update, troubles{once("Restart", meanwhile(deployment, others))}, `
+			...Restart Deployment/app (stale)
+			--
+			error: Deployment.apps/prod/app: belongs to bundle "billing" (id theirs)`},
+	})
+}
+
 func TestWhenThereIsAStateToSave(t *testing.T) {
 	takeover := bundle{object(configMap, declared, sameName, creating, adopt(input.AdoptAlways))}
 	destroy := bundle{object(configMap, removed, destroying)}
@@ -447,7 +472,7 @@ func whyUnsafe(cluster *fakeCluster, o *Outcome) string {
 	switch {
 	case c.Ownership != Owned || marks.Of(o.Before.Meta).ID != "ours":
 		return "it is not the bundle's"
-	case isPrune && (!c.MustBeObserved() || hasWritten):
+	case isPrune && (!c.IsFreshlyObserved() || hasWritten):
 		return "its guards have not seen the cluster as it is"
 	case isPrune && hasKeepPolicy(o.Before):
 		return "it is to be kept"

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 )
 
@@ -51,7 +52,7 @@ const (
 	OpDelete                   // ask for the object's deletion
 	OpAwaitReady               // wait until it is ready
 	OpAwaitGone                // wait until it has gone
-	OpAwaitPresent             // wait until it exists, or another object of the same step does
+	OpAwaitPresent             // wait until it exists
 	OpLookAgain                // stop here, observe the object again, and make a new plan
 )
 
@@ -73,6 +74,11 @@ type Wait struct {
 	Selector string
 }
 
+// NewWait leaves the kind's own readiness out if a goal contradicts it.
+func NewWait(mustBeReady bool, goals []ready.Goal) Wait {
+	return Wait{MustBeReady: mustBeReady && !slices.ContainsFunc(goals, ready.Goal.Contradicts), Goals: goals}
+}
+
 // IsNeeded reports whether there is anything to wait for.
 func (w Wait) IsNeeded() bool { return w.MustBeReady || len(w.Goals) > 0 }
 
@@ -90,7 +96,7 @@ func makeSchedule(p *Plan) {
 	for _, l := range g.layers() {
 		isGuarded := l.isLeaving() && (previous == nil || !previous.isLeaving())
 		switch {
-		case isGuarded && (len(p.Schedule) > 0 || !l[0].change.MustBeObserved()):
+		case isGuarded && (len(p.Schedule) > 0 || !l[0].change.IsFreshlyObserved()):
 			// The guards of a deletion must have seen the cluster as it is now, and not as it was before a wait.
 			p.addStep(lookAgain(g.nodes, (*node).isLeaving))
 		case isGuarded:
@@ -135,7 +141,10 @@ func (op Op) HoldsFor(judged, now api.Observation) bool {
 	}
 	was, is := judged.Meta, now.Meta
 	hasSameMarks := maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations)
-	if slices.Contains([]Verb{OpLabel, OpUnlabel, OpRelease, OpDelete}, op.Verb) {
+	switch op.Verb {
+	case OpUnlabel:
+		return marks.Of(was) == marks.Of(is)
+	case OpLabel, OpRelease, OpDelete:
 		return hasSameMarks
 	}
 	return hasSameMarks && was.Generation == is.Generation && judged.Terminating() == now.Terminating() &&

@@ -73,7 +73,7 @@ type WriteResult struct {
 	Live *api.Meta
 	// Err is nil if the document was, or would be, applied.
 	Err error
-	// MayHaveArrived is true if Err does not prove that nothing was applied.
+	// MayHaveArrived is true if something was, or may have been, applied even if there is an Err.
 	MayHaveArrived bool
 	// Conflicts are the declared fields that other managers own. With Force, only a dry run finds them.
 	Conflicts []api.Conflict

@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
@@ -73,40 +69,31 @@ func (c Cluster) awaitGone(ctx context.Context, batch []plan.Outcome) []plan.Out
 	return batch
 }
 
-// awaitPresent returns when any of the objects exists, so that one which never comes holds up no other.
-func (c Cluster) awaitPresent(ctx context.Context, batch []plan.Outcome) []plan.Outcome {
-	waiting, stop := context.WithCancel(ctx)
-	defer stop()
-	outcomes := parallel.Map(len(batch), batch, func(o plan.Outcome) plan.Outcome {
-		defer stop()
-		c.Progress(fmt.Sprintf("waiting for %s to exist", o.Op.Change.Desired.Key))
-		target := o.Op.Change.Target()
-		resource, err := c.awaitKind(waiting, target.GVK())
-		if err == nil {
-			ref := resource.In(target.Key.Namespace).Named(target.Key.Name)
-			exists := func(_ string, object map[string]any) bool { return object != nil }
-			err = c.Follow(waiting, ref.Scope, []string{ref.Name}, "", exists)
-			if err != nil && ctx.Err() != nil {
-				o.Blocker = blocked(ctx, fmt.Sprintf("%v, waiting for %s", context.Cause(ctx), ref.Identity()))
-			}
-		}
-		o.Err, o.Done = err, err == nil
-		return o
-	})
-	wasStopped := func(o plan.Outcome) bool { return errors.Is(o.Err, context.Canceled) && ctx.Err() == nil }
-	return slices.DeleteFunc(outcomes, wasStopped)
+func (c Cluster) awaitPresent(ctx context.Context, o *plan.Outcome) {
+	c.Progress(fmt.Sprintf("waiting for %s to exist", o.Op.Change.Desired.Key))
+	ref, err := c.awaitKind(ctx, o.Op.Change.Target())
+	if err != nil {
+		o.Err = err
+		return
+	}
+	exists := func(_ string, object map[string]any) bool { return object != nil }
+	o.Err = c.Follow(ctx, ref.Scope, []string{ref.Name}, "", exists)
+	if o.Err != nil && ctx.Err() != nil {
+		o.Blocker = blocked(ctx, fmt.Sprintf("%v, waiting for %s", context.Cause(ctx), ref.Identity()))
+	}
 }
 
-// awaitKind waits until the cluster serves a kind in the declared version.
-func (c Cluster) awaitKind(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
+// awaitKind waits until the cluster serves an object's kind in the declared version.
+func (c Cluster) awaitKind(ctx context.Context, target api.Target) (api.Ref, error) {
+	gvk := target.GVK()
 	resource, err := c.AwaitResource(ctx, gvk)
 	switch {
 	case !errors.Is(err, kube.ErrNotServed):
-		return resource, err
+		return resource.In(target.Key.Namespace).Named(target.Key.Name), err
 	case ctx.Err() == nil: // it is of a built-in group, which no CRD can add to
-		return resource, c.WhyNotServed(ctx, gvk)
+		return api.Ref{}, c.WhyNotServed(ctx, gvk)
 	default:
-		return resource, fmt.Errorf("%w waiting for the cluster to serve %s in %s; "+
+		return api.Ref{}, fmt.Errorf("%w waiting for the cluster to serve %s in %s; "+
 			"check that its CRD is installed and established", context.Cause(ctx), gvk.Kind, gvk.GroupVersion())
 	}
 }

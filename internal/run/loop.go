@@ -67,7 +67,7 @@ func needAnotherRound(outcomes []plan.Outcome) bool {
 	return slices.ContainsFunc(outcomes, plan.Outcome.NeedsAnotherRound)
 }
 
-func isProgress(o plan.Outcome) bool { return o.Done || o.Op.Verb == plan.OpLookAgain }
+func isProgress(o plan.Outcome) bool { return o.Done && o.Op.Verb != plan.OpAwaitPresent }
 
 // Within bounds one of Terraform's operations.
 func Within(ctx context.Context, operation string, timeout time.Duration) (context.Context, context.CancelFunc) {
@@ -104,7 +104,7 @@ func (j *bundleJob) next(ctx context.Context) (plan.Schedule, error) {
 	if j.Plan != nil {
 		j.cluster = j.cluster.WithoutSharedLists()
 		run, objects := j.Plan.After(j.Outcomes)
-		objects, err := ObserveSome(ctx, j.cluster, objects, plan.Object.MustBeObserved)
+		objects, err := ObserveSome(ctx, j.cluster, objects, plan.Object.IsFreshlyObserved)
 		if err != nil {
 			return nil, err
 		}

@@ -70,20 +70,25 @@ func findAutoscalers(ctx context.Context, cluster *kube.Client, objects []plan.O
 			scaled = append(scaled, &objects[i])
 		}
 	}
-	for _, group := range parallel.GroupBy(scaled, func(o *plan.Object) string { return o.ID.Namespace }) {
+	if len(scaled) == 0 {
+		return nil
+	}
+	byNamespace := parallel.GroupBy(scaled, func(o *plan.Object) string { return o.ID.Namespace })
+	errs, declared := make([]error, len(byNamespace)), slices.Clone(objects) // the workers write to objects
+	parallel.For(cluster.Parallelism(), byNamespace, func(i int, group []*plan.Object) {
 		listed, err := cluster.List(ctx, kube.HorizontalPodAutoscalers.In(group[0].ID.Namespace), kube.Filter{})
 		for _, o := range group {
-			o.Autoscaler = plan.AutoscalerOf(*o, objects, listed)
+			o.Autoscaler = plan.AutoscalerOf(*o, declared, listed)
 			switch {
 			case err == nil, o.Autoscaler != "":
 			case apierrors.IsForbidden(err):
 				o.Autoscaler = plan.UnknownAutoscaler
 			default:
-				return o.Failure(plan.Unreadable, fmt.Errorf("listing the autoscalers of its namespace: %w", err))
+				errs[i] = o.Failure(plan.Unreadable, fmt.Errorf("listing the autoscalers of its namespace: %w", err))
 			}
 		}
-	}
-	return nil
+	})
+	return errors.Join(errs...)
 }
 
 // fetchPortHolders reads the objects that are leaving, if they may hold a node port or an address that another takes.

@@ -18,36 +18,41 @@ import (
 func ApplyPatch(
 	ctx context.Context, cluster Cluster, targets []patch.Target, wasAwaited bool, warnings *report.Warnings,
 ) ([]patch.Target, error) {
-	j := &patchJob{cluster: cluster.Client, targets: targets, wasAwaited: wasAwaited, warnings: warnings}
-	err := loop(ctx, cluster, j)
-	return j.targets, err
+	errs := make([]error, len(targets))
+	parallel.For(len(targets), targets, func(i int, _ patch.Target) {
+		errs[i] = loop(ctx, cluster, &patchJob{cluster: cluster.Client, target: &targets[i], warnings: warnings})
+	})
+	if err := errors.Join(errs...); err != nil {
+		return targets, err
+	}
+	return targets, patch.Failures(targets, Execute(ctx, cluster, patch.Waits(targets, wasAwaited)))
 }
 
 type patchJob struct {
-	cluster    *kube.Client
-	targets    []patch.Target
-	wasAwaited bool
-	warnings   *report.Warnings
-	plan       *patch.Plan
+	cluster  *kube.Client
+	target   *patch.Target
+	warnings *report.Warnings
+	plan     *patch.Plan
 }
 
-func (j *patchJob) next(ctx context.Context) (plan.Schedule, error) {
-	j.plan = patch.Make(ObservePatch(ctx, j.cluster, j.targets), j.wasAwaited)
+func (j *patchJob) next(ctx context.Context) (_ plan.Schedule, err error) {
+	j.plan, err = patch.Make(ObservePatch(ctx, j.cluster, *j.target)[0])
+	if err != nil {
+		return nil, err
+	}
 	return j.plan.Schedule, nil
 }
 
 func (j *patchJob) record(outcomes []plan.Outcome) (err error) {
-	j.targets, err = j.plan.After(outcomes, j.warnings)
+	*j.target, err = j.plan.After(outcomes, j.warnings)
 	return err
 }
 
-// ObservePatch fetches the objects that are not patched yet, and has the server try their documents.
-func ObservePatch(ctx context.Context, cluster *kube.Client, targets []patch.Target) []patch.Target {
+// ObservePatch fetches a patch's objects, and has the server try their documents.
+func ObservePatch(ctx context.Context, cluster *kube.Client, targets ...patch.Target) []patch.Target {
 	return parallel.Map(cluster.Parallelism(), targets, func(t patch.Target) patch.Target {
-		if !t.IsDone() {
-			t.Sight = patch.Sight{}
-			t.Err = observeTarget(ctx, cluster, &t)
-		}
+		t.Sight = patch.Sight{}
+		t.Err = observeTarget(ctx, cluster, &t)
 		return t
 	})
 }

@@ -58,7 +58,7 @@ func (in *inspection) costsOf(ctx context.Context, p *plan.Plan, deletions []pla
 	in.owners, in.claims = newOwnerGraph(in.brief), map[string]listing{}
 	in.catalog = sync.OnceValues(func() (kube.Catalog, error) { return in.cluster.EveryKind(ctx) })
 	for _, c := range p.Changes {
-		if c.MustBeObserved() { // what an earlier round has seen may have gone since
+		if c.IsFreshlyObserved() { // what an earlier round has seen may have gone since
 			in.owners.know(c.Live)
 		}
 	}

@@ -17,9 +17,9 @@ import (
 )
 
 // printed writes a schedule with "; " between its steps. A patch is followed by the requests that it makes.
-func printed(p *Plan) string {
+func printed(schedule plan.Schedule) string {
 	var steps []string
-	for _, step := range p.Schedule {
+	for _, step := range schedule {
 		var ops []string
 		for _, op := range step {
 			text := op.Verb.String()
@@ -70,33 +70,31 @@ func someTargets(t *testing.T) map[string]Target {
 	}
 }
 
-func planOf(t *testing.T, states string) *Plan {
-	var targets []Target
-	for _, state := range strings.Fields(states) {
-		targets = append(targets, someTargets(t)[state])
-	}
-	return Make(targets, true)
+func planOf(t *testing.T, state string) *Plan {
+	p, err := Make(someTargets(t)[state])
+	must(t, err)
+	return p
 }
 
 func TestSchedules(t *testing.T) {
-	for _, c := range []struct{ targets, schedule, refusal string }{
+	for _, c := range []struct{ target, schedule, refusal string }{
 		{"new", "Patch apply", ""},
 		{"patched", "Patch", ""},
 		{"untried", "Patch apply", ""},
-		{"awaited", "Patch apply; AwaitReady", ""},
 		{"removal", "Patch edit apply", ""},
 		{"blocked", "Patch edit; LookAgain", ""},
 		{"leaving", "Patch edit", ""},
 		{"gone", "", ""},
-		{"awaited missing", "Patch apply; AwaitPresent; LookAgain; AwaitReady", ""},
-		{"blocked missing", "Patch edit; LookAgain, LookAgain", ""},
-		{"unreadable awaited missing", "Patch apply; AwaitPresent; LookAgain", "EOF"},
+		{"missing", "AwaitPresent; LookAgain", ""},
+		{"unreadable", "", "EOF"},
 		{"contested", "", "data.k belongs to helm"},
 		{"invalid", "", "is invalid"},
 	} {
-		p := planOf(t, c.targets)
-		expectEqual(t, c.targets, printed(p), c.schedule)
-		_, err := p.After(nil, &report.Warnings{})
+		p, err := Make(someTargets(t)[c.target])
+		if err == nil {
+			expectEqual(t, c.target, printed(p.Schedule), c.schedule)
+		}
+		expectEqual(t, c.target+" is refused", err != nil, c.refusal != "")
 		expectText(t, failureOf(err), c.refusal)
 	}
 }
@@ -116,17 +114,20 @@ func TestReadinessIsAwaitedOnlyWhenItIsInDoubt(t *testing.T) {
 	config.Wait = true
 	before := owned{"helm": theirs}
 	patched := targetOf(t, config, recordOver(t, config, before), owned{us: ours})
+	changed := patched
+	changed.progress.wrote = true
 	for _, c := range []struct {
 		when       string
 		target     Target
 		wasAwaited bool
 		want       string
 	}{
-		{"it changes", targetOf(t, config, Object{}, before), true, "Patch apply; AwaitReady"},
-		{"it is as it was", patched, true, "Patch"},
-		{"the last apply has not waited", patched, false, "Patch; AwaitReady"},
+		{"it has changed", changed, true, "AwaitReady"},
+		{"it has a goal", someTargets(t)["awaited"], true, "AwaitReady"},
+		{"it is as it was", patched, true, ""},
+		{"the last apply has not waited", patched, false, "AwaitReady"},
 	} {
-		expectEqual(t, "when "+c.when, printed(Make([]Target{c.target}, c.wasAwaited)), c.want)
+		expectEqual(t, "when "+c.when, printed(Waits([]Target{c.target}, c.wasAwaited)), c.want)
 	}
 }
 
@@ -155,10 +156,10 @@ func TestAfterAnOutcome(t *testing.T) {
 	} {
 		p, what := planOf(t, c.target), "a "+c.target+" object that "+c.what
 		c.outcome.Op = p.Schedule[0][0]
-		targets, err := p.After([]plan.Outcome{c.outcome}, &report.Warnings{})
-		expectEqual(t, what+" is done", targets[0].IsDone(), c.isDone)
-		expectEqual(t, what+" was written", targets[0].WasWritten(), c.outcome.MayHaveArrived)
-		expectEqual(t, what+" is recorded", len(NextRecord(targets).Objects) == 1, c.isRecorded)
+		target, err := p.After([]plan.Outcome{c.outcome}, &report.Warnings{})
+		expectEqual(t, what+" is done", target.IsDone(), c.isDone)
+		expectEqual(t, what+" was written", target.WasWritten(), c.outcome.MayHaveArrived)
+		expectEqual(t, what+" is recorded", len(NextRecord([]Target{target}).Objects) == 1, c.isRecorded)
 		expectText(t, failureOf(err), c.failure)
 	}
 }
@@ -167,8 +168,8 @@ func TestWaitThatEndsBadly(t *testing.T) {
 	for summary, blocker := range map[string]plan.Blocker{
 		patchedNotReady.Summary: {Reason: "busy"}, plan.WaitInterrupted.Summary: {Reason: "busy", Interrupted: true},
 	} {
-		p := planOf(t, "awaited")
-		_, err := p.After([]plan.Outcome{{Op: p.Schedule[1][0], Blocker: &blocker}}, &report.Warnings{})
+		targets := []Target{someTargets(t)["awaited"]}
+		err := Failures(targets, []plan.Outcome{{Op: Waits(targets, true)[0][0], Blocker: &blocker}})
 		expectText(t, failureOf(err), summary)
 		expectText(t, failureOf(err), ": busy")
 	}
@@ -177,14 +178,15 @@ func TestWaitThatEndsBadly(t *testing.T) {
 func TestFieldThatComesBackIsRemovedOnlyOnce(t *testing.T) {
 	p := planOf(t, "blocked")
 	edited := plan.Outcome{Op: p.Schedule[0][0], Done: true, Edited: true}
-	targets, err := p.After([]plan.Outcome{edited}, &report.Warnings{})
+	target, err := p.After([]plan.Outcome{edited}, &report.Warnings{})
 	must(t, err)
-	p = Make(targets, true)
-	expectEqual(t, "the second round", printed(p), "Patch apply")
+	p, err = Make(target)
+	must(t, err)
+	expectEqual(t, "the second round", printed(p.Schedule), "Patch apply")
 
-	targets, err = p.After([]plan.Outcome{{Op: p.Schedule[0][0], Done: true}}, &report.Warnings{})
+	target, err = p.After([]plan.Outcome{{Op: p.Schedule[0][0], Done: true}}, &report.Warnings{})
 	must(t, err)
-	expectEqual(t, "the third round", printed(Make(targets, true)), "")
+	expectEqual(t, "it is done", target.IsDone(), true)
 }
 
 func TestRefreshed(t *testing.T) {

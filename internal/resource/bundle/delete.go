@@ -70,7 +70,7 @@ func (res *Resources) observeDestroy(
 	for _, o := range copied {
 		w.Addf(copies, "%s", o.Name())
 	}
-	unrecorded, err = run.ObserveSome(ctx, cluster, unrecorded, isRemoved) // the search may be that of the plan
+	unrecorded, err = run.ObserveSome(ctx, cluster, unrecorded, isRemoved) // a search of the plan is older
 	return slices.Concat(recorded, unrecorded), err
 }
 

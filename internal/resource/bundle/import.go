@@ -54,7 +54,7 @@ var (
 	outsideManifest = report.Topic{
 		Summary: "Parts of the Helm release are not imported",
 		Advice: "They are no part of its manifest. If the body has them, as one from helm_template may, " +
-			`p adopt = "unowned" for the first apply. Otherwise they stay, and no bundle manages them.`,
+			`set adopt = "unowned" for the first apply. Otherwise they stay, and no bundle manages them.`,
 	}
 	deletedHooks = report.Topic{
 		Summary: "Upgrade hooks of the Helm release may run",

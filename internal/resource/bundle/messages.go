@@ -134,7 +134,7 @@ var (
 	manualChanges = report.Topic{
 		Summary: "Fields were added by hand",
 		Advice: "They are in effect, and an apply leaves them as they are. Add them to the body, " +
-			`name them in ignore_fields, or p manual_changes = "revert" to have them removed.`,
+			`name them in ignore_fields, or set manual_changes = "revert" to have them removed.`,
 	}
 	willRevert = report.Topic{
 		Summary: "Fields that were added by hand will be removed",

@@ -30,8 +30,8 @@ func (res *Resources) Apply(
 	targets := config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive)
 	cluster := res.clusterFor(ctx, config.Name, len(b.Objects))
 	targets, err = run.ApplyPatch(ctx, cluster, targets, prior.Complete && prior.Config.Wait, w)
-	isWaiting := !slices.ContainsFunc(targets, func(t patch.Target) bool { return !t.IsDone() })
-	if !isWaiting && !slices.ContainsFunc(targets, patch.Target.WasWritten) {
+	isUnfinished := func(t patch.Target) bool { return !t.IsDone() }
+	if slices.ContainsFunc(targets, isUnfinished) && !slices.ContainsFunc(targets, patch.Target.WasWritten) {
 		return nil, err
 	}
 	state := &State{Config: config, Complete: err == nil, Objects: objects, Record: patch.NextRecord(targets)}

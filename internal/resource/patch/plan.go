@@ -115,7 +115,7 @@ func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Wa
 
 // previewPatch warns of all that an apply would change, and returns what it would refuse.
 func (res *Resources) previewPatch(ctx context.Context, targets []patch.Target, w *report.Warnings) []*report.Problem {
-	observed := run.ObservePatch(ctx, res.Cluster, targets)
+	observed := run.ObservePatch(ctx, res.Cluster, targets...)
 	return slices.Concat(parallel.Map(res.Cluster.Parallelism(), observed, func(t patch.Target) []*report.Problem {
 		switch {
 		case api.IsConnection(t.Err):

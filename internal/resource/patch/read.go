@@ -29,7 +29,7 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 	targets := slices.DeleteFunc(prior.Config.Targets(b.Objects, prior.Record, nil), func(t patch.Target) bool {
 		return t.Document == nil // the apply that is to restore it has failed, so the state is incomplete already
 	})
-	targets = run.ObservePatch(ctx, res.Cluster, targets)
+	targets = run.ObservePatch(ctx, res.Cluster, targets...)
 	for _, t := range targets {
 		if t.Err != nil {
 			return prior, t.Failure(plan.Unreadable, t.Err)
