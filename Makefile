@@ -11,6 +11,8 @@ CHECKSUMS = dist/terraform-provider-kubeyaml_$(VERSION)_SHA256SUMS
 TOOL = go run ./internal/dev/tool
 # The tests wait more than they compute, so more run at a time than there are cores.
 GO_TEST = go test -count=1 -parallel 8
+# The packages whose tests run against a real control plane.
+CLUSTER_PACKAGES = ./internal/e2e ./internal/run
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm kustomize jq \
   terraform-provider-kubernetes terraform-provider-kubectl terraform-provider-helm
 # The pure packages that read a body and decide on it. Linking takes most of their time, so the others are left to test.
@@ -58,16 +60,16 @@ test-race: ## Run all tests with the race detector, in the provider's binary too
 	$(SAY_WHAT_WAS_SKIPPED)
 
 test-faults: ## Fail every request in turn, and run more seeds of the random tests
-	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h ./internal/e2e \
+	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h $(CLUSTER_PACKAGES) \
 	  -run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed'
 
 test-thorough: ## Run all tests with their costliest variants, such as large operators on several API servers
 	THOROUGH=1 $(GO_TEST) -timeout 90m ./...
 	$(SAY_WHAT_WAS_SKIPPED)
 
-test-versions: ## Run the end-to-end tests on older CLI and Kubernetes versions; make test has the newest
-	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m ./internal/e2e
-	CLI=tofu KUBERNETES_VERSION=1.29.4 $(GO_TEST) -timeout 45m ./internal/e2e
+test-versions: ## Run the tests that need a cluster on older CLI and Kubernetes versions; make test has the newest
+	TERRAFORM_VERSION=1.5.7 KUBERNETES_VERSION=1.25.3 $(GO_TEST) -timeout 45m $(CLUSTER_PACKAGES)
+	CLI=tofu KUBERNETES_VERSION=1.29.4 $(GO_TEST) -timeout 45m $(CLUSTER_PACKAGES)
 
 test-dist: dist ## Build the release, sign it with a throw-away key, verify it and install from its zip (needs gpg)
 	go test -count=1 -tags dist -run TestRelease ./internal/e2e

@@ -3,80 +3,80 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // Each file in testdata/cases starts with its right result. The files have fixed names, in one namespace.
-var acceptedCases = map[string]func(s *scene, applied output){
-	"aggregated-role.yaml": func(s *scene, _ output) {
-		eventually(s.t, "the rules are aggregated", func() bool {
-			return at(s.get("clusterrole/cases-aggregate"), "rules[0]") != nil
+var acceptedCases = map[string]func(s *scene, applied Output){
+	"aggregated-role.yaml": func(s *scene, _ Output) {
+		Eventually(s.T, "the rules are aggregated", func() bool {
+			return At(s.Get("clusterrole/cases-aggregate"), "rules[0]") != nil
 		})
-		s.settled()
-		version := at(s.get("clusterrole/cases-aggregate"), "rules")
-		s.bundle(readFile(s.t, s.Dir, "body.yaml"), `name = "SCENE-renamed"`)
-		s.apply().lacks("Warning")
-		s.expect("clusterrole/cases-aggregate", "rules", version)
+		s.Settled()
+		version := At(s.Get("clusterrole/cases-aggregate"), "rules")
+		s.Bundle(ReadFile(s.T, s.Dir, "body.yaml"), `name = "SCENE-renamed"`)
+		s.Apply().Lacks("Warning")
+		s.Expect("clusterrole/cases-aggregate", "rules", version)
 	},
-	"lenient-syntax.yaml": func(s *scene, _ output) {
-		s.expect("cm/lenient", "data", map[string]string{
+	"lenient-syntax.yaml": func(s *scene, _ Output) {
+		s.Expect("cm/lenient", "data", map[string]string{
 			"mode": "merged", "dash": "-", "escaped": "isn't", "noted": "text", "script": "echo done\n"})
 	},
-	"export.yaml": func(s *scene, applied output) {
-		applied.lacks("slow", "48211", "managedFields")
-		s.expect("cm/default/exported", "data.mode", "fast")
-		s.expect("cm/default/exported", "metadata.annotations", map[string]string{"kubeyaml/bundle": "SCENE"})
+	"export.yaml": func(s *scene, applied Output) {
+		applied.Lacks("slow", "48211", "managedFields")
+		s.Expect("cm/default/exported", "data.mode", "fast")
+		s.Expect("cm/default/exported", "metadata.annotations", map[string]string{"kubeyaml/bundle": "SCENE"})
 	},
-	"job-empty-pull-secret.yaml": func(s *scene, applied output) {
-		s.expect("job/default/empty-pull-secret", "spec.template.spec.imagePullSecrets", []any{map[string]any{}})
-		s.equal("the number of warnings", applied.count("imagePullSecrets[0].name"), 1)
+	"job-empty-pull-secret.yaml": func(s *scene, applied Output) {
+		s.Expect("job/default/empty-pull-secret", "spec.template.spec.imagePullSecrets", []any{map[string]any{}})
+		s.Equal("the number of warnings", applied.Count("imagePullSecrets[0].name"), 1)
 	},
-	"list-misspelled-version.yaml": func(s *scene, applied output) {
-		applied.says(`"apiVersin" is not a field of a List`).lacks("b3BlcmF0b3I=")
-		s.expect("secret/default/listed-secret", "data.username", "b3BlcmF0b3I=")
+	"list-misspelled-version.yaml": func(s *scene, applied Output) {
+		applied.Says(`"apiVersin" is not a field of a List`).Lacks("b3BlcmF0b3I=")
+		s.Expect("secret/default/listed-secret", "data.username", "b3BlcmF0b3I=")
 	},
-	"repeated-env.yaml": func(s *scene, applied output) {
-		applied.says(`env repeats "MODE"`, `Deployment/repeated-env (yaml_body line 9): the key "tier" is repeated`)
-		s.expect("deploy/repeated-env", "spec.template.spec.containers[0].env",
+	"repeated-env.yaml": func(s *scene, applied Output) {
+		applied.Says(`env repeats "MODE"`, `Deployment/repeated-env (yaml_body line 9): the key "tier" is repeated`)
+		s.Expect("deploy/repeated-env", "spec.template.spec.containers[0].env",
 			[]map[string]string{{"name": "MODE", "value": "last"}})
-		s.expect("deploy/repeated-env", "metadata.labels.tier", "last")
+		s.Expect("deploy/repeated-env", "metadata.labels.tier", "last")
 	},
-	"reverse-order.yaml": func(s *scene, _ output) {
-		s.expect("/apis/cases.example.com/v1/namespaces/reverse-order/widgets/first", "spec",
+	"reverse-order.yaml": func(s *scene, _ Output) {
+		s.Expect("/apis/cases.example.com/v1/namespaces/reverse-order/widgets/first", "spec",
 			map[string]int64{"size": 9007199254740993})
-		s.exist("clusterrole/cases:widget-reader")
+		s.Exist("clusterrole/cases:widget-reader")
 	},
-	"rewritten-values.yaml": func(s *scene, _ output) {
-		s.expect("deploy/rewritten", "spec.template.spec.volumes[0].configMap.defaultMode", 0o644)
-		s.patch("deploy/rewritten", `{"spec": {"revisionHistoryLimit": 3}}`) // so that its fields are compared
-		s.settled().lacks("Warning")
-		s.actAs(false, `[{apiGroups: [apps], resources: [deployments], verbs: [get]}]`)
-		s.settled().says("without a dry run")
-		s.connect(s.cluster.Host, s.cluster.Token)
+	"rewritten-values.yaml": func(s *scene, _ Output) {
+		s.Expect("deploy/rewritten", "spec.template.spec.volumes[0].configMap.defaultMode", 0o644)
+		s.Patch("deploy/rewritten", `{"spec": {"revisionHistoryLimit": 3}}`) // so that its fields are compared
+		s.Settled().Lacks("Warning")
+		s.ActAs(false, `[{apiGroups: [apps], resources: [deployments], verbs: [get]}]`)
+		s.Settled().Says("without a dry run")
+		s.Connect(s.Cluster.Host, s.Cluster.Token)
 	},
-	"secret-forms.yaml": func(s *scene, applied output) {
-		s.expect("secret/forms", "data", map[string]string{
-			"password": encoded("canary-plain-value"), "both": encoded("from-string-data"),
-			"wrapped": encoded("canary-wrapped-value")})
-		s.patch("secret/forms", `{"metadata": {"labels": {"a": "b"}}}`)
-		for _, out := range []output{applied, s.run("show")} {
-			out.says("wrapped").lacks("canary", "Y2FuYXJ5", "from-", "ZnJvbS")
+	"secret-forms.yaml": func(s *scene, applied Output) {
+		s.Expect("secret/forms", "data", map[string]string{
+			"password": Encoded("canary-plain-value"), "both": Encoded("from-string-data"),
+			"wrapped": Encoded("canary-wrapped-value")})
+		s.Patch("secret/forms", `{"metadata": {"labels": {"a": "b"}}}`)
+		for _, out := range []Output{applied, s.Run("show")} {
+			out.Says("wrapped").Lacks("canary", "Y2FuYXJ5", "from-", "ZnJvbS")
 		}
 	},
-	"separators.yaml": func(s *scene, _ output) {
-		s.equal("the number of objects", len(fieldpath.Map(s.attribute("objects"))), 5)
-		s.exist("cm/sep-1", "cm/sep-3", "cm/sep-4")
-		s.expect("cm/sep-2", "data.text", "above\n---\nbelow\n")
-		s.expect("cm/sep-5", "metadata.annotations",
+	"separators.yaml": func(s *scene, _ Output) {
+		s.Equal("the number of objects", len(fieldpath.Map(s.Attribute("objects"))), 5)
+		s.Exist("cm/sep-1", "cm/sep-3", "cm/sep-4")
+		s.Expect("cm/sep-2", "data.text", "above\n---\nbelow\n")
+		s.Expect("cm/sep-5", "metadata.annotations",
 			map[string]string{"tier": "base", "team": "b", "kubeyaml/bundle": "SCENE"})
 	},
-	"typed-lists.yaml": func(s *scene, _ output) {
-		s.equal("the number of objects", len(fieldpath.Map(s.attribute("objects"))), 4)
-		s.exist("cm/typed-1", "cm/nested-1")
-		s.expect("/apis/cases.example.com/v1/namespaces/SCENE/allowlists/office", "spec.items[0].cidr", "192.0.2.0/24")
+	"typed-lists.yaml": func(s *scene, _ Output) {
+		s.Equal("the number of objects", len(fieldpath.Map(s.Attribute("objects"))), 4)
+		s.Exist("cm/typed-1", "cm/nested-1")
+		s.Expect("/apis/cases.example.com/v1/namespaces/SCENE/allowlists/office", "spec.items[0].cidr", "192.0.2.0/24")
 	},
 }
 
@@ -92,50 +92,30 @@ var refusedCases = map[string][]string{
 func eachCase(t *testing.T, folder string, test func(s *scene, name, body string)) {
 	t.Parallel()
 	files, err := os.ReadDir(filepath.Join("testdata", "cases", folder))
-	must(t, err)
+	Must(t, err)
 	for _, file := range files {
 		t.Run(file.Name(), func(t *testing.T) {
-			test(newScene(t), file.Name(), readFile(t, "testdata", "cases", folder, file.Name()))
+			test(newScene(t), file.Name(), ReadFile(t, "testdata", "cases", folder, file.Name()))
 		})
 	}
 }
 
 func TestAcceptedCases(t *testing.T) {
 	eachCase(t, "accept", func(s *scene, name, body string) {
-		s.bundle(body)
-		acceptedCases[name](s, s.apply())
-		s.settled()
-		s.destroy()
+		s.Bundle(body)
+		acceptedCases[name](s, s.Apply())
+		s.Settled()
+		s.Destroy()
 	})
 }
 
 func TestRefusedCases(t *testing.T) {
 	eachCase(t, "refuse", func(s *scene, name, body string) {
 		if refusedCases[name] == nil {
-			s.t.Fatal("no result is stated for this file")
+			s.T.Fatal("no result is stated for this file")
 		}
-		s.bundle(body, `namespace = "default"`)
-		s.fails("apply").says(refusedCases[name]...).lacks("73519468", "Creating...")
-		s.absent("cm/default/innocent")
+		s.Bundle(body, `namespace = "default"`)
+		s.Fails("apply").Says(refusedCases[name]...).Lacks("73519468", "Creating...")
+		s.Absent("cm/default/innocent")
 	})
-}
-
-func TestExportsOfAllocatedObjectsApplyElsewhere(t *testing.T) {
-	s := newScene(t)
-	token := doc("v1", "Secret", "token, annotations: {kubernetes.io/service-account.name: default}",
-		"type: kubernetes.io/service-account-token")
-	s.await("sa/default")
-	s.kubectl(docs(service("web", "type: NodePort"), job("once", "once"), deployment("web", "web"), pvc("data", ""),
-		token), "apply", "-n", s.name, "-f", "-")
-	eventually(t, "there is a token", func() bool { return at(s.get("secret/token"), "data.token") != nil })
-	export := s.kubectl("", "get", "-n", s.name, "svc,job,deploy,pvc,secret", "-o", "yaml", "--show-managed-fields")
-	s.create("ns", "metadata: {name: SCENE-copy}")
-	s.await("sa/SCENE-copy/default")
-	s.bundle(strings.ReplaceAll(export, "namespace: "+s.name, "namespace: SCENE-copy"), "wait = false")
-	s.apply()
-	s.exist("svc/SCENE-copy/web", "job/SCENE-copy/once")
-	eventually(t, "the copy has a token of its own", func() bool {
-		return at(s.get("secret/SCENE-copy/token"), "data.namespace") == encoded(s.name+"-copy")
-	})
-	s.settled()
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 )
 
 func TestEveryWayToConnect(t *testing.T) {
@@ -45,44 +47,45 @@ func TestEveryWayToConnect(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
-			s.write("ca.pem", string(shared.Certificate))
-			s.write("key.pem", string(shared.Key))
-			s.write(".home/config", readFile(t, s.Dir, "kubeconfig"))
-			s.write("stale", shared.KubeconfigFor(shared.Host, "expired"))
-			s.write("other", strings.ReplaceAll(shared.KubeconfigFor(shared.Host, "expired"), " test", " other"))
+			s.WriteFile("ca.pem", string(shared.Certificate))
+			s.WriteFile("key.pem", string(shared.Key))
+			s.WriteFile(".home/config", ReadFile(t, s.Dir, "kubeconfig"))
+			s.WriteFile("stale", shared.KubeconfigFor(shared.Host, "expired"))
+			s.WriteFile("other", strings.ReplaceAll(shared.KubeconfigFor(shared.Host, "expired"), " test", " other"))
 			s.Env = append(s.Env, c.env...)
-			s.provider(c.arguments...)
-			s.bundle(configMap("conf", "1"))
-			s.apply()
-			s.exist("cm/conf")
+			s.Provider(c.arguments...)
+			s.Bundle(ConfigMap("conf", "1"))
+			s.Apply()
+			s.Exist("cm/conf")
 		})
 	}
 }
 
 func TestConnectionFaultsAreExplained(t *testing.T) {
 	s := newScene(t)
-	s.bundle(configMap("conf", "1"))
+	s.Bundle(ConfigMap("conf", "1"))
 	authority := regexp.MustCompile(`certificate-authority-data: [^}]*`)
-	s.write("trusting", authority.ReplaceAllString(readFile(t, s.Dir, "kubeconfig"), "insecure-skip-tls-verify: true"))
-	s.provider(`config_path = "trusting"`)
-	s.plan()
-	s.provider(`config_path = "trusting"`, "insecure = false")
-	s.fails("plan").says("failed to verify certificate")
+	s.WriteFile("trusting",
+		authority.ReplaceAllString(ReadFile(t, s.Dir, "kubeconfig"), "insecure-skip-tls-verify: true"))
+	s.Provider(`config_path = "trusting"`)
+	s.Plan()
+	s.Provider(`config_path = "trusting"`, "insecure = false")
+	s.Fails("plan").Says("failed to verify certificate")
 
-	s.provider(`config_path = "kubeconfig"`,
-		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "false"`))
-	s.fails("plan").says("exit code 1", "run it by hand")
-	s.provider(`config_path = "kubeconfig"`,
-		hcl("exec", `api_version = "client.authentication.k8s.io/v1alpha1"`, `command = "false"`))
-	s.fails("plan").says("v1alpha1").lacks("PEM")
-	s.provider(`config_path = "kubeconfig"`, `cluster_ca_certificate = "LS0tLS1CRUdJTg=="`)
-	s.fails("plan").says("PEM text, not base64")
+	s.Provider(`config_path = "kubeconfig"`,
+		HCL("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "false"`))
+	s.Fails("plan").Says("exit code 1", "run it by hand")
+	s.Provider(`config_path = "kubeconfig"`,
+		HCL("exec", `api_version = "client.authentication.k8s.io/v1alpha1"`, `command = "false"`))
+	s.Fails("plan").Says("v1alpha1").Lacks("PEM")
+	s.Provider(`config_path = "kubeconfig"`, `cluster_ca_certificate = "LS0tLS1CRUdJTg=="`)
+	s.Fails("plan").Says("PEM text, not base64")
 }
 
 func TestProxyAndBasicAuthentication(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
-	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	p := s.Proxy()
+	p.Inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if user, password, _ := r.BasicAuth(); user == "user" && password == "word" {
 			r.Header.Set("Authorization", "Bearer "+shared.Token)
 		}
@@ -101,19 +104,19 @@ func TestProxyAndBasicAuthentication(t *testing.T) {
 		_, _ = io.Copy(server, client)
 	}))
 	defer tunnel.Close()
-	s.provider(`config_path = "kubeconfig"`, `username = "user"`, `password = "word"`,
+	s.Provider(`config_path = "kubeconfig"`, `username = "user"`, `password = "word"`,
 		fmt.Sprintf("proxy_url = %q", tunnel.URL))
-	s.bundle(configMap("conf", "1"))
-	s.apply()
-	s.equal("whether the proxy was used", tunnels.Load() > 0, true)
+	s.Bundle(ConfigMap("conf", "1"))
+	s.Apply()
+	s.Equal("whether the proxy was used", tunnels.Load() > 0, true)
 }
 
 func TestClusterIsNeverGuessed(t *testing.T) {
 	s := newScene(t)
-	s.write(".home/.kube/config", readFile(t, s.Dir, "kubeconfig"))
+	s.WriteFile(".home/.kube/config", ReadFile(t, s.Dir, "kubeconfig"))
 	s.Env = append(s.Env, "KUBECONFIG="+filepath.Join(s.Dir, "kubeconfig"))
-	s.bundle(configMap("conf", "1"))
-	s.write("stale", shared.KubeconfigFor(shared.Host, "canary"))
+	s.Bundle(ConfigMap("conf", "1"))
+	s.WriteFile("stale", shared.KubeconfigFor(shared.Host, "canary"))
 	for arguments, want := range map[string]string{
 		"":                              "no cluster is configured",
 		`host = ""`:                     "no cluster is configured",
@@ -126,9 +129,9 @@ func TestClusterIsNeverGuessed(t *testing.T) {
 		fmt.Sprintf("host = %q", shared.Host):                     "certificate",
 		"parallelism = 0":                                         "at least 1",
 	} {
-		s.provider(arguments)
+		s.Provider(arguments)
 		start := time.Now()
-		s.fails("plan").says(want).lacks("canary")
+		s.Fails("plan").Says(want).Lacks("canary")
 		if took := time.Since(start); took > 10*time.Second {
 			t.Errorf("%s was retried for %s", arguments, took)
 		}
@@ -137,16 +140,16 @@ func TestClusterIsNeverGuessed(t *testing.T) {
 
 func TestExecTokenIsRefreshedMidRun(t *testing.T) {
 	s := newScene(t)
-	s.write("token", "canary-first")
+	s.WriteFile("token", "canary-first")
 	var valid atomic.Value
 	valid.Store("Bearer canary-first")
-	p := s.proxy()
-	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	p := s.Proxy()
+	p.Inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 		// A client that is refused stops sending its body, and the proxy would wait for the rest.
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		if writeOf("web")(r) { // the token expires between two stages
-			s.write("token", "canary-second")
+		if WriteOf("web")(r) { // the token expires between two stages
+			s.WriteFile("token", "canary-second")
 			valid.Store("Bearer canary-second")
 		}
 		if r.Header.Get("Authorization") == valid.Load() {
@@ -154,30 +157,30 @@ func TestExecTokenIsRefreshedMidRun(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.write("login.sh", `printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
+	s.WriteFile("login.sh", `printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
 		`"status": {"token": "%s"}}' "$(cat "$TOKEN_FILE")"`)
-	s.provider(fmt.Sprintf("host = %q", p.URL), "insecure = true",
-		hcl("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "sh"`, `args = ["login.sh"]`,
+	s.Provider(fmt.Sprintf("host = %q", p.URL), "insecure = true",
+		HCL("exec", `api_version = "client.authentication.k8s.io/v1"`, `command = "sh"`, `args = ["login.sh"]`,
 			`env = { TOKEN_FILE = "token" }`))
 	s.Env = append(s.Env, "TF_LOG=TRACE")
-	s.bundle(docs(configMap("conf", "1"), deployment("web", "web")))
-	s.leaks("the log", s.apply().text)
-	s.leaks("the state", s.stateText()+s.private())
-	s.exist("deploy/web")
+	s.Bundle(Docs(ConfigMap("conf", "1"), Deployment("web", "web")))
+	s.Leaks("the log", s.Apply().Text)
+	s.Leaks("the state", s.StateText()+s.Private())
+	s.Exist("deploy/web")
 }
 
 func TestAKubeconfigsImpersonationHoldsWithOtherCredentials(t *testing.T) {
 	s := newScene(t)
-	s.write("restricted", `
+	s.WriteFile("restricted", `
 current-context: c
 contexts: [{name: c, context: {cluster: c, user: u}}]
 clusters:
 - {name: c, cluster: {server: "https://127.0.0.1:1", tls-server-name: another.test, certificate-authority: ca.pem}}
 users: [{name: u, user: {token: expired, as: SCENE-nobody}}]`)
-	s.write("ca.pem", string(shared.Certificate))
-	s.provider(`config_path = "restricted"`, fmt.Sprintf("host = %q", shared.Host),
+	s.WriteFile("ca.pem", string(shared.Certificate))
+	s.Provider(`config_path = "restricted"`, fmt.Sprintf("host = %q", shared.Host),
 		fmt.Sprintf("token = %q", shared.Token))
-	s.bundle(configMap("conf", "1"))
-	s.fails("apply").says(`User "SCENE-nobody" cannot`)
-	s.absent("cm/conf")
+	s.Bundle(ConfigMap("conf", "1"))
+	s.Fails("apply").Says(`User "SCENE-nobody" cannot`)
+	s.Absent("cm/conf")
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
 )
 
@@ -31,10 +32,10 @@ func useInstalled(t *testing.T, home, version string) {
 		s.Env = append(slices.DeleteFunc(s.Env, func(variable string) bool {
 			return strings.HasPrefix(variable, "HOME=") || strings.HasPrefix(variable, "TF_CLI_CONFIG_FILE=")
 		}), "HOME="+home)
-		s.bundle(configMap("conf", "1"))
-		s.run("init").says("terraform.local/kubeyaml/kubeyaml v" + version)
-		s.apply()
-		s.exist("cm/conf")
+		s.Bundle(ConfigMap("conf", "1"))
+		s.Run("init").Says("terraform.local/kubeyaml/kubeyaml v" + version)
+		s.Apply()
+		s.Exist("cm/conf")
 	}
 }
 
@@ -56,7 +57,7 @@ func TestInstallFromACloneOutlivesTheClone(t *testing.T) {
 	caches := strings.Fields(command(t, clone, "go", "env", "GOCACHE", "GOMODCACHE", "GOENV"))
 	command(t, clone, "env", "-u", "MAKEFLAGS", "-u", "VERSION", "HOME="+home, "GOCACHE="+caches[0],
 		"GOMODCACHE="+caches[1], "GOENV="+caches[2], "make", "install")
-	must(t, os.RemoveAll(clone))
+	Must(t, os.RemoveAll(clone))
 	useInstalled(t, home, "1.2.3")
 
 	plugins := filepath.Join(home, ".terraform.d/plugins")
@@ -69,8 +70,8 @@ func TestInstallFromACloneOutlivesTheClone(t *testing.T) {
 func TestBinaryRunByHandSaysWhatItIs(t *testing.T) {
 	s := newScene(t)
 	text, err := exec.Command(filepath.Join(providerDir, "terraform-provider-kubeyaml")).CombinedOutput()
-	s.equal("whether it failed", err != nil, true)
-	output{s, string(text)}.says("is a Terraform and OpenTofu provider", "terraform.local/kubeyaml/kubeyaml", "-debug")
+	s.Equal("whether it failed", err != nil, true)
+	s.Output(string(text)).Says("is a Terraform and OpenTofu provider", "terraform.local/kubeyaml/kubeyaml", "-debug")
 }
 
 func TestDebugFlagLetsTerraformAttach(t *testing.T) {
@@ -78,16 +79,16 @@ func TestDebugFlagLetsTerraformAttach(t *testing.T) {
 	provider := exec.Command(filepath.Join(providerDir, "terraform-provider-kubeyaml"), "-debug")
 	provider.Dir, provider.Env = s.Dir, s.Env
 	stdout, err := provider.StdoutPipe()
-	must(t, errors.Join(err, provider.Start()))
-	defer func() { must(t, errors.Join(provider.Process.Signal(os.Interrupt), provider.Wait())) }()
+	Must(t, errors.Join(err, provider.Start()))
+	defer func() { Must(t, errors.Join(provider.Process.Signal(os.Interrupt), provider.Wait())) }()
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if _, value, found := strings.Cut(lines.Text(), "TF_REATTACH_PROVIDERS='"); found {
 			s.Env = append(s.Env, "TF_REATTACH_PROVIDERS="+strings.TrimSuffix(value, "'"))
 			break
 		}
 	}
-	s.write(".home/cli.tfrc", "") // so that there is no other provider to find
-	s.bundle(configMap("conf", "1"))
-	s.apply()
-	s.settled()
+	s.WriteFile(".home/cli.tfrc", "") // so that there is no other provider to find
+	s.Bundle(ConfigMap("conf", "1"))
+	s.Apply()
+	s.Settled()
 }

@@ -11,6 +11,7 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -38,9 +39,9 @@ func databasePath(namespace string) string {
 func (s *scene) runKubegres(namespace string) *kubegres {
 	k := &kubegres{scene: s, namespace: namespace}
 	var running sync.WaitGroup
-	s.t.Cleanup(running.Wait)
+	s.T.Cleanup(running.Wait)
 	running.Go(func() {
-		for ctx := s.t.Context(); ctx.Err() == nil; <-time.After(200 * time.Millisecond) {
+		for ctx := s.T.Context(); ctx.Err() == nil; <-time.After(200 * time.Millisecond) {
 			if database := k.send(ctx, http.MethodGet, databasePath(namespace), ""); database != nil {
 				k.reconcile(ctx, database)
 			}
@@ -51,7 +52,7 @@ func (s *scene) runKubegres(namespace string) *kubegres {
 
 // send returns nil after any error. The next round tries again.
 func (k *kubegres) send(ctx context.Context, method, reference, body string) (answer map[string]any) {
-	if text, err := k.cluster.Do(ctx, method, k.path(reference), body); err == nil {
+	if text, err := k.Cluster.Do(ctx, method, k.Path(reference), body); err == nil {
 		_ = kjson.Unmarshal(text, &answer)
 	}
 	return answer
@@ -64,7 +65,7 @@ func (k *kubegres) report(ctx context.Context, operation string) (done bool) {
 }
 
 func (k *kubegres) reconcile(ctx context.Context, database map[string]any) {
-	image, replicas := fieldpath.Text(database, "spec", "image"), int(at(database, "spec.replicas").(int64))
+	image, replicas := fieldpath.Text(database, "spec", "image"), int(At(database, "spec.replicas").(int64))
 	if k.step > 0 && image != k.image { // it is slow to notice a remedy, so the timeout stays in its status
 		k.step, k.idleUntil = 0, time.Now().Add(kubegresPause)
 	}
@@ -73,7 +74,7 @@ func (k *kubegres) reconcile(ctx context.Context, database map[string]any) {
 		return
 	}
 	for i := 1; i <= replicas && time.Now().After(k.idleUntil); i++ {
-		if set := k.send(ctx, http.MethodGet, k.replica(i), ""); at(set, firstImage) != image {
+		if set := k.send(ctx, http.MethodGet, k.replica(i), ""); At(set, firstImage) != image {
 			k.startStep(ctx, database, i, set != nil)
 			return
 		}
@@ -88,7 +89,7 @@ func (k *kubegres) startStep(ctx context.Context, database map[string]any, i int
 		{"apiVersion": "kubegres.reactive-tech.io/v1", "kind": "Kubegres", "name": "orders", "uid": %q}]},
 		"spec": {"selector": {"matchLabels": {"index": "%[1]d"}}, "template": {
 		"metadata": {"labels": {"index": "%[1]d"}}, "spec": {"containers": [{"name": "db", "image": %[3]q}]}}}}`,
-		i, at(database, "metadata.uid"), image)
+		i, At(database, "metadata.uid"), image)
 	method, reference, made := http.MethodPatch, k.replica(i), ""
 	if !exists {
 		method, reference, made = http.MethodPost, "sts/"+k.namespace+"/", fmt.Sprintf(`"enforcedReplicas": %d, `, i)
@@ -102,8 +103,8 @@ func (k *kubegres) startStep(ctx context.Context, database map[string]any, i int
 func (k *kubegres) finishStep(ctx context.Context, replicas int) {
 	podReference := fmt.Sprintf("pod/%s/orders-%d-0", k.namespace, k.step)
 	pod := k.send(ctx, http.MethodGet, podReference, "")
-	isReady := at(pod, "status.conditions[type=Ready].status") == "True"
-	switch isCurrent := at(pod, "spec.containers[0].image") == k.image; {
+	isReady := At(pod, "status.conditions[type=Ready].status") == "True"
+	switch isCurrent := At(pod, "spec.containers[0].image") == k.image; {
 	case isReady && isCurrent:
 		if k.report(ctx, `{"blockingOperation": {"operationId": null}}`) {
 			if k.step == replicas-1 {
@@ -120,49 +121,49 @@ func (k *kubegres) finishStep(ctx context.Context, replicas int) {
 
 // expectDatabase looks at the last replica first, which is the one that an apply that returned early would lack.
 func (s *scene) expectDatabase(namespace string, replicas int, image string) {
-	s.t.Helper()
+	s.T.Helper()
 	for i := replicas; i > 0; i-- {
 		pod := fmt.Sprintf("pod/%s/orders-%d-0", namespace, i)
-		s.expect(pod, "spec.containers[0].image", image)
-		s.expect(pod, "status.conditions[type=Ready].status", "True")
+		s.Expect(pod, "spec.containers[0].image", image)
+		s.Expect(pod, "status.conditions[type=Ready].status", "True")
 	}
-	s.expect(databasePath(namespace), "status.blockingOperation.operationId", nil)
+	s.Expect(databasePath(namespace), "status.blockingOperation.operationId", nil)
 }
 
 // TestExamples has the create and the change of image that go well.
 func TestKubegresWithAStuckReplicaAndATimedOutStep(t *testing.T) {
 	s := newScene(t)
-	s.create("crd", readFile(t, "testdata", "kubegres-stand-in.yaml"))
-	crd := s.path("crd/kubegres.kubegres.reactive-tech.io")
-	t.Cleanup(func() { _, _ = s.cluster.Do(context.Background(), http.MethodDelete, crd, "") })
-	s.await("/apis/kubegres.reactive-tech.io/v1")
-	operator := s.runKubegres(s.name)
+	s.Create("crd", ReadFile(t, "testdata", "kubegres-stand-in.yaml"))
+	crd := s.Path("crd/kubegres.kubegres.reactive-tech.io")
+	t.Cleanup(func() { _, _ = s.Cluster.Do(context.Background(), http.MethodDelete, crd, "") })
+	s.Await("/apis/kubegres.reactive-tech.io/v1")
+	operator := s.runKubegres(s.Name)
 	declare := func(image, timeout string) {
-		s.bundle(doc("kubegres.reactive-tech.io/v1", "Kubegres", "orders", "spec: {replicas: 2, image: "+image+"}"),
-			hcl("wait_for", `target = "Kubegres/*"`), timeouts(timeout))
+		s.Bundle(Doc("kubegres.reactive-tech.io/v1", "Kubegres", "orders", "spec: {replicas: 2, image: "+image+"}"),
+			HCL("wait_for", `target = "Kubegres/*"`), Timeouts(timeout))
 	}
 	const databases = `{apiGroups: [kubegres.reactive-tech.io], resources: [kubegres], verbs: ["*"]}`
-	s.actAs(false, "["+databases+"]")
+	s.ActAs(false, "["+databases+"]")
 	declare("postgres", "2m")
-	s.fails("apply").says("only its StatefulSet.apps objects tell whether it runs", "grant list").
-		lacks("raise timeouts")
-	s.actAs(false, "["+databases+", {apiGroups: [apps], resources: [statefulsets], verbs: [list]}]")
-	s.apply()
-	s.expectDatabase(s.name, 2, "postgres")
+	s.Fails("apply").Says("only its StatefulSet.apps objects tell whether it runs", "grant list").
+		Lacks("raise timeouts")
+	s.ActAs(false, "["+databases+", {apiGroups: [apps], resources: [statefulsets], verbs: [list]}]")
+	s.Apply()
+	s.expectDatabase(s.Name, 2, "postgres")
 
-	s.connect(s.cluster.Host, s.cluster.Token)
+	s.Connect(s.Cluster.Host, s.Cluster.Token)
 	declare("missing", "10s")
-	s.fails("apply").says(`timed out after 10s (timeouts.update): its operator is in the step "Enforcing"`,
+	s.Fails("apply").Says(`timed out after 10s (timeouts.update): its operator is in the step "Enforcing"`,
 		"StatefulSet/orders-1 is not ready", "Pod orders-1-0: container db: ImagePullBackOff", "raise timeouts")
 
 	operator.givesUp.Store(true)
 	declare("missing", "2m")
-	s.fails("apply").says(`failed: its operator has timed out in the step "Enforcing"`, "ImagePullBackOff").
-		lacks("raise timeouts")
+	s.Fails("apply").Says(`failed: its operator has timed out in the step "Enforcing"`, "ImagePullBackOff").
+		Lacks("raise timeouts")
 
 	t.Log("the remedy does not fail on the timeout that is still in the status")
 	operator.givesUp.Store(false)
 	declare("mended", "2m")
-	s.apply()
-	s.expectDatabase(s.name, 2, "mended")
+	s.Apply()
+	s.expectDatabase(s.Name, 2, "mended")
 }

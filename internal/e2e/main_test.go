@@ -1,4 +1,5 @@
 // Package e2e tests the provider through real Terraform or OpenTofu against a real control plane.
+// A test to which the CLI adds nothing belongs in internal/run, where it costs far less.
 //
 // CLI picks terraform (the default) or tofu. KUBEYAML_BUNDLES names a folder of vendor bundles to add.
 package e2e
@@ -8,19 +9,16 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"testing"
-	"time"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tfrun"
 )
 
 var (
-	defaultCLI = cmp.Or(os.Getenv("CLI"), "terraform")
-	bothCLIs   = []string{"terraform", "tofu"}
-	// thorough adds the costliest variants of some tests.
-	thorough    = os.Getenv("THOROUGH") != ""
+	defaultCLI  = cmp.Or(os.Getenv("CLI"), "terraform")
+	bothCLIs    = []string{"terraform", "tofu"}
 	providerDir string
 	shared      *testcluster.Cluster
 )
@@ -48,38 +46,11 @@ func runTests(m *testing.M) (err error) {
 	return nil
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// ownCluster is for tests that would disturb others, or be disturbed by them.
-func ownCluster(t *testing.T, size testcluster.Size) *testcluster.Cluster {
-	t.Helper()
-	return ownControlPlane(t, testcluster.ControlPlane{}, size)
-}
-
-func ownControlPlane(t *testing.T, plane testcluster.ControlPlane, size testcluster.Size) *testcluster.Cluster {
-	t.Helper()
-	cluster, err := plane.Start(t.Context(), size)
-	must(t, err)
-	t.Cleanup(cluster.Stop)
-	return cluster
-}
-
-func needsThorough(t *testing.T) {
-	if !thorough {
-		t.Skip("make test-thorough runs this")
-	}
-}
-
 func onBothCLIs(t *testing.T, test func(t *testing.T, cli string)) { onCLIs(t, bothCLIs, test) }
 
 // onBothCLIsIfThorough is for long tests of what the two CLIs do alike.
 func onBothCLIsIfThorough(t *testing.T, test func(t *testing.T, cli string)) {
-	if thorough {
+	if Thorough {
 		onBothCLIs(t, test)
 	} else {
 		onCLIs(t, []string{defaultCLI}, test)
@@ -94,20 +65,4 @@ func onCLIs(t *testing.T, clis []string, test func(t *testing.T, cli string)) {
 			test(t, cli)
 		})
 	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
-
-func readFile(t *testing.T, path ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
-	return string(content)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
@@ -18,14 +19,14 @@ import (
 // It tries a seeded sample of N; FAULTS=all tries every one.
 func TestEveryRequestMayFail(t *testing.T) {
 	t.Parallel()
-	cluster := ownCluster(t, testcluster.Controllers)
+	cluster := OwnCluster(t, testcluster.Controllers)
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, operation := range []string{"create", "upgrade", "destroy"} {
 		rehearsal := newFaultScene(t, cluster, operation)
-		rehearsal.proxy.inject(nil)
-		rehearsal.apply("saved")
-		requests := rehearsal.proxy.seen("")
-		rehearsal.destroy()
+		rehearsal.proxy.Inject(nil)
+		rehearsal.Apply("saved")
+		requests := rehearsal.proxy.Seen("")
+		rehearsal.Destroy()
 
 		for _, acted := range []bool{false, true} {
 			for _, i := range sample(random, requests) {
@@ -53,24 +54,24 @@ func sample(random *rand.Rand, requests []string) []int {
 
 type faultScene struct {
 	*scene
-	proxy     *proxy
+	proxy     *Proxy
 	operation string
 }
 
-var faultObjects = []string{crdRef, "ns/SCENE-own", "widget/SCENE-own/w", "secret/SCENE-own/login"}
+var faultObjects = []string{CRDRef, "ns/SCENE-own", "widget/SCENE-own/w", "secret/SCENE-own/login"}
 
 // newFaultScene saves the plan of the operation.
 func newFaultScene(t *testing.T, cluster *testcluster.Cluster, operation string) faultScene {
 	s := faultScene{scene: sceneOn(t, defaultCLI, cluster), operation: operation}
-	s.proxy = s.scene.proxy()
+	s.proxy = s.Proxy()
 	release := func(version string) {
-		s.bundle(docs(widgetCRD, namespace("SCENE-own"), widget("SCENE-own/w", "{size: "+version+"}"),
-			secret("SCENE-own/login", "canary-"+version), configMap("only-in-"+version, "1")))
+		s.Bundle(Docs(WidgetCRD, Namespace("SCENE-own"), Widget("SCENE-own/w", "{size: "+version+"}"),
+			Secret("SCENE-own/login", "canary-"+version), ConfigMap("only-in-"+version, "1")))
 	}
 	release("1")
 	arguments := []string{"plan", "-out=saved"}
 	if operation != "create" {
-		s.apply()
+		s.Apply()
 	}
 	switch operation {
 	case "upgrade":
@@ -78,38 +79,38 @@ func newFaultScene(t *testing.T, cluster *testcluster.Cluster, operation string)
 	case "destroy":
 		arguments = append(arguments, "-destroy")
 	}
-	s.run(arguments...)
+	s.Run(arguments...)
 	return s
 }
 
 func (s faultScene) breakAt(at int, acted bool) {
-	before := s.uids(faultObjects...)
-	s.proxy.inject(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	before := s.UIDs(faultObjects...)
+	s.proxy.Inject(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch {
 		case n < at:
 			next.ServeHTTP(w, r)
 		case n == at && acted:
-			cutOff(r, next)
+			CutOff(r, next)
 		default:
-			broken(w, r)
+			Broken(w, r)
 		}
 	})
-	out, _ := s.try("apply", "saved") // it may get by, if it needs fewer requests this time
-	s.leaks("the output", out.text)
-	s.proxy.inject(nil)
+	out, _ := s.Try("apply", "saved") // it may get by, if it needs fewer requests this time
+	s.Leaks("the output", out.Text)
+	s.proxy.Inject(nil)
 
 	if s.operation != "destroy" {
-		made := s.uids(faultObjects...)
-		s.leaks("the output", s.apply().text)
+		made := s.UIDs(faultObjects...)
+		s.Leaks("the output", s.Apply().Text)
 		before()
 		made()
-		s.settled()
-		s.leaks("private state", s.private())
+		s.Settled()
+		s.Leaks("private state", s.Private())
 		version := map[string]string{"create": "1", "upgrade": "2"}[s.operation]
-		s.expect("secret/SCENE-own/login", "data.password", encoded("canary-"+version))
-		s.expect("widget/SCENE-own/w", "spec.size", json.Number(version))
-		s.equal("the ConfigMaps", len(fieldpath.List(s.get("cm/?labelSelector=kubeyaml%2Fid"), "items")), 1)
+		s.Expect("secret/SCENE-own/login", "data.password", Encoded("canary-"+version))
+		s.Expect("widget/SCENE-own/w", "spec.size", json.Number(version))
+		s.Equal("the ConfigMaps", len(fieldpath.List(s.Get("cm/?labelSelector=kubeyaml%2Fid"), "items")), 1)
 	}
-	s.destroy()
-	s.absent(append(faultObjects, "cm/only-in-1", "cm/only-in-2")...)
+	s.Destroy()
+	s.Absent(append(faultObjects, "cm/only-in-1", "cm/only-in-2")...)
 }

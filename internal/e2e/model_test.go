@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -27,7 +28,7 @@ type model struct {
 
 type modelBundle struct {
 	*scene
-	proxy *proxy
+	proxy *Proxy
 	title string
 	body  map[string]string
 	// created is false until an apply has finished, and again after a destroy.
@@ -57,8 +58,8 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 		m := &model{scene: newScene(t), random: random, objects: map[string]modelObject{}}
 		for i := range m.bundles {
 			s := m.neighbour()
-			title := fmt.Sprint(m.name, "-", i)
-			m.bundles[i] = &modelBundle{scene: s, proxy: s.proxy(), title: title, body: map[string]string{}}
+			title := fmt.Sprint(m.Name, "-", i)
+			m.bundles[i] = &modelBundle{scene: s, proxy: s.Proxy(), title: title, body: map[string]string{}}
 		}
 		steps := slices.Concat(slices.Repeat([]func(*model){(*model).step}, 16), modelMoves)
 		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
@@ -74,7 +75,7 @@ func TestTwoBundlesFollowTheModel(t *testing.T) {
 func forEachSeed(t *testing.T, test func(*testing.T, *rand.Rand)) {
 	t.Parallel()
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("MODEL_SEEDS"), "1"))
-	must(t, err)
+	Must(t, err)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(uint64(seed), 0))) })
 	}
@@ -111,51 +112,52 @@ func (m *model) edit(b *modelBundle) {
 }
 
 func modelBody(values map[string]string) string {
-	documents := []string{emptyList}
+	documents := []string{EmptyList}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		documents = append(documents, configMap(name, values[name]))
+		documents = append(documents, ConfigMap(name, values[name]))
 	}
-	return docs(documents...)
+	return Docs(documents...)
 }
 
-func (b *modelBundle) label() string     { return fmt.Sprint("b", b.renames) }
+func (b *modelBundle) label() string { return fmt.Sprint("b", b.renames) }
+
 func (b *modelBundle) partTitle() string { return b.title + "-part" }
 
 func (b *modelBundle) configure(arguments ...string) {
-	b.write("main.tf", b.moved+bundleBlock(b.label(), b.title, modelBody(b.body), arguments...))
+	b.WriteFile("main.tf", b.moved+bundleBlock(b.label(), b.title, modelBody(b.body), arguments...))
 }
 
 // reviewed saves a plan and applies it, and requires that it named every object that then went.
-func (m *model) reviewed(s *scene, flags ...string) (output, error) {
-	m.t.Helper()
-	plan, err := s.try(append([]string{"plan", "-out=reviewed"}, flags...)...)
+func (m *model) reviewed(s *scene, flags ...string) (Output, error) {
+	m.T.Helper()
+	plan, err := s.Try(append([]string{"plan", "-out=reviewed"}, flags...)...)
 	if err != nil {
 		return plan, err
 	}
 	uids := map[string]string{}
 	for _, name := range modelNames {
-		uids[name] = m.uid("cm/" + name)
+		uids[name] = m.UID("cm/" + name)
 	}
-	applied, err := s.try("apply", "reviewed")
+	applied, err := s.Try("apply", "reviewed")
 	for name, uid := range uids {
-		if uid != "" && m.uid("cm/"+name) != uid && !plan.announcesDeletion(name) {
-			m.t.Fatalf("%s has gone, and the plan did not say so:\n%s", name, plan.text)
+		if uid != "" && m.UID("cm/"+name) != uid && !announcesDeletion(plan, name) {
+			m.T.Fatalf("%s has gone, and the plan did not say so:\n%s", name, plan.Text)
 		}
 	}
-	return output{s, plan.text + applied.text}, err
+	return s.Output(plan.Text + applied.Text), err
 }
 
 // announcesDeletion reports whether a plan warns of a ConfigMap's deletion, or lists it in a destroy and nowhere else.
-func (o output) announcesDeletion(name string) bool {
-	sections := strings.Split(o.text, "\nWarning: ")
+func announcesDeletion(o Output, name string) bool {
+	sections := strings.Split(o.Text, "\nWarning: ")
 	for _, text := range sections[1:] {
-		if (output{o.scene, text}).count("ConfigMap/SCENE/"+name) > 0 {
+		if o.Output(text).Count("ConfigMap/SCENE/"+name) > 0 {
 			return strings.HasPrefix(text, "Objects will be deleted") ||
 				strings.HasPrefix(text, "The destroy will delete")
 		}
 	}
 	key := fmt.Sprintf(`"ConfigMap/%s"`, name)
-	return o.count("will be destroyed") > 0 && o.count("- "+key) > 0 && o.count("+ "+key) == 0
+	return o.Count("will be destroyed") > 0 && o.Count("- "+key) > 0 && o.Count("+ "+key) == 0
 }
 
 func (m *model) isForeign(b *modelBundle, name string) bool {
@@ -165,24 +167,24 @@ func (m *model) isForeign(b *modelBundle, name string) bool {
 
 // apply fails the write of the named object, if any, after the server has acted on it.
 func (m *model) apply(b *modelBundle, failing string) {
-	m.t.Logf("%s applies %v, failing at %q", b.title, b.body, failing)
+	m.T.Logf("%s applies %v, failing at %q", b.title, b.body, failing)
 	var hit atomic.Bool
-	b.proxy.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method != http.MethodPatch || !writeOf(failing)(r) || b.body[failing] == "" {
+	b.proxy.Inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method != http.MethodPatch || !WriteOf(failing)(r) || b.body[failing] == "" {
 			next.ServeHTTP(w, r)
 			return
 		}
 		hit.Store(true)
 		next.ServeHTTP(httptest.NewRecorder(), r)
-		broken(w, r)
+		Broken(w, r)
 	})
 	out, err := m.reviewed(b.scene)
-	b.proxy.inject(nil)
+	b.proxy.Inject(nil)
 	refused := slices.ContainsFunc(modelNames, func(name string) bool {
 		return b.body[name] != "" && m.isForeign(b, name)
 	})
 	if (err != nil) != (refused || hit.Load()) {
-		m.t.Fatalf("refused is %t and hit is %t, but the result is %v:\n%s", refused, hit.Load(), err, out.text)
+		m.T.Fatalf("refused is %t and hit is %t, but the result is %v:\n%s", refused, hit.Load(), err, out.Text)
 	}
 	for _, name := range modelNames {
 		object, value := m.objects[name], b.body[name]
@@ -190,7 +192,7 @@ func (m *model) apply(b *modelBundle, failing string) {
 		case value != "" && !refused:
 			m.objects[name] = modelObject{b.title, b.title, object.uid, value}
 		case value != "" || object.owner != b.title:
-		case !b.created && (!refused || out.count("Objects were released") > 0):
+		case !b.created && (!refused || out.Count("Objects were released") > 0):
 			object.owner = "" // it left the body after a failed create
 			m.objects[name] = object
 		case err == nil:
@@ -212,10 +214,10 @@ func (m *model) unsettle() {
 
 // settle requires an empty plan, and backs the state up.
 func (b *modelBundle) settle() {
-	b.t.Helper()
-	b.settled()
+	b.T.Helper()
+	b.Settled()
 	if b.isSettled = true; b.part == nil {
-		b.backups = append(b.backups, modelBackup{b.stateText(), b.idOf(b.label())})
+		b.backups = append(b.backups, modelBackup{b.StateText(), b.idOf(b.label())})
 	}
 }
 
@@ -226,26 +228,26 @@ func (m *model) meddle(name string) {
 	m.unsettle()
 	object, exists := m.objects[name]
 	action := m.random.IntN(3)
-	m.t.Logf("the outsider does %d to %s", action, name)
+	m.T.Logf("the outsider does %d to %s", action, name)
 	if exists && action == 0 {
-		m.patch("cm/"+name, `{"data": {"k": "meddled"}}`)
+		m.Patch("cm/"+name, `{"data": {"k": "meddled"}}`)
 		object.value = "meddled"
 		m.objects[name] = object
 		return
 	}
 	if exists {
-		m.remove("cm/" + name)
+		m.Remove("cm/" + name)
 		delete(m.objects, name)
 	}
 	if action == 1 {
-		m.create("cm", configMap(name, "outsider's"))
+		m.Create("cm", ConfigMap(name, "outsider's"))
 		m.objects[name] = modelObject{value: "outsider's"}
 	}
 	m.check()
 }
 
 func (m *model) destroy(b *modelBundle) {
-	m.t.Logf("%s is destroyed", b.title)
+	m.T.Logf("%s is destroyed", b.title)
 	m.destroyRoot(b)
 	b.created, b.isSettled, b.part = false, false, nil
 	maps.DeleteFunc(m.objects, func(_ string, object modelObject) bool {
@@ -255,39 +257,39 @@ func (m *model) destroy(b *modelBundle) {
 }
 
 func (m *model) destroyRoot(b *modelBundle) {
-	m.t.Helper()
+	m.T.Helper()
 	// the last edit may have been refused, and Terraform plans before it destroys
-	b.write("main.tf", b.moved+bundleBlock(b.label(), b.title, emptyList))
+	b.WriteFile("main.tf", b.moved+bundleBlock(b.label(), b.title, EmptyList))
 	m.succeeds(b.scene, "-destroy")
-	b.write("part.tf", "")
+	b.WriteFile("part.tf", "")
 }
 
 func (m *model) succeeds(s *scene, flags ...string) {
-	m.t.Helper()
+	m.T.Helper()
 	if out, err := m.reviewed(s, flags...); err != nil {
-		m.t.Fatalf("%v:\n%s", err, out.text)
+		m.T.Fatalf("%v:\n%s", err, out.Text)
 	}
 }
 
 // check compares the cluster with the model, which learns the UIDs of new objects.
 func (m *model) check() {
-	m.t.Helper()
+	m.T.Helper()
 	for _, name := range modelNames {
 		want, exists := m.objects[name]
 		if !exists {
-			m.absent("cm/" + name)
+			m.Absent("cm/" + name)
 			continue
 		}
-		live := m.get("cm/" + name)
+		live := m.Get("cm/" + name)
 		got := modelObject{
 			named: fieldpath.Text(live, "metadata", "annotations", "kubeyaml/bundle"),
 			uid:   fieldpath.Text(live, "metadata", "uid"), value: fieldpath.Text(live, "data", "k"),
 		}
-		if at(live, idLabel) != nil {
+		if At(live, IDLabel) != nil {
 			got.owner = got.named
 		}
 		if want.uid = cmp.Or(want.uid, got.uid); got != want {
-			m.t.Fatalf("%s is %+v, want %+v", name, got, want)
+			m.T.Fatalf("%s is %+v, want %+v", name, got, want)
 		}
 		m.objects[name] = want
 	}

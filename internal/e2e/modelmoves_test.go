@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 )
 
 // modelMoves are what people do to a configuration or a state. Every sequence of the model has each of them.
@@ -60,23 +62,23 @@ func (m *model) converge(b *modelBundle) {
 
 // isRefusedFor requires that the plan is refused for an overlap in exactly these objects.
 func (m *model) isRefusedFor(b *modelBundle, overlapping map[string]string) {
-	m.t.Helper()
-	out, err := b.try("plan")
+	m.T.Helper()
+	out, err := b.Try("plan")
 	if len(overlapping) > 0 && err == nil {
-		m.t.Fatalf("the plan was not refused:\n%s", out.text)
+		m.T.Fatalf("the plan was not refused:\n%s", out.Text)
 	}
 	for _, name := range modelNames {
 		if line := "ConfigMap/SCENE/" + name + ": bundle"; overlapping[name] != "" {
-			out.says(overlapError, line)
+			out.Says(overlapError, line)
 		} else {
-			out.lacks(line)
+			out.Lacks(line)
 		}
 	}
 }
 
 // rename starts from any state, a failed one too.
 func (m *model) rename(b *modelBundle) {
-	m.t.Logf("%s is renamed", b.title)
+	m.T.Logf("%s is renamed", b.title)
 	if !slices.ContainsFunc(modelNames, func(name string) bool { return m.objects[name].owner == b.title }) {
 		m.converge(b)
 	}
@@ -100,7 +102,7 @@ func keepConfigMaps(values map[string]string) string {
 }
 
 func (b *modelBundle) configurePart(body map[string]string, arguments ...string) {
-	b.write("part.tf", bundleBlock("part", b.partTitle(), modelBody(body), arguments...))
+	b.WriteFile("part.tf", bundleBlock("part", b.partTitle(), modelBody(body), arguments...))
 }
 
 // moveTo applies a move that keeps every UID, and then takes keep and adopt out of the configuration again.
@@ -110,7 +112,7 @@ func (m *model) moveTo(b *modelBundle, title string, moving map[string]string) {
 		m.objects[name] = modelObject{title, title, m.objects[name].uid, value}
 	}
 	m.check()
-	if b.write("part.tf", ""); b.part != nil {
+	if b.WriteFile("part.tf", ""); b.part != nil {
 		b.configurePart(b.part)
 	}
 	b.configure()
@@ -123,11 +125,11 @@ func (m *model) split(b *modelBundle) {
 	}
 	m.converge(b)
 	name := slices.Sorted(maps.Keys(b.body))[m.random.IntN(len(b.body))]
-	m.t.Logf("%s is split, and %s moves", b.title, name)
+	m.T.Logf("%s is split, and %s moves", b.title, name)
 	b.part = map[string]string{name: b.body[name]}
 	delete(b.body, name)
 	b.configure()
-	b.configurePart(b.part, adoptAlways)
+	b.configurePart(b.part, AdoptAlways)
 	m.isRefusedFor(b, b.part)
 	b.configure(keepConfigMaps(b.part))
 	m.moveTo(b, b.partTitle(), b.part)
@@ -135,12 +137,12 @@ func (m *model) split(b *modelBundle) {
 
 func (m *model) merge(b *modelBundle) {
 	m.converge(b)
-	m.t.Logf("%s is merged with its part", b.title)
+	m.T.Logf("%s is merged with its part", b.title)
 	moving := b.part
 	maps.Copy(b.body, moving)
 	b.part = nil
-	b.configure(adoptAlways)
-	b.write("part.tf", "")
+	b.configure(AdoptAlways)
+	b.WriteFile("part.tf", "")
 	m.isRefusedFor(b, moving)
 	b.configurePart(nil, keepConfigMaps(moving))
 	m.moveTo(b, b.title, moving)
@@ -150,20 +152,20 @@ func (m *model) merge(b *modelBundle) {
 func (m *model) copyRoot(b *modelBundle) {
 	m.converge(b)
 	body, isChanged := maps.Clone(b.body), m.random.IntN(2) == 0
-	m.t.Logf("%s is copied, and changed is %t", b.title, isChanged)
+	m.T.Logf("%s is copied, and changed is %t", b.title, isChanged)
 	if isChanged {
 		body[slices.Sorted(maps.Keys(body))[0]] = "copy's"
 	}
 	copied := m.neighbour()
-	copied.write("main.tf", bundleBlock("b", b.title, modelBody(body)))
+	copied.WriteFile("main.tf", bundleBlock("b", b.title, modelBody(body)))
 	if out, err := m.reviewed(copied); (err != nil) != isChanged {
-		m.t.Fatalf("the result is %v:\n%s", err, out.text)
+		m.T.Fatalf("the result is %v:\n%s", err, out.Text)
 	}
 	m.check()
 	m.succeeds(copied, "-destroy")
 	m.check()
 	for name := range body {
-		m.labelledOnly(b.idOf(b.label()), "cm/"+name)
+		m.LabelledOnly(b.idOf(b.label()), "cm/"+name)
 	}
 }
 
@@ -176,16 +178,16 @@ func (m *model) restoreOldState(b *modelBundle) {
 		m.converge(b)
 	}
 	i := m.random.IntN(len(b.backups) - 1)
-	m.t.Logf("%s goes back to state %d of %d", b.title, i+1, len(b.backups))
-	current, isSameBundle := b.stateText(), b.backups[i].id == b.idOf(b.label())
-	b.write("terraform.tfstate", b.backups[i].state)
+	m.T.Logf("%s goes back to state %d of %d", b.title, i+1, len(b.backups))
+	current, isSameBundle := b.StateText(), b.backups[i].id == b.idOf(b.label())
+	b.WriteFile("terraform.tfstate", b.backups[i].state)
 	switch {
 	case !isSameBundle:
 		m.destroyRoot(b)
 		m.check()
-		b.write("terraform.tfstate", current)
+		b.WriteFile("terraform.tfstate", current)
 		b.configure()
-		b.settled()
+		b.Settled()
 	case m.random.IntN(2) == 0:
 		m.destroy(b)
 	default:
@@ -195,8 +197,8 @@ func (m *model) restoreOldState(b *modelBundle) {
 
 func (m *model) importLostState(b *modelBundle) {
 	m.converge(b)
-	m.t.Logf("%s loses its state", b.title)
-	b.loseState()
-	b.run("import", "kubeyaml_bundle."+b.label(), "name="+b.title)
+	m.T.Logf("%s loses its state", b.title)
+	b.LoseState()
+	b.Run("import", "kubeyaml_bundle."+b.label(), "name="+b.title)
 	m.apply(b, "")
 }

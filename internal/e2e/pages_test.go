@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/pages"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
 )
@@ -36,7 +37,7 @@ var pinnedProviders = map[string]string{
 func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 	t.Parallel()
 	all, err := pages.Read(os.DirFS(tools.Root()))
-	must(t, err)
+	Must(t, err)
 	blocks, err := pages.HCL(all)
 	if err != nil {
 		t.Error(err)
@@ -53,10 +54,10 @@ func TestInvalidHCLIsReportedByPageAndLine(t *testing.T) {
 	t.Parallel()
 	block := func(line int, code string) pages.Block { return pages.Block{Page: "docs/a.md", Line: line, Code: code} }
 	faults := validateBlocks(t, []pages.Block{
-		block(10, hcl(`provider "kubeyaml"`, `hots = aws_eks_cluster.this.endpoint`)),
-		block(20, hcl(`resource "kubeyaml_bundle" "a"`, `name = var.name`, `yaml_body = file("missing.yaml")`)),
-		block(30, hcl(`resource "kubeyaml_bundle" "a"`, `name = "a"`, `yaml_body = var.body`, `adopt = "often"`)),
-		block(40, hcl("import", `to = kubeyaml_bundle.kubegres`, `id = local.undeclared`)),
+		block(10, HCL(`provider "kubeyaml"`, `hots = aws_eks_cluster.this.endpoint`)),
+		block(20, HCL(`resource "kubeyaml_bundle" "a"`, `name = var.name`, `yaml_body = file("missing.yaml")`)),
+		block(30, HCL(`resource "kubeyaml_bundle" "a"`, `name = "a"`, `yaml_body = var.body`, `adopt = "often"`)),
+		block(40, HCL("import", `to = kubeyaml_bundle.kubegres`, `id = local.undeclared`)),
 	})
 	for _, place := range []string{"docs/a.md:11", "docs/a.md:22", "docs/a.md:33", "docs/a.md:42"} {
 		if !strings.Contains(faults, place) {
@@ -90,10 +91,10 @@ func validateBlocks(t *testing.T, blocks []pages.Block) string {
 		for _, variable := range namesIn(code, `(?m)^variable "(\w+)"`) {
 			arguments = append(arguments, variable+" = var.unknown")
 		}
-		calls += hcl(fmt.Sprintf("module %q", name), arguments...)
+		calls += HCL(fmt.Sprintf("module %q", name), arguments...)
 		used += code
 	}
-	common.write("main.tf", calls+hcl(`variable "unknown"`)+requiredProviders(""))
+	common.WriteFile("main.tf", calls+HCL(`variable "unknown"`)+requiredProviders(""))
 	return placeInBlock.ReplaceAllStringFunc(faults+common.validateRoot(used), func(place string) string {
 		return strings.ReplaceAll(placeInBlock.ReplaceAllString(place, "$1:$2"), "+", "/")
 	})
@@ -102,9 +103,9 @@ func validateBlocks(t *testing.T, blocks []pages.Block) string {
 func newRootOfBlocks(t *testing.T) *scene {
 	s := sceneOn(t, "terraform", shared)
 	s.needs("1.11")
-	must(t, os.Remove(filepath.Join(s.Dir, "provider.tf")))
-	must(t, os.Remove(filepath.Join(s.Dir, "requirement.tf")))
-	must(t, os.CopyFS(s.Dir, os.DirFS("testdata/pages/files")))
+	Must(t, os.Remove(filepath.Join(s.Dir, "provider.tf")))
+	Must(t, os.Remove(filepath.Join(s.Dir, "requirement.tf")))
+	Must(t, os.CopyFS(s.Dir, os.DirFS("testdata/pages/files")))
 	return s
 }
 
@@ -112,13 +113,13 @@ func newRootOfBlocks(t *testing.T) *scene {
 // The block's file is named after its page, and has the page's line numbers.
 func (s *scene) writeModule(dir string, block pages.Block) string {
 	if dir != "." { // for paths that start with path.module
-		must(s.t, os.CopyFS(filepath.Join(s.Dir, dir), os.DirFS("testdata/pages/files")))
+		Must(s.T, os.CopyFS(filepath.Join(s.Dir, dir), os.DirFS("testdata/pages/files")))
 	}
 	code := cloudResources.ReplaceAllString(block.Code, "var.cloud_resource")
-	context := contextOf(code, readFile(s.t, "testdata/pages/given.tf"))
+	context := contextOf(code, ReadFile(s.T, "testdata/pages/given.tf"))
 	file := strings.ReplaceAll(block.Page, "/", "+") + ".tf"
-	must(s.t, s.Write(path.Join(dir, file), strings.Repeat("\n", block.Line-1)+code))
-	must(s.t, s.Write(path.Join(dir, "context.tf"), context))
+	Must(s.T, s.Write(path.Join(dir, file), strings.Repeat("\n", block.Line-1)+code))
+	Must(s.T, s.Write(path.Join(dir, "context.tf"), context))
 	return code + context
 }
 
@@ -128,7 +129,7 @@ var givenResource = regexp.MustCompile(`(?ms)^((?:resource|data) "(\w+)" "(\w+)"
 // contextOf declares what the code refers to and does not declare itself.
 func contextOf(code, given string) string {
 	// Terraform does not validate the block of a provider that nothing uses.
-	context := hcl(`data "kubeyaml_cluster" "uses_the_provider"`)
+	context := HCL(`data "kubeyaml_cluster" "uses_the_provider"`)
 	for _, match := range givenResource.FindAllStringSubmatch(given, -1) {
 		header, reference := match[1], regexp.MustCompile(`\b`+match[2]+`\.`+match[3]+`\b`)
 		if reference.MatchString(code) && !strings.Contains(code, header) {
@@ -137,7 +138,7 @@ func contextOf(code, given string) string {
 	}
 	for _, name := range namesIn(code+context, `\bvar\.(\w+)`) {
 		if header := fmt.Sprintf("variable %q", name); !strings.Contains(code, header) {
-			context += hcl(header)
+			context += HCL(header)
 		}
 	}
 	if !strings.Contains(code, "required_providers") {
@@ -166,19 +167,19 @@ func requiredProviders(code string) string {
 	for _, name := range pinnedProvidersIn(code) {
 		entries = append(entries, fmt.Sprintf("%s = { source = %q }", name, pinnedProviders[name]))
 	}
-	return hcl("terraform", hcl("required_providers", entries...))
+	return HCL("terraform", HCL("required_providers", entries...))
 }
 
 // validateRoot installs the providers that the code uses, and returns what Terraform says if it is not valid.
 func (s *scene) validateRoot(code string) string {
 	for _, name := range pinnedProvidersIn(code) {
-		must(s.t, s.Offer(pinnedProviders[name]))
+		Must(s.T, s.Offer(pinnedProviders[name]))
 	}
-	if err := s.Init(s.t.Context(), providerDir); err != nil {
+	if err := s.Init(s.T.Context(), providerDir); err != nil {
 		return listedModule.ReplaceAllString(err.Error(), "")
 	}
-	if out, err := s.try("validate"); err != nil {
-		return fmt.Sprintf("validate: %v\n%s", err, out.text)
+	if out, err := s.Try("validate"); err != nil {
+		return fmt.Sprintf("validate: %v\n%s", err, out.Text)
 	}
 	return ""
 }

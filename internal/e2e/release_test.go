@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/tools"
 )
 
@@ -46,8 +47,8 @@ func TestReleaseHasAChecksumForEachFile(t *testing.T) {
 	r := builtRelease(t)
 	for _, ending := range checksummed {
 		file := r.file(ending)
-		line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, file))), filepath.Base(file))
-		if !strings.Contains(readFile(t, r.file("SHA256SUMS")), line) {
+		line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(ReadFile(t, file))), filepath.Base(file))
+		if !strings.Contains(ReadFile(t, r.file("SHA256SUMS")), line) {
 			t.Errorf("the checksums lack %q", line)
 		}
 	}
@@ -57,8 +58,8 @@ func TestReleaseInstallsFromItsZip(t *testing.T) {
 	r, home := builtRelease(t), t.TempDir()
 	archive := r.file(runtime.GOOS + "_" + runtime.GOARCH + ".zip")
 	mirror := filepath.Join(home, ".terraform.d/plugins/terraform.local/kubeyaml/kubeyaml")
-	must(t, os.MkdirAll(mirror, 0o755))
-	must(t, os.WriteFile(filepath.Join(mirror, filepath.Base(archive)), []byte(readFile(t, archive)), 0o600))
+	Must(t, os.MkdirAll(mirror, 0o755))
+	Must(t, os.WriteFile(filepath.Join(mirror, filepath.Base(archive)), []byte(ReadFile(t, archive)), 0o600))
 	useInstalled(t, home, r.version)
 }
 
@@ -68,14 +69,14 @@ func TestReleaseGetsABinaryDetachedSignature(t *testing.T) {
 	command(t, home, "gpg", "--batch", "--pinentry-mode=loopback", "--passphrase="+passphrase,
 		"--quick-generate-key", user, "rsa3072", "sign", "1d")
 	command(t, home, "gpg", "--output=public.gpg", "--export", user)
-	must(t, os.WriteFile(filepath.Join(home, "gpg.conf"), []byte("armor\n"), 0o600)) // as the owner's may say
+	Must(t, os.WriteFile(filepath.Join(home, "gpg.conf"), []byte("armor\n"), 0o600)) // as the owner's may say
 
 	sums, signature := r.file("SHA256SUMS"), r.file("SHA256SUMS.sig")
 	t.Cleanup(func() { _ = os.Remove(signature) }) // so that nobody publishes it
 	t.Setenv("GPG_PASSPHRASE", passphrase)
 	command(t, tools.Root(), "make", "sign", "VERSION="+r.version, "GPG_KEY="+user)
 
-	if strings.HasPrefix(readFile(t, signature), "-----BEGIN") {
+	if strings.HasPrefix(ReadFile(t, signature), "-----BEGIN") {
 		t.Error("the signature is ASCII-armoured, which the registries refuse")
 	}
 	// Given two files, gpgv takes only a detached signature.
@@ -85,8 +86,8 @@ func TestReleaseGetsABinaryDetachedSignature(t *testing.T) {
 // temporaryGnuPGHome keeps the test's gpg commands from the user's keys, and ends the agent that they share.
 func temporaryGnuPGHome(t *testing.T) string {
 	home, err := os.MkdirTemp("", "gpg-") // t.TempDir is too long for the path of the agent's socket
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(home)) })
+	Must(t, err)
+	t.Cleanup(func() { Must(t, os.RemoveAll(home)) })
 	t.Setenv("GNUPGHOME", home)
 
 	answer := command(t, home, "gpg-connect-agent", "--quiet", "GETINFO pid", "/bye") // which starts the agent
@@ -95,10 +96,10 @@ func temporaryGnuPGHome(t *testing.T) string {
 		t.Fatalf("gpg-agent did not tell its process id:\n%s", answer)
 	}
 	agent, err := strconv.Atoi(match[1])
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
-		must(t, syscall.Kill(agent, syscall.SIGTERM))
-		eventually(t, "gpg-agent has ended", func() bool {
+		Must(t, syscall.Kill(agent, syscall.SIGTERM))
+		Eventually(t, "gpg-agent has ended", func() bool {
 			answer, _ := exec.Command("gpg-connect-agent", "--no-autostart", "GETINFO pid", "/bye").Output()
 			return len(answer) == 0
 		})
@@ -107,7 +108,7 @@ func temporaryGnuPGHome(t *testing.T) string {
 }
 
 func TestReleaseWorkflowPublishesEveryFile(t *testing.T) {
-	workflow := readFile(t, tools.Root(), ".github/workflows/release.yaml")
+	workflow := ReadFile(t, tools.Root(), ".github/workflows/release.yaml")
 	arguments := strings.Fields(regexp.MustCompile(`gh release create .*`).FindString(workflow))
 	if slices.Contains(arguments, "--draft") {
 		t.Error("the release is a draft, which no registry sees")

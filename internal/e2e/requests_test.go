@@ -1,43 +1,36 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 )
 
 // The benchmark measures time. These tests hold the request counts that its figures depend on.
 
-func configMaps(count int) string {
-	documents := make([]string, count)
-	for i := range documents {
-		documents[i] = configMap(fmt.Sprint("conf-", i), fmt.Sprint("value-", i, "."))
-	}
-	return docs(documents...)
-}
-
 func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
-	body := docs(configMaps(100), deployment("web", "web"))
-	s.bundle(body)
-	s.apply()
-	s.equal("the first apply's dry runs (Terraform plans again inside it)", len(p.seen("dryRun")), 2*101)
-	s.equal("its writes (one more marks the create as finished)", len(p.writes()), 101+1)
+	p := s.Proxy()
+	body := Docs(ConfigMaps(100), Deployment("web", "web"))
+	s.Bundle(body)
+	s.Apply()
+	s.Equal("the first apply's dry runs (Terraform plans again inside it)", len(p.Seen("dryRun")), 2*101)
+	s.Equal("its writes (one more marks the create as finished)", len(p.Writes()), 101+1)
 
 	// The Deployment's status has changed since, which must not cost a comparison.
-	p.inject(nil)
-	s.settled()
-	s.equal("an empty plan's requests (two for discovery, a list and a get)", len(p.seen("")), 4)
+	p.Inject(nil)
+	s.Settled()
+	s.Equal("an empty plan's requests (two for discovery, a list and a get)", len(p.Seen("")), 4)
 
-	p.inject(nil)
-	s.bundle(strings.Replace(body, "value-7.", "changed", 1))
-	s.apply()
-	s.equal("the writes", p.writes(), []string{"PATCH conf-7"})
-	if requests := p.seen(""); len(requests) > 17 {
+	p.Inject(nil)
+	s.Bundle(strings.Replace(body, "value-7.", "changed", 1))
+	s.Apply()
+	s.Equal("the writes", p.Writes(), []string{"PATCH conf-7"})
+	if requests := p.Seen(""); len(requests) > 17 {
 		t.Errorf("one change took %d requests: %q", len(requests), requests)
 	}
 }
@@ -45,13 +38,13 @@ func TestRequestsDoNotGrowWithUnchangedObjects(t *testing.T) {
 func TestSavedPlanIsDryRunAgainBeforeItsFirstWrite(t *testing.T) {
 	s := newScene(t)
 	var deny atomic.Bool
-	s.webhook("validating", "services", echo(&deny))
-	s.bundle(docs(configMap("innocent", "1"), service("front", "type: ClusterIP")))
-	s.run("plan", "-out=saved")
+	s.Webhook("validating", "services", echo(&deny))
+	s.Bundle(Docs(ConfigMap("innocent", "1"), Service("front", "type: ClusterIP")))
+	s.Run("plan", "-out=saved")
 	deny.Store(true)
-	s.fails("plan").says("denied the request")
-	s.fails("apply", "saved").says("This was a dry run")
-	s.absent("cm/innocent")
+	s.Fails("plan").Says("denied the request")
+	s.Fails("apply", "saved").Says("This was a dry run")
+	s.Absent("cm/innocent")
 }
 
 // All the plans of `terraform test` have one parent process, so none may lean on an earlier one's dry run.
@@ -59,39 +52,27 @@ func TestEveryPlanOfTerraformTestAsksTheCluster(t *testing.T) {
 	s := newScene(t)
 	s.needs("1.6")
 	var allowedOnce atomic.Bool
-	s.webhook("validating", "configmaps", func(object map[string]any, _ bool) verdict {
-		if at(object, "metadata.name") == "conf" && allowedOnce.Swap(true) {
-			return verdict{deny: "no longer allowed"}
+	s.Webhook("validating", "configmaps", func(object map[string]any, _ bool) Verdict {
+		if At(object, "metadata.name") == "conf" && allowedOnce.Swap(true) {
+			return Verdict{Deny: "no longer allowed"}
 		}
-		return verdict{}
+		return Verdict{}
 	})
-	s.bundle(configMap("conf", "1"))
-	s.write("twice.tftest.hcl", hcl(`run "first"`, "command = plan")+hcl(`run "second"`, "command = plan"))
-	s.fails("test").says(`run "first"... pass`, `run "second"... fail`, "no longer allowed")
-}
-
-func TestObjectBeyondAPartialListIsStillFound(t *testing.T) {
-	s := newScene(t)
-	crowd := s.neighbour()
-	crowd.bundle(configMaps(250), `name = "SCENE-crowd"`)
-	crowd.apply()
-	s.bundle(docs(configMap("x", "1"), configMap("xy", "1"), configMap("z", "1")))
-	s.apply()
-	s.settled()
-	s.patch("cm/z", `{"data": {"k": "2"}}`)
-	s.plan().says(`"2" -> "1"`)
+	s.Bundle(ConfigMap("conf", "1"))
+	s.WriteFile("twice.tftest.hcl", HCL(`run "first"`, "command = plan")+HCL(`run "second"`, "command = plan"))
+	s.Fails("test").Says(`run "first"... pass`, `run "second"... fail`, "no longer allowed")
 }
 
 func TestBundlesShareDiscoveryConnectionsAndTheRequestLimit(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
-	s.provider(`config_path = "kubeconfig"`, "parallelism = 3")
-	s.bundle(configMap("conf-INDEX", "1"), "count = 100", `name = "SCENE-${count.index}"`,
+	p := s.Proxy()
+	s.Provider(`config_path = "kubeconfig"`, "parallelism = 3")
+	s.Bundle(ConfigMap("conf-INDEX", "1"), "count = 100", `name = "SCENE-${count.index}"`,
 		`yaml_body = replace(file("body.yaml"), "INDEX", count.index)`)
-	s.apply()
+	s.Apply()
 
 	var inFlight atomic.Int64
-	p.inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	p.Inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if inFlight.Add(1) > 3 {
 			t.Error("more requests are in flight than parallelism allows")
 		}
@@ -99,10 +80,10 @@ func TestBundlesShareDiscoveryConnectionsAndTheRequestLimit(t *testing.T) {
 		inFlight.Add(-1)
 		next.ServeHTTP(w, r)
 	})
-	s.settled()
-	s.equal("the discovery requests", len(p.seen("^GET /api/v1$")), 1)
-	if requests := len(p.seen("")); requests > 101 { // those that start together share a list
+	s.Settled()
+	s.Equal("the discovery requests", len(p.Seen("^GET /api/v1$")), 1)
+	if requests := len(p.Seen("")); requests > 101 { // those that start together share a list
 		t.Errorf("a refresh took %d requests", requests)
 	}
-	s.equal("the connections", len(p.connections), 1)
+	s.Equal("the connections", len(p.Connections), 1)
 }

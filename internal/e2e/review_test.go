@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 )
 
 // Package review has the many cases. These tests hold what takes Terraform and a cluster to see.
@@ -28,7 +30,7 @@ func numberedLines(middle string) string {
 
 // operatorRelease returns the first or the second release of a bundle in which there is something for each warning.
 func operatorRelease(second bool) string {
-	crd, verbs, version := widgetCRD, "get", "one"
+	crd, verbs, version := WidgetCRD, "get", "one"
 	containers := "{name: proxy, image: proxy}, {name: app, image: app, env: [{name: TOKEN, value: hunter-one}]}"
 	if second {
 		crd = strings.Replace(crd, "minimum: 0}", "minimum: 1}\n              colour: {type: string}", 1)
@@ -36,14 +38,14 @@ func operatorRelease(second bool) string {
 		containers = "{name: app, image: app, env: [{name: MODE, value: fast}, {name: TOKEN, value: hunter-two}]}"
 	}
 	const rbac = "rbac.authorization.k8s.io/v1"
-	return docs(crd,
-		doc(rbac, "Role", "reader", `rules: [{apiGroups: [""], resources: [secrets], verbs: [`+verbs+`]}]`),
-		doc(rbac, "RoleBinding", "reader", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}\n"+
+	return Docs(crd,
+		Doc(rbac, "Role", "reader", `rules: [{apiGroups: [""], resources: [secrets], verbs: [`+verbs+`]}]`),
+		Doc(rbac, "RoleBinding", "reader", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}\n"+
 			"subjects: [{kind: ServiceAccount, name: app}]"),
-		strings.Replace(deployment("web", "app"), "{name: app, image: app}", containers, 1),
-		configMap("open", numberedLines("release "+version)),
-		configMap("masked", strings.Repeat("hunter, masked "+version+"\n", 900)),
-		secret("secret", strings.Repeat("hunter-"+version+"\n", 900)))
+		strings.Replace(Deployment("web", "app"), "{name: app, image: app}", containers, 1),
+		ConfigMap("open", numberedLines("release "+version)),
+		ConfigMap("masked", strings.Repeat("hunter, masked "+version+"\n", 900)),
+		Secret("secret", strings.Repeat("hunter-"+version+"\n", 900)))
 }
 
 const operatorMasks = `sensitive_fields = {
@@ -51,90 +53,90 @@ const operatorMasks = `sensitive_fields = {
   "Deployment/web"   = ["spec.template.spec.containers[*].env[name=TOKEN].value"]
 }`
 
-func (o output) explainsTheUpgrade() {
-	o.t.Helper()
-	o.warning("CRDs will change").says("! [v1, v2] spec.size: minimum 0 -> 1", "spec.colour: added (string)")
-	o.warning("Permissions will change").says("ServiceAccount SCENE/app ! gains list on secrets (in SCENE)")
-	o.warning("List entries will change").says("containers[name=proxy]: removed", "env[name=MODE]: added")
-	o.warning("Long text will change").says("setting 449. - release one + release two setting 451.")
-	o.lacks("hunter", "setting 1.", "cannot be compared")
+func explainsTheUpgrade(o Output) {
+	o.T.Helper()
+	o.Warning("CRDs will change").Says("! [v1, v2] spec.size: minimum 0 -> 1", "spec.colour: added (string)")
+	o.Warning("Permissions will change").Says("ServiceAccount SCENE/app ! gains list on secrets (in SCENE)")
+	o.Warning("List entries will change").Says("containers[name=proxy]: removed", "env[name=MODE]: added")
+	o.Warning("Long text will change").Says("setting 449. - release one + release two setting 451.")
+	o.Lacks("hunter", "setting 1.", "cannot be compared")
 }
 
 func TestPlanExplainsAnUpgradeAndItsRetry(t *testing.T) {
 	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		p := s.proxy()
-		s.bundle(operatorRelease(false), operatorMasks, "wait = false")
-		s.apply().lacks(reviewWarnings...)
+		p := s.Proxy()
+		s.Bundle(operatorRelease(false), operatorMasks, "wait = false")
+		s.Apply().Lacks(reviewWarnings...)
 
-		s.bundle(operatorRelease(true), operatorMasks, "wait = false")
-		s.plan().explainsTheUpgrade()
+		s.Bundle(operatorRelease(true), operatorMasks, "wait = false")
+		explainsTheUpgrade(s.Plan())
 
 		// The failed update stores the new body, so only the cluster still knows the old schema and the old text.
-		p.inject(when(isWrite, answer(http.StatusForbidden, metav1.StatusReasonForbidden, "not today")))
-		s.fails("apply").says("not today")
-		p.inject(nil)
-		s.plan().explainsTheUpgrade()
+		p.Inject(When(IsWrite, Answer(http.StatusForbidden, metav1.StatusReasonForbidden, "not today")))
+		s.Fails("apply").Says("not today")
+		p.Inject(nil)
+		explainsTheUpgrade(s.Plan())
 
-		s.apply()
-		s.settled().lacks(reviewWarnings...)
+		s.Apply()
+		s.Settled().Lacks(reviewWarnings...)
 	})
 }
 
 func TestPlanExplainsTheDriftThatItReverts(t *testing.T) {
 	s := newScene(t)
-	s.bundle(operatorRelease(false), operatorMasks, "wait = false")
-	s.apply()
-	s.patch("cm/open", fmt.Sprintf(`{"data": {"k": %q}}`, numberedLines("by hand")))
-	s.patch("cm/masked", fmt.Sprintf(`{"data": {"k": %q}}`, strings.Repeat("hunter by hand\n", 900)))
-	s.patch("rolebinding/reader", `{"subjects": [{"kind": "User", "name": "mallory"}]}`)
-	s.kubectl("", "patch", s.expand(crdRef), "--type=json", "--patch", `[{"op": "add", "value": {"type": "string"},
+	s.Bundle(operatorRelease(false), operatorMasks, "wait = false")
+	s.Apply()
+	s.Patch("cm/open", fmt.Sprintf(`{"data": {"k": %q}}`, numberedLines("by hand")))
+	s.Patch("cm/masked", fmt.Sprintf(`{"data": {"k": %q}}`, strings.Repeat("hunter by hand\n", 900)))
+	s.Patch("rolebinding/reader", `{"subjects": [{"kind": "User", "name": "mallory"}]}`)
+	s.Kubectl("", "patch", s.Expand(CRDRef), "--type=json", "--patch", `[{"op": "add", "value": {"type": "string"},
 		"path": "/spec/versions/0/schema/openAPIV3Schema/properties/extra"}]`)
 
-	out := s.plan().lacks("hunter")
-	out.warning("Long text will change").says("- by hand + release one")
-	out.warning("Permissions will change").says("User mallory loses get on secrets", "SCENE/app ! gains get on secrets")
-	out.warning("CRDs will change").says("widgets.SCENE.example.com ! [v1] extra: removed A line with")
+	out := s.Plan().Lacks("hunter")
+	out.Warning("Long text will change").Says("- by hand + release one")
+	out.Warning("Permissions will change").Says("User mallory loses get on secrets", "SCENE/app ! gains get on secrets")
+	out.Warning("CRDs will change").Says("widgets.SCENE.example.com ! [v1] extra: removed A line with")
 }
 
 func TestOneChangedLineOfLongTextMakesAShortPlan(t *testing.T) {
 	s := newScene(t)
-	s.bundle(configMap("conf", numberedLines("before")))
-	s.apply()
-	s.bundle(configMap("conf", numberedLines("after")))
-	if out := s.plan().says("@@ line 448", "- before + after"); out.lines() >= 90 {
-		t.Errorf("the plan has %d lines:\n%s", out.lines(), out.text)
+	s.Bundle(ConfigMap("conf", numberedLines("before")))
+	s.Apply()
+	s.Bundle(ConfigMap("conf", numberedLines("after")))
+	if out := s.Plan().Says("@@ line 448", "- before + after"); out.Lines() >= 90 {
+		t.Errorf("the plan has %d lines:\n%s", out.Lines(), out.Text)
 	}
 
 	// The provider's configuration is unknown, as when the cluster changes in the same run.
-	s.write("cluster.tf", hcl(`resource "terraform_data" "cluster"`, `input = "kubeconfig"`))
-	s.provider("config_path = terraform_data.cluster.output")
-	s.plan().says("- before + after")
+	s.WriteFile("cluster.tf", HCL(`resource "terraform_data" "cluster"`, `input = "kubeconfig"`))
+	s.Provider("config_path = terraform_data.cluster.output")
+	s.Plan().Says("- before + after")
 }
 
 func TestShowFullShowsAllButSecretsAndWritesNothing(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
+	p := s.Proxy()
 	arguments := []string{operatorMasks, "wait = false"}
 	inFull := append(slices.Clip(arguments), `show_full = ["CustomResourceDefinition/*", "ConfigMap/*", "Secret/*"]`)
-	s.bundle(operatorRelease(false), arguments...)
-	s.apply().says("(schema of", "(text of").lacks("setting 1.")
+	s.Bundle(operatorRelease(false), arguments...)
+	s.Apply().Says("(schema of", "(text of").Lacks("setting 1.")
 
-	p.inject(nil)
-	s.bundle(operatorRelease(false), inFull...)
-	s.apply().says("setting 1.", "x-kubernetes-int-or-string").lacks("hunter").lacks(reviewWarnings...)
-	s.equal("the writes of turning it on", len(p.writes()), 0)
-	output{s, fmt.Sprint(s.attribute("objects"))}.lacks("sha256", "hunter", encoded("hunter"))
-	s.settled()
+	p.Inject(nil)
+	s.Bundle(operatorRelease(false), inFull...)
+	s.Apply().Says("setting 1.", "x-kubernetes-int-or-string").Lacks("hunter").Lacks(reviewWarnings...)
+	s.Equal("the writes of turning it on", len(p.Writes()), 0)
+	s.Output(fmt.Sprint(s.Attribute("objects"))).Lacks("sha256", "hunter", Encoded("hunter"))
+	s.Settled()
 
-	s.patch("cm/open", fmt.Sprintf(`{"data": {"k": %q}}`, numberedLines("by hand")))
-	s.patch("cm/masked", fmt.Sprintf(`{"data": {"k": %q}}`, strings.Repeat("hunter by hand\n", 900)))
-	s.bundle(operatorRelease(true), inFull...)
-	s.apply().says("~ minimum = 0 -> 1", "- by hand + release two").lacks("hunter", encoded("hunter"), "sha256")
+	s.Patch("cm/open", fmt.Sprintf(`{"data": {"k": %q}}`, numberedLines("by hand")))
+	s.Patch("cm/masked", fmt.Sprintf(`{"data": {"k": %q}}`, strings.Repeat("hunter by hand\n", 900)))
+	s.Bundle(operatorRelease(true), inFull...)
+	s.Apply().Says("~ minimum = 0 -> 1", "- by hand + release two").Lacks("hunter", Encoded("hunter"), "sha256")
 
-	p.inject(nil)
-	s.bundle(operatorRelease(true), arguments...)
-	s.apply().says("(schema of", "(text of").lacks("hunter").lacks(reviewWarnings...)
-	s.equal("the writes of turning it off", len(p.writes()), 0)
-	s.settled()
+	p.Inject(nil)
+	s.Bundle(operatorRelease(true), arguments...)
+	s.Apply().Says("(schema of", "(text of").Lacks("hunter").Lacks(reviewWarnings...)
+	s.Equal("the writes of turning it off", len(p.Writes()), 0)
+	s.Settled()
 }

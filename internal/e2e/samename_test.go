@@ -7,43 +7,22 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 const (
-	sameNameError   = "Error: Objects belong to another bundle of the same name"
 	sameNameWarning = "An apply would be refused as things stand. Objects belong to another bundle of the same name"
 	replaceBundle   = "-replace=kubeyaml_bundle.b"
 )
 
-// appBody is applied in the order of appObjects. The value is in the ConfigMap and the Deployment.
-func appBody(value string) string {
-	return docs(configMap("conf", value), secret("login", "x"), pvc("data", ""),
-		deployment("web", "web:"+value, "replicas: 0"))
-}
-
-var appObjects = []string{"cm/conf", "secret/login", "pvc/data", "deploy/web"}
-
-// app declares a bundle that does not wait, since nothing binds its PersistentVolumeClaim.
-func (s *scene) app(body string, arguments ...string) {
-	s.bundle(body, append(arguments, "wait = false")...)
-}
-
-// labelledOnly requires that the objects carry this id, and no other label.
-func (s *scene) labelledOnly(id any, references ...string) {
-	s.t.Helper()
-	for _, reference := range references {
-		s.expect(reference, "metadata.labels", map[string]any{"kubeyaml/id": id})
-	}
-}
-
 // contents returns what the app's objects hold, without what the server or a label changes.
 func (s *scene) contents() map[string]any {
 	contents := map[string]any{}
-	for _, reference := range appObjects {
-		object := s.get(reference)
+	for _, reference := range AppObjects {
+		object := s.Get(reference)
 		contents[reference] = []any{object["data"], object["spec"],
-			at(object, `metadata.annotations["kubeyaml/bundle"]`)}
+			At(object, `metadata.annotations["kubeyaml/bundle"]`)}
 	}
 	return contents
 }
@@ -51,7 +30,7 @@ func (s *scene) contents() map[string]any {
 // instances returns the ids of the resource's instances, deposed ones included.
 func (s *scene) instances() []string {
 	var ids []string
-	for _, instance := range fieldpath.List(at(s.state(), "resources[type=kubeyaml_bundle].instances")) {
+	for _, instance := range fieldpath.List(At(s.State(), "resources[type=kubeyaml_bundle].instances")) {
 		ids = append(ids, fieldpath.Text(instance, "attributes", "id"))
 	}
 	return ids
@@ -60,154 +39,103 @@ func (s *scene) instances() []string {
 func TestChangedCopyOfARootModuleTakesNothing(t *testing.T) {
 	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		s.app(appBody("1"))
-		s.apply()
-		unchanged := s.uids(appObjects...)
+		s.App(AppBody("1"))
+		s.Apply()
+		unchanged := s.UIDs(AppObjects...)
 
 		staging := s.neighbour()
-		p := staging.proxy()
-		staging.app(docs(namespace("SCENE-staging"), appBody("2")))
-		staging.run("plan", "-out=reviewed").warning(sameNameWarning).says("ConfigMap/conf", "Deployment.apps/web")
-		staging.fails("apply", "reviewed").says(sameNameError, adoptAlways, `"name=SCENE"`).
-			lacks("The create did not finish")
+		p := staging.Proxy()
+		staging.App(Docs(Namespace("SCENE-staging"), AppBody("2")))
+		staging.Run("plan", "-out=reviewed").Warning(sameNameWarning).Says("ConfigMap/conf", "Deployment.apps/web")
+		staging.Fails("apply", "reviewed").Says(SameNameError, AdoptAlways, `"name=SCENE"`).
+			Lacks("The create did not finish")
 
 		t.Log("a change to a Secret alone counts, and so does one without validate")
-		staging.app(docs(configMap("conf", "1"), secret("login", "staging")), "validate = false")
-		staging.fails("apply").says(sameNameError, "Secret/login")
-		staging.destroy()
-		s.equal("the copy's writes", len(p.writes()), 0)
+		staging.App(Docs(ConfigMap("conf", "1"), Secret("login", "staging")), "validate = false")
+		staging.Fails("apply").Says(SameNameError, "Secret/login")
+		staging.Destroy()
+		s.Equal("the copy's writes", len(p.Writes()), 0)
 		unchanged()
-		s.labelledOnly(s.attribute("id"), appObjects...)
-		s.settled()
+		s.LabelledOnly(s.Attribute("id"), AppObjects...)
+		s.Settled()
 	})
 }
 
 func TestIdenticalCopyOfARootModuleIsOnlyASuccessor(t *testing.T) {
 	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		s.app(appBody("1"))
-		s.apply()
-		unchanged, contents := s.uids(appObjects...), s.contents()
+		s.App(AppBody("1"))
+		s.Apply()
+		unchanged, contents := s.UIDs(AppObjects...), s.contents()
 
 		staging := s.neighbour()
-		p := staging.proxy()
-		staging.app(appBody("1"))
-		staging.apply().says("Warning: Objects belong to a bundle of the same name", "successor")
-		s.equal("the copy's writes", slices.Sorted(slices.Values(p.writes())),
+		p := staging.Proxy()
+		staging.App(AppBody("1"))
+		staging.Apply().Says("Warning: Objects belong to a bundle of the same name", "successor")
+		s.Equal("the copy's writes", slices.Sorted(slices.Values(p.Writes())),
 			[]string{"PATCH conf", "PATCH data", "PATCH login", "PATCH web"})
-		s.equal("the contents", s.contents(), contents)
-		for _, reference := range appObjects {
-			s.expect(reference, "metadata.labels",
-				map[string]any{"kubeyaml/id": s.attribute("id"), "kubeyaml/successor": staging.attribute("id")})
+		s.Equal("the contents", s.contents(), contents)
+		for _, reference := range AppObjects {
+			s.Expect(reference, "metadata.labels",
+				map[string]any{"kubeyaml/id": s.Attribute("id"), "kubeyaml/successor": staging.Attribute("id")})
 		}
-		s.settled()
-		staging.settled()
+		s.Settled()
+		staging.Settled()
 
-		staging.app(appBody("2"))
-		staging.fails("apply").says(sameNameError, "ConfigMap/conf")
-		s.equal("the contents", s.contents(), contents)
-		staging.destroy().lacks("will delete")
+		staging.App(AppBody("2"))
+		staging.Fails("apply").Says(SameNameError, "ConfigMap/conf")
+		s.Equal("the contents", s.contents(), contents)
+		staging.Destroy().Lacks("will delete")
 		unchanged()
-		s.labelledOnly(s.attribute("id"), appObjects...)
+		s.LabelledOnly(s.Attribute("id"), AppObjects...)
 
 		t.Log("the original's destroy hands over")
-		staging.app(appBody("1"))
-		staging.apply()
-		s.destroy().says("handed over").lacks("will delete")
+		staging.App(AppBody("1"))
+		staging.Apply()
+		s.Destroy().Says("handed over").Lacks("will delete")
 		unchanged()
-		s.labelledOnly(staging.attribute("id"), appObjects...)
-		staging.app(appBody("2"))
-		staging.apply()
-		s.expect("cm/conf", "data.k", "2")
-		staging.destroy()
-		s.absent(appObjects...)
+		s.LabelledOnly(staging.Attribute("id"), AppObjects...)
+		staging.App(AppBody("2"))
+		staging.Apply()
+		s.Expect("cm/conf", "data.k", "2")
+		staging.Destroy()
+		s.Absent(AppObjects...)
 	})
-}
-
-func TestOriginalCarriesOnBesideItsCopy(t *testing.T) {
-	s := newScene(t)
-	s.app(appBody("1"))
-	s.apply()
-	staging := s.neighbour()
-	staging.app(docs(appBody("1"), configMap("extra", "1")))
-	staging.apply()
-	s.labelledOnly(staging.attribute("id"), "cm/extra")
-	unchanged := s.uids(appObjects...)
-
-	t.Log("the copy neither undoes the original's edit nor prunes its objects")
-	s.app(appBody("2"))
-	s.apply()
-	staging.fails("apply").says(sameNameError)
-	staging.app(docs(appBody("2"), configMap("extra", "1")))
-	staging.apply()
-	staging.settled()
-	staging.app(docs(secret("login", "x"), configMap("extra", "1")))
-	staging.apply().lacks("will be deleted")
-	s.labelledOnly(s.attribute("id"), "cm/conf", "pvc/data", "deploy/web")
-	s.expect("cm/conf", "data.k", "2")
-
-	t.Log("the copy's destroy deletes only what it made itself")
-	staging.destroy()
-	unchanged()
-	s.absent("cm/extra")
-	s.labelledOnly(s.attribute("id"), appObjects...)
-	s.settled()
-}
-
-// The refusal advises a copy to take another name and other objects.
-func TestCopyThatMovesOutLeavesTheOriginalAsItWas(t *testing.T) {
-	s := newScene(t)
-	s.bundle(configMap("conf", "1"))
-	s.apply()
-	unchanged := s.uids("cm/conf")
-	staging := s.neighbour()
-	staging.bundle(configMap("conf", "1"))
-	staging.apply()
-	staging.bundle(configMap("conf", "1"), `name = "SCENE-staging"`)
-	staging.apply()
-	s.expect("cm/conf", `metadata.annotations["kubeyaml/bundle"]`, "SCENE")
-	staging.bundle(configMap("staging", "2"), `name = "SCENE-staging"`)
-	staging.apply()
-	unchanged()
-	s.labelledOnly(s.attribute("id"), "cm/conf")
-	s.destroy()
-	s.absent("cm/conf")
-	staging.settled()
 }
 
 func TestReplacementUnderCreateBeforeDestroy(t *testing.T) {
 	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		p := s.proxy()
-		s.app(appBody("1"), createBeforeDestroy)
-		s.apply()
-		unchanged, first := s.uids(appObjects...), s.attribute("id")
+		p := s.Proxy()
+		s.App(AppBody("1"), createBeforeDestroy)
+		s.Apply()
+		unchanged, first := s.UIDs(AppObjects...), s.Attribute("id")
 
 		t.Log("one that changes nothing gets the objects")
-		s.apply(replaceBundle).says("1 added, 0 changed, 1 destroyed")
+		s.Apply(replaceBundle).Says("1 added, 0 changed, 1 destroyed")
 		unchanged()
-		second := s.attribute("id")
-		s.equal("whether the id is new", second != first, true)
-		s.labelledOnly(second, appObjects...)
-		s.settled()
+		second := s.Attribute("id")
+		s.Equal("whether the id is new", second != first, true)
+		s.LabelledOnly(second, AppObjects...)
+		s.Settled()
 
 		t.Log("one that changes them is refused, and the old instance stays current and whole")
-		s.app(appBody("2"), createBeforeDestroy)
-		p.inject(nil)
-		s.fails("apply", replaceBundle).says(sameNameError, adoptAlways).lacks("The create did not finish")
-		s.equal("the writes", len(p.writes()), 0)
-		s.equal("the instances", s.instances(), []any{second})
-		s.app(appBody("1"), createBeforeDestroy)
-		s.settled()
+		s.App(AppBody("2"), createBeforeDestroy)
+		p.Inject(nil)
+		s.Fails("apply", replaceBundle).Says(SameNameError, AdoptAlways).Lacks("The create did not finish")
+		s.Equal("the writes", len(p.Writes()), 0)
+		s.Equal("the instances", s.instances(), []any{second})
+		s.App(AppBody("1"), createBeforeDestroy)
+		s.Settled()
 
-		s.app(appBody("2"), createBeforeDestroy, adoptAlways)
-		s.apply(replaceBundle).says("1 added, 0 changed, 1 destroyed")
+		s.App(AppBody("2"), createBeforeDestroy, AdoptAlways)
+		s.Apply(replaceBundle).Says("1 added, 0 changed, 1 destroyed")
 		unchanged()
-		s.expect("cm/conf", "data.k", "2")
-		s.labelledOnly(s.attribute("id"), appObjects...)
-		s.settled()
-		s.destroy()
-		s.absent(appObjects...)
+		s.Expect("cm/conf", "data.k", "2")
+		s.LabelledOnly(s.Attribute("id"), AppObjects...)
+		s.Settled()
+		s.Destroy()
+		s.Absent(AppObjects...)
 	})
 }
 
@@ -216,111 +144,111 @@ func TestReplacementThatFailsMidwayIsHandedOverInALaterRun(t *testing.T) {
 	for name, next := range map[string]struct{ cli, value, adopt string }{
 		"unchanged":         {"terraform", "1", ""},
 		"unchanged on tofu": {"tofu", "1", ""},
-		"changed":           {defaultCLI, "2", adoptAlways},
+		"changed":           {defaultCLI, "2", AdoptAlways},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := sceneOn(t, next.cli, shared)
-			p := s.proxy()
-			s.app(appBody("1"), createBeforeDestroy)
-			s.apply()
-			unchanged := s.uids(appObjects...)
+			p := s.Proxy()
+			s.App(AppBody("1"), createBeforeDestroy)
+			s.Apply()
+			unchanged := s.UIDs(AppObjects...)
 
-			s.app(appBody(next.value), createBeforeDestroy, next.adopt)
-			p.inject(when(writeOf("web"), broken))
-			s.fails("apply", replaceBundle).says("injected fault")
+			s.App(AppBody(next.value), createBeforeDestroy, next.adopt)
+			p.Inject(When(WriteOf("web"), Broken))
+			s.Fails("apply", replaceBundle).Says("injected fault")
 			unchanged()
-			p.inject(nil)
-			s.apply().lacks("will delete")
+			p.Inject(nil)
+			s.Apply().Lacks("will delete")
 			unchanged()
-			s.equal("the instances", len(s.instances()), 1)
-			s.labelledOnly(s.attribute("id"), appObjects...)
-			s.expect("deploy/web", "spec.template.spec.containers[0].image", "web:"+next.value)
-			s.settled()
+			s.Equal("the instances", len(s.instances()), 1)
+			s.LabelledOnly(s.Attribute("id"), AppObjects...)
+			s.Expect("deploy/web", "spec.template.spec.containers[0].image", "web:"+next.value)
+			s.Settled()
 		})
 	}
 }
 
 func TestHandoverThatFailsIsFinishedInALaterRun(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
-	s.app(appBody("1"), createBeforeDestroy)
-	s.apply()
-	unchanged, old := s.uids(appObjects...), s.attribute("id")
+	p := s.Proxy()
+	s.App(AppBody("1"), createBeforeDestroy)
+	s.Apply()
+	unchanged, old := s.UIDs(AppObjects...), s.Attribute("id")
 
 	// The first write of the Deployment labels it, and the second hands it over.
 	var writes atomic.Int64
-	p.inject(when(func(r *http.Request) bool { return writeOf("web")(r) && writes.Add(1) > 1 }, broken))
-	s.fails("apply", replaceBundle).says("injected fault")
-	s.expect("deploy/web", idLabel, old)
-	s.equal("the instances", len(s.instances()), 2)
+	p.Inject(When(func(r *http.Request) bool { return WriteOf("web")(r) && writes.Add(1) > 1 }, Broken))
+	s.Fails("apply", replaceBundle).Says("injected fault")
+	s.Expect("deploy/web", IDLabel, old)
+	s.Equal("the instances", len(s.instances()), 2)
 
-	p.inject(nil)
-	s.apply().says("deposed", "0 added, 0 changed, 1 destroyed")
+	p.Inject(nil)
+	s.Apply().Says("deposed", "0 added, 0 changed, 1 destroyed")
 	unchanged()
-	s.labelledOnly(s.attribute("id"), appObjects...)
-	s.settled()
+	s.LabelledOnly(s.Attribute("id"), AppObjects...)
+	s.Settled()
 }
 
 func TestDestroyAfterAFailedReplacementNamesAllThatItLeaves(t *testing.T) {
 	s := newScene(t)
-	p := s.proxy()
-	s.app(appBody("1"), createBeforeDestroy)
-	s.apply()
-	p.inject(when(writeOf("web"), broken))
-	s.fails("apply", replaceBundle)
-	p.inject(nil)
+	p := s.Proxy()
+	s.App(AppBody("1"), createBeforeDestroy)
+	s.Apply()
+	p.Inject(When(WriteOf("web"), Broken))
+	s.Fails("apply", replaceBundle)
+	p.Inject(nil)
 
 	// Terraform destroys the two instances side by side, and the old one cannot know that its successor goes too.
-	out := s.destroy()
-	for _, reference := range appObjects {
-		if _, name, _ := strings.Cut(reference, "/"); s.get(reference) != nil {
-			out.warning("Objects were released").says("/SCENE/" + name)
-			s.expect(reference, "metadata.labels", nil)
+	out := s.Destroy()
+	for _, reference := range AppObjects {
+		if _, name, _ := strings.Cut(reference, "/"); s.Get(reference) != nil {
+			out.Warning("Objects were released").Says("/SCENE/" + name)
+			s.Expect(reference, "metadata.labels", nil)
 		}
 	}
 }
 
 func TestNoPathDeletesAnObjectWithAnotherBundlesID(t *testing.T) {
 	s := newScene(t)
-	immutable := func(name, value string) string { return configMap(name, value) + "\nimmutable: true" }
+	immutable := func(name, value string) string { return ConfigMap(name, value) + "\nimmutable: true" }
 	all := []string{"cm/pruned", "cm/recreated", "cm/replaced", "cm/destroyed", "cm/raced"}
 	arguments := []string{`recreate = ["ConfigMap/recreated"]`, "force_destroy = true"}
-	last := docs(configMap("destroyed", "1"), configMap("raced", "1"))
-	s.bundle(docs(configMap("pruned", "1"), immutable("recreated", "1"), configMap("replaced", "1"), last),
+	last := Docs(ConfigMap("destroyed", "1"), ConfigMap("raced", "1"))
+	s.Bundle(Docs(ConfigMap("pruned", "1"), immutable("recreated", "1"), ConfigMap("replaced", "1"), last),
 		arguments...)
-	s.apply()
-	unchanged := s.uids(all...)
+	s.Apply()
+	unchanged := s.UIDs(all...)
 	takeOver := func(name, bundle string) {
-		s.patch("cm/"+name,
+		s.Patch("cm/"+name,
 			`{"metadata": {"labels": {"kubeyaml/id": "other"}, "annotations": {"kubeyaml/bundle": "`+bundle+`"}}}`)
 	}
 
 	t.Log("a recreate, whose plan was made before another bundle of the same name took the object")
-	s.bundle(docs(immutable("recreated", "2"), configMap("replaced", "1"), last), arguments...)
-	s.run("plan", "-out=stale")
+	s.Bundle(Docs(immutable("recreated", "2"), ConfigMap("replaced", "1"), last), arguments...)
+	s.Run("plan", "-out=stale")
 	takeOver("recreated", "SCENE")
 	takeOver("pruned", "SCENE")
-	s.fails("apply", "stale").says("ConfigMap/recreated")
+	s.Fails("apply", "stale").Says("ConfigMap/recreated")
 	unchanged()
 
 	t.Log("a create that adopts, and a prune")
 	other := s.neighbour()
-	other.bundle(immutable("recreated", "2"), append(arguments, adoptAlways)...)
-	other.fails("apply").says("Immutable fields would change")
-	s.bundle(docs(configMap("replaced", "1"), last), arguments...)
-	s.apply("-refresh=false")
+	other.Bundle(immutable("recreated", "2"), append(arguments, AdoptAlways)...)
+	other.Fails("apply").Says("Immutable fields would change")
+	s.Bundle(Docs(ConfigMap("replaced", "1"), last), arguments...)
+	s.Apply("-refresh=false")
 	unchanged()
 
 	t.Log("a replacement, and a destroy that loses a race")
 	takeOver("replaced", "SCENE-other")
-	unchanged = s.uids("cm/pruned", "cm/recreated", "cm/replaced")
-	s.bundle(last, arguments...)
-	s.apply(replaceBundle, "-refresh=false")
+	unchanged = s.UIDs("cm/pruned", "cm/recreated", "cm/replaced")
+	s.Bundle(last, arguments...)
+	s.Apply(replaceBundle, "-refresh=false")
 	unchanged()
-	unchanged = s.uids(all...)
+	unchanged = s.UIDs(all...)
 	takeOver("destroyed", "SCENE-other")
-	s.proxy().inject(before(writeOf("raced"), func() { takeOver("raced", "SCENE") }))
-	s.destroy()
+	s.Proxy().Inject(Before(WriteOf("raced"), func() { takeOver("raced", "SCENE") }))
+	s.Destroy()
 	unchanged()
 }

@@ -11,6 +11,7 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -30,7 +31,7 @@ var settings = []struct {
 
 var (
 	settingKeys = []string{"a", "b", "c"}
-	planted     = []string{"canary", encoded("canary")}
+	planted     = []string{"canary", Encoded("canary")}
 )
 
 // truth edits a bundle and its live objects at random.
@@ -55,7 +56,7 @@ func TestClusterHasWhatThePlanShowed(t *testing.T) {
 			}
 			m.applyAndCompare()
 		}
-		m.settled().lacks(planted...)
+		m.Settled().Lacks(planted...)
 	})
 }
 
@@ -82,13 +83,13 @@ func (m *truth) editCluster() {
 	i, key, value := m.pick()
 	setting := settings[i]
 	if m.random.IntN(12) == 0 {
-		m.t.Logf("an export of %s is applied", setting.reference)
-		m.applyExport(setting.reference)
+		m.T.Logf("an export of %s is applied", setting.reference)
+		m.ApplyExport(setting.reference)
 		return
 	}
 	manager := []string{"kubectl-edit", "k9s", "a-script"}[m.random.IntN(3)]
-	m.t.Logf("%s sets %s of %s %s to %q", manager, key, setting.reference, setting.path, value)
-	live, values := m.get(setting.reference), m.values(m.get(setting.reference), i)
+	m.T.Logf("%s sets %s of %s %s to %q", manager, key, setting.reference, setting.path, value)
+	live, values := m.Get(setting.reference), m.values(m.Get(setting.reference), i)
 	if values[key] = value; value == "" {
 		delete(values, key)
 	}
@@ -106,7 +107,7 @@ func (m *truth) editCluster() {
 	} else {
 		patch = fieldpath.With(nil, value, append(strings.Split(setting.path, "."), key)...)
 	}
-	m.patchAs(manager, setting.reference, m.asJSON(patch))
+	m.PatchAs(manager, setting.reference, m.asJSON(patch))
 }
 
 func asEntries(values map[string]string) []any {
@@ -119,7 +120,7 @@ func asEntries(values map[string]string) []any {
 
 func (m *truth) asJSON(value any) string {
 	text, err := json.Marshal(value)
-	must(m.t, err)
+	Must(m.T, err)
 	return string(text)
 }
 
@@ -131,7 +132,7 @@ func (m *truth) values(object any, setting int) map[string]string {
 		if settings[setting].isList {
 			path = settings[setting].path + "[name=" + key + "].value"
 		}
-		if value := at(object, path); value != nil {
+		if value := At(object, path); value != nil {
 			values[key] = fieldpath.Text(value)
 		}
 	}
@@ -140,10 +141,10 @@ func (m *truth) values(object any, setting int) map[string]string {
 
 func (m *truth) configure() {
 	d := m.declared
-	m.bundle(docs(
-		doc("v1", "ConfigMap", "conf, labels: "+m.asJSON(d[1]), "data: "+m.asJSON(d[0])),
-		doc("v1", "Secret", "login", "stringData: "+m.asJSON(d[2])),
-		doc("apps/v1", "Deployment", "web", fmt.Sprintf(`spec:
+	m.Bundle(Docs(
+		Doc("v1", "ConfigMap", "conf, labels: "+m.asJSON(d[1]), "data: "+m.asJSON(d[0])),
+		Doc("v1", "Secret", "login", "stringData: "+m.asJSON(d[2])),
+		Doc("apps/v1", "Deployment", "web", fmt.Sprintf(`spec:
   replicas: 0
   selector: {matchLabels: {app: web}}
   template:
@@ -159,12 +160,12 @@ func (m *truth) applyAndCompare() {
 	m.configure()
 	liveBefore := map[string]any{}
 	for _, setting := range settings {
-		liveBefore[setting.reference] = m.get(setting.reference)
+		liveBefore[setting.reference] = m.Get(setting.reference)
 	}
-	plan := m.run("plan", "-out=reviewed").lacks(planted...)
+	plan := m.Run("plan", "-out=reviewed").Lacks(planted...)
 	var saved map[string]any
-	must(m.t, kjson.Unmarshal([]byte(m.run("show", "-json", "reviewed").text), &saved))
-	m.apply("reviewed").lacks(planted...)
+	Must(m.T, kjson.Unmarshal([]byte(m.Run("show", "-json", "reviewed").Text), &saved))
+	m.Apply("reviewed").Lacks(planted...)
 
 	keys := map[string]string{
 		"cm/conf": "ConfigMap/conf", "secret/login": "Secret/login", "deploy/web": "Deployment.apps/web",
@@ -172,15 +173,15 @@ func (m *truth) applyAndCompare() {
 	for i, setting := range settings {
 		shown := func(side string) map[string]string {
 			var object any
-			text := fieldpath.Text(at(saved, "resource_changes[0].change."+side+".objects"), keys[setting.reference])
-			output{m.scene, text}.lacks(planted...)
+			text := fieldpath.Text(At(saved, "resource_changes[0].change."+side+".objects"), keys[setting.reference])
+			m.Output(text).Lacks(planted...)
 			_ = kjson.Unmarshal([]byte(text), &object) // a create has nothing before it
 			return m.values(object, i)
 		}
 		want, before, after := m.values(liveBefore[setting.reference], i), shown("before"), shown("after")
 		maps.DeleteFunc(want, func(key, _ string) bool {
 			// In a masked object, the name of an entry that goes may be concealed too. The warning then has it.
-			isNamed := plan.count(setting.path+"[name="+key+"], by ") > 0
+			isNamed := plan.Count(setting.path+"[name="+key+"], by ") > 0
 			return (before[key] != "" || isNamed) && after[key] == ""
 		})
 		for key, value := range after {
@@ -188,11 +189,11 @@ func (m *truth) applyAndCompare() {
 				value = m.declared[i][key]
 			}
 			if want[key] = value; setting.reference == "secret/login" {
-				want[key] = encoded(value)
+				want[key] = Encoded(value)
 			}
 		}
-		if got := m.values(m.get(setting.reference), i); !maps.Equal(got, want) {
-			m.t.Fatalf("%s %s is %v, want %v, after:\n%s", setting.reference, setting.path, got, want, plan.text)
+		if got := m.values(m.Get(setting.reference), i); !maps.Equal(got, want) {
+			m.T.Fatalf("%s %s is %v, want %v, after:\n%s", setting.reference, setting.path, got, want, plan.Text)
 		}
 	}
 }

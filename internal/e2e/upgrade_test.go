@@ -7,11 +7,12 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
 // The fixtures in testdata/upgrade were written by the first release, which had no labels for successors or for
-// unfinished creates. Each is a state and the objects that went with it, for appBody("1") in a scene named saved-NAME:
+// unfinished creates. Each is a state and the objects that went with it, for AppBody("1") in a scene named saved-NAME:
 //
 //	finished  after a create
 //	tainted   after a create that failed at the Deployment
@@ -19,52 +20,52 @@ import (
 
 // restore puts a fixture into the scene, under the scene's name and with the UIDs that its objects get there.
 func (s *scene) restore(fixture string) {
-	s.t.Helper()
-	replacements := []string{"saved-" + fixture, s.name}
-	saved := strings.NewReplacer(replacements...).Replace(readFile(s.t, "testdata", "upgrade", fixture+".objects.yaml"))
+	s.T.Helper()
+	replacements := []string{"saved-" + fixture, s.Name}
+	saved := strings.NewReplacer(replacements...).Replace(ReadFile(s.T, "testdata", "upgrade", fixture+".objects.yaml"))
 	var list map[string]any
-	must(s.t, yaml.Unmarshal([]byte(saved), &list))
+	Must(s.T, yaml.Unmarshal([]byte(saved), &list))
 	for _, object := range fieldpath.List(list, "items") {
 		metadata := fieldpath.Map(object, "metadata")
 		savedUID, managedFields := fieldpath.Text(metadata, "uid"), metadata["managedFields"]
 		delete(metadata, "resourceVersion")
 		delete(metadata, "uid")
 		text, err := json.Marshal(object)
-		must(s.t, err)
+		Must(s.T, err)
 		collection := map[string]string{
 			"ConfigMap": "cm", "Secret": "secret", "PersistentVolumeClaim": "pvc", "Deployment": "deploy",
 		}[fieldpath.Text(object, "kind")]
-		s.create(collection, string(text))
+		s.Create(collection, string(text))
 
 		reference := collection + "/" + fieldpath.Text(metadata, "name")
 		text, err = json.Marshal(map[string]any{"metadata": map[string]any{"managedFields": managedFields}})
-		must(s.t, err)
-		s.patch(reference, string(text)) // the create has made the test the manager of every field
-		replacements = append(replacements, savedUID, s.uid(reference))
+		Must(s.T, err)
+		s.Patch(reference, string(text)) // the create has made the test the manager of every field
+		replacements = append(replacements, savedUID, s.UID(reference))
 	}
 
-	state := readFile(s.t, "testdata", "upgrade", fixture+".tfstate")
-	s.openState(replaceInState(s.t, state, strings.NewReplacer(replacements...)))
+	state := ReadFile(s.T, "testdata", "upgrade", fixture+".tfstate")
+	s.openState(replaceInState(s.T, state, strings.NewReplacer(replacements...)))
 }
 
 func TestFinishedBundleOfTheFirstReleaseCarriesOn(t *testing.T) {
 	s := newScene(t)
 	s.restore("finished")
-	unchanged := s.uids(appObjects...)
-	s.app(appBody("1"))
-	s.settled().lacks("Warning")
+	unchanged := s.UIDs(AppObjects...)
+	s.App(AppBody("1"))
+	s.Settled().Lacks("Warning")
 
 	staging := s.neighbour()
-	staging.app(appBody("2"))
-	staging.fails("apply").says(sameNameError)
-	s.write("main.tf", bundleBlock("new", "SCENE", appBody("1")))
-	s.fails("plan").says(overlapError)
+	staging.App(AppBody("2"))
+	staging.Fails("apply").Says(SameNameError)
+	s.WriteFile("main.tf", bundleBlock("new", "SCENE", AppBody("1")))
+	s.Fails("plan").Says(overlapError)
 
-	s.app(appBody("1"), createBeforeDestroy)
-	s.apply(replaceBundle)
+	s.App(AppBody("1"), createBeforeDestroy)
+	s.Apply(replaceBundle)
 	unchanged()
-	s.labelledOnly(s.attribute("id"), appObjects...)
-	s.settled()
+	s.LabelledOnly(s.Attribute("id"), AppObjects...)
+	s.Settled()
 }
 
 func TestTaintedCreateOfTheFirstReleaseResumes(t *testing.T) {
@@ -79,14 +80,14 @@ func TestTaintedCreateOfTheFirstReleaseResumes(t *testing.T) {
 			t.Parallel()
 			s := sceneOn(t, c.cli, shared)
 			s.restore(c.fixture)
-			unchanged := s.uids(appObjects...)
-			s.app(appBody(c.value), c.lifecycle)
-			s.apply().says("nothing will be deleted").lacks("would be refused")
+			unchanged := s.UIDs(AppObjects...)
+			s.App(AppBody(c.value), c.lifecycle)
+			s.Apply().Says("nothing will be deleted").Lacks("would be refused")
 			unchanged()
-			s.expect("cm/conf", "data.k", c.value)
-			s.equal("the instances", len(s.instances()), 1)
-			s.labelledOnly(s.attribute("id"), appObjects...)
-			s.settled()
+			s.Expect("cm/conf", "data.k", c.value)
+			s.Equal("the instances", len(s.instances()), 1)
+			s.LabelledOnly(s.Attribute("id"), AppObjects...)
+			s.Settled()
 		})
 	}
 }
@@ -95,21 +96,21 @@ func TestTaintedCreateOfTheFirstReleaseResumes(t *testing.T) {
 func TestEditedRetryOfTheFirstReleaseUnderCreateBeforeDestroyNeedsAdopt(t *testing.T) {
 	s := newScene(t)
 	s.restore("tainted")
-	unchanged := s.uids(appObjects...)
-	s.app(appBody("2"), createBeforeDestroy)
-	s.fails("apply").says(sameNameError, adoptAlways)
-	s.app(appBody("2"), createBeforeDestroy, adoptAlways)
-	s.apply()
+	unchanged := s.UIDs(AppObjects...)
+	s.App(AppBody("2"), createBeforeDestroy)
+	s.Fails("apply").Says(SameNameError, AdoptAlways)
+	s.App(AppBody("2"), createBeforeDestroy, AdoptAlways)
+	s.Apply()
 	unchanged()
-	s.expect("cm/conf", "data.k", "2")
-	s.labelledOnly(s.attribute("id"), appObjects...)
+	s.Expect("cm/conf", "data.k", "2")
+	s.LabelledOnly(s.Attribute("id"), AppObjects...)
 }
 
 func TestTaintedCreateOfTheFirstReleaseCanBeDestroyed(t *testing.T) {
 	s := newScene(t)
 	s.restore("tainted")
-	s.app(appBody("1"))
-	s.exist("cm/conf", "secret/login", "pvc/data")
-	s.destroy()
-	s.absent(appObjects...)
+	s.App(AppBody("1"))
+	s.Exist("cm/conf", "secret/login", "pvc/data")
+	s.Destroy()
+	s.Absent(AppObjects...)
 }

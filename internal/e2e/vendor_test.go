@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -28,97 +29,97 @@ func vendorBundles(t *testing.T) string {
 // vendor declares a vendor's file, byte for byte. It skips the test if the file needs a newer Kubernetes.
 func (s *scene) vendor(file string, arguments ...string) {
 	if file == "gateway-api.yaml" {
-		s.skipBeforeKubernetes("1.31") // for the function isIP in its CRDs' rules
+		s.SkipBeforeKubernetes("1.31") // for the function isIP in its CRDs' rules
 	}
-	s.bundle("", append(arguments, fmt.Sprintf("yaml_body = file(%q)", filepath.Join(vendorBundles(s.t), file)))...)
+	s.Bundle("", append(arguments, fmt.Sprintf("yaml_body = file(%q)", filepath.Join(vendorBundles(s.T), file)))...)
 }
 
 // paths returns where the objects of a body are, or would be.
 func (s *scene) paths(body string) []string {
-	s.t.Helper()
+	s.T.Helper()
 	documents, _, err := yamlsplit.Split(body)
-	must(s.t, err)
+	Must(s.T, err)
 	var paths []string
 	for _, document := range documents {
-		key, prefix := ident.Of(document.Object).In(s.name), "/apis/"+fieldpath.Text(document.Object, "apiVersion")
+		key, prefix := ident.Of(document.Object).In(s.Name), "/apis/"+fieldpath.Text(document.Object, "apiVersion")
 		if key.Group == "" {
 			prefix = "/api/v1"
 		}
-		for _, resource := range fieldpath.List(s.get(prefix), "resources") {
+		for _, resource := range fieldpath.List(s.Get(prefix), "resources") {
 			plural := fieldpath.Text(resource, "name")
-			if at(resource, "kind") == key.Kind && !strings.Contains(plural, "/") {
-				if at(resource, "namespaced") == true {
+			if At(resource, "kind") == key.Kind && !strings.Contains(plural, "/") {
+				if At(resource, "namespaced") == true {
 					prefix += "/namespaces/" + key.Namespace
 				}
 				paths = append(paths, prefix+"/"+plural+"/"+key.Name)
 			}
 		}
 	}
-	s.equal("the number of objects that are served", len(paths), len(documents))
+	s.Equal("the number of objects that are served", len(paths), len(documents))
 	return paths
 }
 
 func TestKubegresInstallsUpgradesAndIsRemoved(t *testing.T) {
 	folder := vendorBundles(t)
 	t.Parallel()
-	cluster := ownCluster(t, testcluster.Nodes)
+	cluster := OwnCluster(t, testcluster.Nodes)
 	for _, cli := range bothCLIs {
 		s := sceneOn(t, cli, cluster)
 		s.vendor("kubegres-1.13.yaml")
-		if lines := s.apply().lines(); lines >= 2000 {
+		if lines := s.Apply().Lines(); lines >= 2000 {
 			t.Errorf("the first apply printed %d lines", lines)
 		} else {
 			t.Logf("the first apply with %s printed %d lines", cli, lines)
 		}
-		s.expect("deploy/kubegres-system/kubegres-controller-manager", "status.readyReplicas", 1)
-		s.settled()
-		old := s.paths(readFile(t, folder, "kubegres-1.13.yaml"))
-		unchanged := s.uids("crd/kubegres.kubegres.reactive-tech.io")
+		s.Expect("deploy/kubegres-system/kubegres-controller-manager", "status.readyReplicas", 1)
+		s.Settled()
+		old := s.paths(ReadFile(t, folder, "kubegres-1.13.yaml"))
+		unchanged := s.UIDs("crd/kubegres.kubegres.reactive-tech.io")
 
 		s.vendor("kubegres-1.19.yaml")
-		current := s.paths(readFile(t, folder, "kubegres-1.19.yaml"))
+		current := s.paths(ReadFile(t, folder, "kubegres-1.19.yaml"))
 		pruned := slices.DeleteFunc(old, func(path string) bool { return slices.Contains(current, path) })
-		s.equal("the number of old objects", len(pruned), 3)
-		_, warning, _ := strings.Cut(s.plan().text, "Objects will be deleted")
+		s.Equal("the number of old objects", len(pruned), 3)
+		_, warning, _ := strings.Cut(s.Plan().Text, "Objects will be deleted")
 		for _, path := range pruned {
-			output{s, warning}.says("/" + filepath.Base(path))
+			s.Output(warning).Says("/" + filepath.Base(path))
 		}
-		s.apply()
-		s.absent(pruned...)
+		s.Apply()
+		s.Absent(pruned...)
 		unchanged()
-		s.settled()
-		s.destroy()
-		s.absent(current...)
+		s.Settled()
+		s.Destroy()
+		s.Absent(current...)
 	}
 }
 
 func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join(vendorBundles(t), "*.yaml"))
-	if must(t, err); len(files) == 0 {
+	if Must(t, err); len(files) == 0 {
 		t.Fatal("KUBEYAML_BUNDLES holds no .yaml file")
 	}
 	t.Parallel()
-	cluster := ownCluster(t, testcluster.Controllers)
+	cluster := OwnCluster(t, testcluster.Controllers)
 	read := map[string]bool{}
 	for _, file := range files { // one at a time, since several declare the same objects
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			s := sceneOn(t, defaultCLI, cluster)
 			s.vendor(filepath.Base(file), "wait = false")
-			s.apply()
-			paths := s.paths(readFile(t, file))
-			s.exist(paths...)
-			s.settled().lacks(addedByHand)
+			s.Apply()
+			paths := s.paths(ReadFile(t, file))
+			s.Exist(paths...)
+			s.Settled().Lacks(AddedByHand)
 
-			if isSmall := len(readFile(t, file)) < 1<<20; isSmall || thorough {
+			if isSmall := len(ReadFile(t, file)) < 1<<20; isSmall || Thorough {
 				// Forgetting the stamps has every object compared, as after a change by someone else.
 				s.editPrivate(func(private string) string {
 					return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
 				})
-				s.settled()
+				s.Settled()
 				s.neighbour().readEveryKind(read, paths)
 			}
-			s.destroy()
-			s.absent(paths...)
+			s.Destroy()
+			s.Absent(paths...)
 		})
 	}
 }
@@ -127,16 +128,16 @@ func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
 // with objects yet or that hold one of the paths.
 func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 	prefixes := []string{"/api/v1"}
-	for _, version := range fieldpath.MustParse("groups[*].preferredVersion.groupVersion").Find(s.get("/apis")) {
-		service := s.get("apiservice/" + apiServiceName(fieldpath.Text(version.Value)))
-		if at(service, "spec.service") == nil {
+	for _, version := range fieldpath.MustParse("groups[*].preferredVersion.groupVersion").Find(s.Get("/apis")) {
+		service := s.Get("apiservice/" + apiServiceName(fieldpath.Text(version.Value)))
+		if At(service, "spec.service") == nil {
 			prefixes = append(prefixes, "/apis/"+fieldpath.Text(version.Value))
 		}
 	}
 	var config strings.Builder
 	collections := map[string]string{}
 	for _, prefix := range prefixes {
-		list := s.get(prefix)
+		list := s.Get(prefix)
 		for _, resource := range fieldpath.List(list, "resources") {
 			plural := fieldpath.Text(resource, "name")
 			// Listing componentstatuses has the server dial ports that are not this cluster's.
@@ -153,31 +154,31 @@ func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 			}
 		}
 	}
-	s.write("main.tf", config.String())
-	s.apply()
+	s.WriteFile("main.tf", config.String())
+	s.Apply()
 
-	state, compared := s.state(), 0
+	state, compared := s.State(), 0
 	for label, collection := range collections {
 		live := map[any]any{}
-		for _, object := range fieldpath.List(s.get(collection), "items") {
-			live[at(object, "metadata.resourceVersion")] = object
+		for _, object := range fieldpath.List(s.Get(collection), "items") {
+			live[At(object, "metadata.resourceVersion")] = object
 		}
-		objects := at(state, "resources[name="+label+"].instances[0].attributes.objects.value")
+		objects := At(state, "resources[name="+label+"].instances[0].attributes.objects.value")
 		for _, object := range fieldpath.List(objects) {
-			want := fieldpath.Map(live[at(object, "metadata.resourceVersion")])
+			want := fieldpath.Map(live[At(object, "metadata.resourceVersion")])
 			if want == nil { // a controller has changed it since
 				continue
 			}
-			want["apiVersion"], want["kind"] = at(object, "apiVersion"), at(object, "kind")
+			want["apiVersion"], want["kind"] = At(object, "apiVersion"), At(object, "kind")
 			if delete(fieldpath.Map(want, "metadata"), "managedFields"); want["kind"] == "Secret" {
 				delete(want, "data")
 			}
-			s.equal(fmt.Sprint(collection, " ", at(object, "metadata.name")), withoutNulls(object), withoutNulls(want))
+			s.Equal(fmt.Sprint(collection, " ", At(object, "metadata.name")), withoutNulls(object), withoutNulls(want))
 			compared++
 		}
 	}
 	if compared < len(paths) {
-		s.t.Errorf("only %d objects were compared", compared)
+		s.T.Errorf("only %d objects were compared", compared)
 	}
 }
 
@@ -197,23 +198,23 @@ func withoutNulls(value any) any {
 func TestIngressNginxAppliesWithWaiting(t *testing.T) {
 	vendorBundles(t)
 	t.Parallel()
-	s := sceneOn(t, defaultCLI, ownCluster(t, testcluster.Nodes))
+	s := sceneOn(t, defaultCLI, OwnCluster(t, testcluster.Nodes))
 	s.vendor("ingress-nginx.yaml")
 	finish := s.start()
-	s.await("svc/ingress-nginx/ingress-nginx-controller")
-	s.setStatus("svc/ingress-nginx/ingress-nginx-controller", `{"loadBalancer": {"ingress": [{"ip": "127.79.0.3"}]}}`)
+	s.Await("svc/ingress-nginx/ingress-nginx-controller")
+	s.SetStatus("svc/ingress-nginx/ingress-nginx-controller", `{"loadBalancer": {"ingress": [{"ip": "127.79.0.3"}]}}`)
 	if out, err := finish(nil); err != nil {
-		t.Fatal(out.text)
+		t.Fatal(out.Text)
 	}
-	eventually(t, "the Jobs have gone", func() bool { return at(s.get("job/ingress-nginx/"), "items[0]") == nil })
-	s.settled()
-	s.destroy()
+	Eventually(t, "the Jobs have gone", func() bool { return At(s.Get("job/ingress-nginx/"), "items[0]") == nil })
+	s.Settled()
+	s.Destroy()
 }
 
 func TestVendorInstallsAreTakenOver(t *testing.T) {
 	folder := vendorBundles(t)
 	t.Parallel()
-	cluster := ownCluster(t, testcluster.Controllers)
+	cluster := OwnCluster(t, testcluster.Controllers)
 	for _, c := range []struct{ file, how, upgrade string }{
 		{"kubegres-1.13.yaml", "--server-side=false", "kubegres-1.19.yaml"},
 		{"kubegres-1.13.yaml", "--server-side", "kubegres-1.19.yaml"},
@@ -222,51 +223,51 @@ func TestVendorInstallsAreTakenOver(t *testing.T) {
 		for _, way := range []string{"import", "adopt"} {
 			t.Run(c.file+c.how+"/"+way, func(t *testing.T) {
 				if isLarge := c.upgrade == ""; isLarge || (way == "import") == (c.how == "--server-side") {
-					needsThorough(t)
+					NeedsThorough(t)
 				}
 				s := sceneOn(t, defaultCLI, cluster)
 				s.needs("1.8")
-				body, place := readFile(t, folder, c.file), "--namespace=kubegres-system"
+				body, place := ReadFile(t, folder, c.file), "--namespace=kubegres-system"
 				if c.upgrade == "" {
-					place = "--namespace=" + s.name
+					place = "--namespace=" + s.Name
 				}
-				s.kubectl(body, "apply", c.how, place, "-f", "-")
+				s.Kubectl(body, "apply", c.how, place, "-f", "-")
 				paths := s.paths(body)
 				deployments := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 					return !strings.Contains(path, "/deployments/")
 				})
 				replicaSets := func() int {
-					return len(fieldpath.List(s.get("rs/"+strings.TrimPrefix(place, "--namespace=")+"/"), "items"))
+					return len(fieldpath.List(s.Get("rs/"+strings.TrimPrefix(place, "--namespace=")+"/"), "items"))
 				}
-				eventually(t, "each Deployment has a ReplicaSet", func() bool {
+				Eventually(t, "each Deployment has a ReplicaSet", func() bool {
 					return replicaSets() == len(deployments)
 				})
 
 				if s.vendor(c.file, "wait = false", `adopt = "unowned"`); way == "import" {
 					s.vendor(c.file, "wait = false")
 					keys := fmt.Sprintf("keys(provider::kubeyaml::split(file(%q)))", filepath.Join(folder, c.file))
-					s.write("import.tf", hcl("locals", `keys = join(",", `+keys+`)`)+
+					s.WriteFile("import.tf", HCL("locals", `keys = join(",", `+keys+`)`)+
 						importBlock(`"namespace=SCENE;${local.keys}"`))
 				}
-				s.takeOver(paths...)
-				s.equal("the ReplicaSets", replicaSets(), len(deployments))
+				s.TakeOver(paths...)
+				s.Equal("the ReplicaSets", replicaSets(), len(deployments))
 
-				s.write("import.tf", "")
+				s.WriteFile("import.tf", "")
 				if c.upgrade != "" {
 					s.vendor(c.upgrade, "wait = false")
-					s.apply()
-					s.absent("cm/kubegres-system/kubegres-manager-config")
-					s.expect(deployments[0], "spec.template.spec.containers[name=kube-rbac-proxy]", nil)
+					s.Apply()
+					s.Absent("cm/kubegres-system/kubegres-manager-config")
+					s.Expect(deployments[0], "spec.template.spec.containers[name=kube-rbac-proxy]", nil)
 				} else {
 					s.vendor(c.file, "wait = false", `exclude = ["NetworkPolicy/*"]`,
 						patchBlock("Deployment/argocd-server",
 							"[{op: remove, path: /spec/template/spec/containers/0/livenessProbe}]"))
-					s.apply()
-					s.absent("/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/argocd-server-network-policy")
-					s.expect("deploy/argocd-server", "spec.template.spec.containers[0].livenessProbe", nil)
+					s.Apply()
+					s.Absent("/apis/networking.k8s.io/v1/namespaces/SCENE/networkpolicies/argocd-server-network-policy")
+					s.Expect("deploy/argocd-server", "spec.template.spec.containers[0].livenessProbe", nil)
 				}
-				s.settled().lacks(addedByHand)
-				s.destroy()
+				s.Settled().Lacks(AddedByHand)
+				s.Destroy()
 			})
 		}
 	}
