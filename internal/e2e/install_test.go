@@ -3,6 +3,8 @@ package e2e
 import (
 	"bufio"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,10 +41,21 @@ func useInstalled(t *testing.T, home, version string) {
 	}
 }
 
+// folderOfEveryRun returns an empty folder that has the same path in each run of this checkout's tests, if that is
+// free. Go's build cache goes by the path, so a clone in a new folder has every package compiled again.
+func folderOfEveryRun(t *testing.T) string {
+	dir := filepath.Join(os.TempDir(), fmt.Sprintf("kubeyaml-clone-%x", crc32.ChecksumIEEE([]byte(tools.Root()))))
+	if os.Mkdir(dir, 0o700) != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { Must(t, os.RemoveAll(dir)) })
+	return dir
+}
+
 func TestInstallFromACloneOutlivesTheClone(t *testing.T) {
 	t.Parallel()
 	// The origin is made from the working tree, so that uncommitted changes are tested too.
-	origin, clone, home := t.TempDir(), t.TempDir(), t.TempDir()
+	origin, clone, home := t.TempDir(), folderOfEveryRun(t), t.TempDir()
 	git := []string{
 		"--git-dir=" + origin, "--work-tree=" + tools.Root(),
 		"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false",
