@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -103,46 +102,39 @@ func TestWriteOnlyObjectsAreFittedWhenTheyAreWritten(t *testing.T) {
 
 func TestEveryVendorBundleAppliesUnderAnotherNamespace(t *testing.T) {
 	NeedsThorough(t)
-	files, err := filepath.Glob(filepath.Join(vendorBundles(t), "*.yaml"))
-	if Must(t, err); len(files) == 0 {
-		t.Fatal("KUBEYAML_BUNDLES holds no .yaml file")
-	}
-	t.Parallel()
-	cluster := OwnCluster(t, testcluster.Controllers)
-	for _, file := range files { // one at a time, since several declare the same objects
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			documents, _, err := yamlsplit.Split(ReadFile(t, file))
-			Must(t, err)
-			own, isDeclared := ownNamespace(documents)
-			if own == "" {
-				t.Skip("it names no namespace")
+	forEachVendorBundle(t, func(s *scene, file string) {
+		t := s.T
+		documents, _, err := yamlsplit.Split(ReadFile(t, file))
+		Must(t, err)
+		own, isDeclared := ownNamespace(documents)
+		if own == "" {
+			t.Skip("it names no namespace")
+		}
+		moved := "SCENE"
+		if isDeclared {
+			moved = "SCENE-moved"
+		}
+		s.vendor(filepath.Base(file), "wait = false", fmt.Sprintf("rename_namespaces = { %s = %q }", own, moved))
+		s.Apply().Lacks("Namespace to rename is not in the bundle")
+		if own != "default" && own != "kube-system" {
+			s.Absent("ns/" + own)
+		}
+		selector := fmt.Sprint("?labelSelector=kubeyaml/id=", s.Attribute("id"))
+		for path, list := range map[string]string{
+			"items[*].metadata.namespace":    "/apis/apps/v1/deployments",
+			"items[*].subjects[*].namespace": "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+		} {
+			namespaces := fieldpath.MustParse(path).Find(s.Get(list + selector))
+			if len(namespaces) == 0 {
+				t.Errorf("%s has no %s", list, path)
 			}
-			s, moved := sceneOn(t, defaultCLI, cluster), "SCENE"
-			if isDeclared {
-				moved = "SCENE-moved"
+			for _, found := range namespaces {
+				s.Equal(list+" "+found.Path.String(), found.Value, moved)
 			}
-			s.vendor(filepath.Base(file), "wait = false", fmt.Sprintf("rename_namespaces = { %s = %q }", own, moved))
-			s.Apply().Lacks("Namespace to rename is not in the bundle")
-			if own != "default" && own != "kube-system" {
-				s.Absent("ns/" + own)
-			}
-			selector := fmt.Sprint("?labelSelector=kubeyaml/id=", s.Attribute("id"))
-			for path, list := range map[string]string{
-				"items[*].metadata.namespace":    "/apis/apps/v1/deployments",
-				"items[*].subjects[*].namespace": "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
-			} {
-				namespaces := fieldpath.MustParse(path).Find(s.Get(list + selector))
-				if len(namespaces) == 0 {
-					t.Errorf("%s has no %s", list, path)
-				}
-				for _, found := range namespaces {
-					s.Equal(list+" "+found.Path.String(), found.Value, moved)
-				}
-			}
-			s.Settled()
-			s.Destroy()
-		})
-	}
+		}
+		s.Settled()
+		s.Destroy()
+	})
 }
 
 // ownNamespace returns the Namespace that documents declare, or else the one that their bindings name.

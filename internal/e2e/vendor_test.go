@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
@@ -94,39 +95,55 @@ func TestKubegresInstallsUpgradesAndIsRemoved(t *testing.T) {
 }
 
 func TestEveryVendorBundleAppliesReadsAndIsRemoved(t *testing.T) {
+	var read sync.Map
+	forEachVendorBundle(t, func(s *scene, file string) {
+		s.vendor(filepath.Base(file), "wait = false")
+		s.Apply()
+		paths := s.paths(ReadFile(s.T, file))
+		s.Exist(paths...)
+		s.Settled().Lacks(AddedByHand)
+
+		if isSmall := len(ReadFile(s.T, file)) < 1<<20; isSmall || Thorough {
+			// Forgetting the stamps has every object compared, as after a change by someone else.
+			s.editPrivate(func(private string) string {
+				return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
+			})
+			s.Settled()
+			s.neighbour().readEveryKind(&read, paths)
+		}
+		s.Destroy()
+		s.Absent(paths...)
+	})
+}
+
+// forEachVendorBundle gives each file a cluster to itself for a time, since several declare the same objects.
+// With only one cluster for all, the other tests would be over long before this one.
+func forEachVendorBundle(t *testing.T, test func(s *scene, file string)) {
+	const clusters = 3
 	files, err := filepath.Glob(filepath.Join(vendorBundles(t), "*.yaml"))
-	if Must(t, err); len(files) == 0 {
+	Must(t, err)
+	if len(files) == 0 {
 		t.Fatal("KUBEYAML_BUNDLES holds no .yaml file")
 	}
 	t.Parallel()
-	cluster := OwnCluster(t, testcluster.Controllers)
-	read := map[string]bool{}
-	for _, file := range files { // one at a time, since several declare the same objects
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			s := sceneOn(t, defaultCLI, cluster)
-			s.vendor(filepath.Base(file), "wait = false")
-			s.Apply()
-			paths := s.paths(ReadFile(t, file))
-			s.Exist(paths...)
-			s.Settled().Lacks(AddedByHand)
-
-			if isSmall := len(ReadFile(t, file)) < 1<<20; isSmall || Thorough {
-				// Forgetting the stamps has every object compared, as after a change by someone else.
-				s.editPrivate(func(private string) string {
-					return regexp.MustCompile(`"stamp":"\w*"`).ReplaceAllString(private, `"stamp":""`)
-				})
-				s.Settled()
-				s.neighbour().readEveryKind(read, paths)
-			}
-			s.Destroy()
-			s.Absent(paths...)
+	free := make(chan *testcluster.Cluster, clusters)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for i, file := range files {
+		if i < clusters {
+			free <- OwnCluster(t, testcluster.Controllers)
+		}
+		cluster := <-free
+		running.Go(func() {
+			defer func() { free <- cluster }()
+			t.Run(filepath.Base(file), func(t *testing.T) { test(sceneOn(t, defaultCLI, cluster), file) })
 		})
 	}
 }
 
 // readEveryKind compares the data source with the API, for the kinds that have not been read
 // with objects yet or that hold one of the paths.
-func (s *scene) readEveryKind(read map[string]bool, paths []string) {
+func (s *scene) readEveryKind(read *sync.Map, paths []string) {
 	prefixes := []string{"/api/v1"}
 	for _, version := range fieldpath.MustParse("groups[*].preferredVersion.groupVersion").Find(s.Get("/apis")) {
 		service := s.Get("apiservice/" + apiServiceName(fieldpath.Text(version.Value)))
@@ -146,9 +163,10 @@ func (s *scene) readEveryKind(read map[string]bool, paths []string) {
 			holdsOne := slices.ContainsFunc(paths, func(path string) bool {
 				return strings.HasPrefix(path, prefix) && strings.Contains(path, "/"+plural+"/")
 			})
-			if listable && (!read[prefix+plural] || holdsOne) {
+			_, wasRead := read.LoadOrStore(prefix+plural, true)
+			if listable && (!wasRead || holdsOne) {
 				label := fmt.Sprint("k", len(collections))
-				collections[label], read[prefix+plural] = prefix+"/"+plural, true
+				collections[label] = prefix + "/" + plural
 				config.WriteString(listSource(label, fieldpath.Text(list, "groupVersion"),
 					fieldpath.Text(resource, "kind")))
 			}
