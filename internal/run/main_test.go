@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -38,6 +39,7 @@ func runTests(m *testing.M) (err error) {
 			}
 		}
 	}
+	debug.SetGCPercent(400) // tests are shorter of CPU than of memory
 	m.Run()
 	return nil
 }

@@ -28,12 +28,20 @@ func (a address) typeName() string {
 
 func (a address) schema() *tfprotov6.Schema { return schemas().ResourceSchemas[a.typeName()] }
 
-func (a address) valueType() cty.Type { return hcldec.ImpliedType(specOf(a.schema().Block)) }
+func (a address) valueType() cty.Type { return valueTypes()[a.typeName()] }
 
 func (a address) null() cty.Value { return cty.NullVal(a.valueType()) }
 
 var schemas = sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
 	return sure(rawprovider.New(version).GetProviderSchema(context.Background(), nil))
+})
+
+var valueTypes = sync.OnceValue(func() map[string]cty.Type {
+	types := map[string]cty.Type{}
+	for name, schema := range schemas().ResourceSchemas {
+		types[name] = hcldec.ImpliedType(specOf(schema.Block))
+	}
+	return types
 })
 
 // sure is for calls that fail only through a bug in this package.

@@ -18,7 +18,12 @@ import (
 //	- "ConfigMap/old" = JSON
 //	~ "ConfigMap/conf" = JSON
 //	    data.k = "1" -> "2"
-func describe(out *transcript, a address, before, after cty.Value) {
+func describe(out *transcript, a address, current instance, after cty.Value) {
+	before := current.value
+	if current.status == tainted && !after.IsNull() {
+		out.printf("%s is tainted, so must be replaced\n", a)
+		before = a.null()
+	}
 	out.printf("%s:\n", a)
 	if !before.IsNull() && !after.IsNull() && !before.GetAttr("status").RawEquals(after.GetAttr("status")) {
 		out.printf("status = %q -> %q\n", before.GetAttr("status").AsString(), after.GetAttr("status").AsString())

@@ -79,7 +79,7 @@ func (c *command) walk(config config, prior state, o options, out *transcript) (
 		p.refreshed.put(a, current)
 		if !o.refreshOnly && !planned.value.RawEquals(current.value) {
 			p.changes[a] = planned
-			describe(out, a, current.value, planned.value)
+			describe(out, a, current, planned.value)
 		}
 		return nil
 	})

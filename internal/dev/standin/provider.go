@@ -117,6 +117,9 @@ func (p *provider) plan(a address, config cty.Value, prior instance) (instance, 
 		TypeName: a.typeName(), Config: a.encode(config), ProposedNewState: a.encode(config),
 		PriorState: a.encode(prior.value), PriorPrivate: prior.private,
 	}))
+	if len(response.RequiresReplace) > 0 {
+		return instance{}, fmt.Errorf("the provider asks to replace %s, which needs the real CLI", a)
+	}
 	planned := instance{value: a.decode(response.PlannedState), private: response.PlannedPrivate}
 	return planned, p.collect(response.Diagnostics)
 }
