@@ -37,7 +37,8 @@ func (s *scene) helmWithChart(driver, template string, args ...string) {
 	s.WriteFile("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0")
 	s.WriteFile("chart/templates/all.yaml", template)
 	command := exec.CommandContext(s.T.Context(), helm,
-		append(args, "./chart", "--namespace", s.Name, "--kubeconfig", s.Cluster.Kubeconfig)...)
+		append(args, "./chart", "--namespace", s.Name, "--kubeconfig", s.Cluster.Kubeconfig,
+			"--disable-openapi-validation")...)
 	command.Dir, command.Env = s.Dir, append(slices.Clip(s.Env), "HELM_DRIVER="+driver)
 	if text, err := command.CombinedOutput(); err != nil {
 		s.T.Fatalf("helm: %v\n%s", err, text)

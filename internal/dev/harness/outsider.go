@@ -185,6 +185,9 @@ func (s *Scene) Managers(reference string) []string {
 // Kubectl runs kubectl as the administrator, and returns what it has printed.
 func (s *Scene) Kubectl(stdin string, args ...string) string {
 	s.T.Helper()
+	if slices.Contains(args, "apply") || slices.Contains(args, "create") || slices.Contains(args, "replace") {
+		args = append(slices.Clip(args), "--validate=false") // reading the schemas is most of kubectl's work
+	}
 	command, err := s.Cluster.Kubectl(s.T.Context(), args...)
 	Must(s.T, err)
 	command.Stdin = strings.NewReader(s.Expand(stdin))
