@@ -2,8 +2,12 @@ package run_test
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 )
 
 func TestOriginalCarriesOnBesideItsCopy(t *testing.T) {
@@ -55,4 +59,29 @@ func TestCopyThatMovesOutLeavesTheOriginalAsItWas(t *testing.T) {
 	s.Destroy()
 	s.Absent("cm/conf")
 	staging.Settled()
+}
+
+// Terraform does not order the create of one resource and the destroy of another. This is the worse order.
+func TestBundleIsDestroyedAfterAnotherOfItsNameWasCreatedElsewhere(t *testing.T) {
+	s := newScene(t)
+	s.Create("ns", Namespace("SCENE-b"))
+	verbs := &bundle.Resources{Cluster: s.newClient(), Progress: ignoreProgress}
+	create := func(namespace, body string) *bundle.State {
+		config := input.Config{
+			Source: input.Source{Body: &body, Namespace: s.Expand(namespace)}, Name: s.Name, FieldManager: "kubeyaml",
+			Timeouts: input.Timeouts{Create: time.Minute, Delete: time.Minute},
+		}
+		proposal := bundle.Proposal{Config: config, SourceKnown: true, Known: true}
+		planned, err := verbs.Plan(t.Context(), proposal, &report.Warnings{})
+		Must(t, err)
+		state, err := verbs.Create(t.Context(), config, planned, &report.Warnings{})
+		Must(t, err)
+		return state
+	}
+	old := create("SCENE", ConfigMap("old", "1"))
+	create("SCENE-b", ConfigMap("new", "1"))
+	_, err := verbs.Delete(t.Context(), *old, &report.Warnings{})
+	Must(t, err)
+	s.Absent("cm/old")
+	s.Exist("cm/SCENE-b/new")
 }
