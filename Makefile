@@ -9,8 +9,9 @@ WAIT ?= true
 CHECKSUMS = dist/terraform-provider-kubeyaml_$(VERSION)_SHA256SUMS
 
 TOOL = go run ./internal/dev/tool
-# The tests wait more than they compute, so more run at a time than there are cores.
-GO_TEST = go test -count=1 -parallel 8
+# The tests wait more than they compute, so more run at a time than there are cores. Two packages with
+# a cluster run side by side, and with many more tests at once, those with a short timeout miss it.
+GO_TEST = go test -count=1 -parallel 6
 # The packages whose tests run against a real control plane.
 CLUSTER_PACKAGES = ./internal/e2e ./internal/run
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm kustomize jq \
