@@ -258,7 +258,7 @@ func isImmutable(_ *fakeCluster, o *Outcome)  { o.WriteResult = immutableSpec }
 func getsNoAnswer(_ *fakeCluster, o *Outcome) { o.Err, o.MayHaveArrived = io.EOF, true }
 func isNotReady(_ *fakeCluster, o *Outcome)   { o.Blocker = &Blocker{Reason: "not ready"} }
 func failsForGood(_ *fakeCluster, o *Outcome) { o.Blocker = &Blocker{Reason: "failed", Failed: true} }
-func isStuck(_ *fakeCluster, o *Outcome)      { o.Blocker = &Blocker{Reason: "stuck", IsDeletion: true} }
+func isStuck(_ *fakeCluster, o *Outcome)      { o.Blocker = &Blocker{Reason: "stuck"} }
 func timeIsUp(c *fakeCluster, _ *Outcome)     { c.gaveUp = errors.New("timed out") }
 
 func hasConflict(_ *fakeCluster, o *Outcome) {

@@ -43,8 +43,6 @@ type Blocker struct {
 	Reason string
 	// Failed is true if waiting longer would not have helped, and Interrupted if the user has ended the wait.
 	Failed, Interrupted bool
-	// IsDeletion is true if the object was awaited to go.
-	IsDeletion bool
 }
 
 // NeedsAnotherRound reports whether the loop must observe the object, and make a new plan, before it goes on.
@@ -137,7 +135,7 @@ func describeFailure(c Change, o Outcome) error {
 	topic := ApplyFailed
 	switch {
 	case o.Blocker != nil:
-		return describeBlocked(c, *o.Blocker)
+		return describeBlocked(c, o.Op.Verb, *o.Blocker)
 	case o.Op.Verb == OpAwaitReady: // the error is about the whole wait, and not about this object
 		return o.Err
 	case o.Op.Verb == OpAwaitGone:
@@ -151,9 +149,9 @@ func describeFailure(c Change, o Outcome) error {
 	return c.Failure(topic, o.Err)
 }
 
-func describeBlocked(c Change, blocker Blocker) error {
+func describeBlocked(c Change, verb Verb, blocker Blocker) error {
 	topic, name, reason := waitTimedOut, c.String(), c.Redact(blocker.Reason)
-	if blocker.IsDeletion {
+	if verb != OpAwaitReady { // any other op waits only for an object to go
 		topic, name = stuck, c.Name()
 	}
 	switch {

@@ -63,7 +63,6 @@ func (c Cluster) awaitGone(ctx context.Context, batch []plan.Outcome) []plan.Out
 		o.After, o.Err, o.Done = deletion.Live, deletion.Err, deletion.Err == nil
 		if _, isStuck := errors.AsType[*await.StuckError](deletion.Err); isStuck {
 			o.Blocker = blocked(ctx, deletion.Err.Error())
-			o.Blocker.IsDeletion = true
 		}
 	}
 	return batch
