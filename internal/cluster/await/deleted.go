@@ -2,6 +2,7 @@ package await
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,33 +11,17 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// Deletion is how the wait for one object's deletion ended.
-type Deletion struct {
-	// Live is what is there now: nothing, a new object of that name, or with Err still the old one.
-	Live api.Observation
-	// Err is a *StuckError, or why the object could not be read.
-	Err error
-}
-
-// StuckError is a deletion that did not finish in time.
-type StuckError struct {
-	Cause   error
-	Reasons []string
-}
-
-func (e *StuckError) Error() string {
-	return fmt.Sprintf("%v; %s", e.Cause, strings.Join(e.Reasons, "; "))
-}
-
-// Deleted waits until existing objects, whose deletion has been asked for, have gone. The result is in their order.
-func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observation, progress Progress) []Deletion {
-	deletions := make([]Deletion, len(objects))
-	waiting := make([]int, len(objects))
-	for i, live := range objects {
-		deletions[i].Live, waiting[i] = live, i
+// Deleted waits until the objects of a batch, whose deletion has been asked for, have gone. It completes each outcome,
+// whose After is then nothing, a new object of that name, or with Err still the old one.
+func Deleted(ctx context.Context, cluster *kube.Client, batch []plan.Outcome, progress Progress) {
+	objects, waiting := make([]api.Observation, len(batch)), make([]int, len(batch))
+	for i, o := range batch {
+		objects[i], waiting[i] = o.After, i
+		batch[i].Err = nil // an earlier try may have left one
 	}
 	canWatch := true
 	for backoff := (kube.Backoff{}); len(waiting) > 0; {
@@ -50,9 +35,9 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 		waiting = slices.DeleteFunc(waiting, func(i int) (done bool) {
 			live := observed[objects[i].Ref.Target()]
 			if live.Err == nil {
-				deletions[i].Live, done = live, live.UID() != objects[i].UID()
+				batch[i].After, done = live, live.UID() != objects[i].UID()
 			} else if ctx.Err() == nil {
-				deletions[i].Err, done = live.Err, true
+				batch[i].Err, done = live.Err, true
 			}
 			if !done {
 				names = append(names, objects[i].Ref.Identity().String())
@@ -64,7 +49,7 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 		}
 		progress(len(waiting), report.FirstFew(names, namesShown))
 		// All must go, so it is enough to watch one. The one that was deleted last is likely to go last.
-		if last := deletions[waiting[len(waiting)-1]].Live; canWatch && last.Terminating() {
+		if last := batch[waiting[len(waiting)-1]].After; canWatch && last.Terminating() {
 			canWatch = cluster.WatchForDeletion(ctx, last)
 		}
 		if cause := backoff.Sleep(ctx); cause != nil {
@@ -74,16 +59,20 @@ func Deleted(ctx context.Context, cluster *kube.Client, objects []api.Observatio
 			observed = cluster.Observe(ctx, targets...) // others may have gone while one was watched
 			for _, i := range waiting {
 				if live := observed[objects[i].Ref.Target()]; live.Err == nil {
-					deletions[i].Live = live
+					batch[i].After = live
 				}
-				if deletions[i].Live.UID() == objects[i].UID() {
-					deletions[i].Err = &StuckError{cause, whyStuck(ctx, cluster, deletions[i].Live)}
+				if batch[i].After.UID() == objects[i].UID() {
+					reasons := strings.Join(whyStuck(ctx, cluster, batch[i].After), "; ")
+					batch[i].Blocker = Blocked(ctx, fmt.Sprintf("%v; %s", cause, reasons))
+					batch[i].Err = errors.New(batch[i].Blocker.Reason)
 				}
 			}
 			break
 		}
 	}
-	return deletions
+	for i, o := range batch {
+		batch[i].Done = o.Err == nil
+	}
 }
 
 func whyStuck(ctx context.Context, cluster *kube.Client, live api.Observation) []string {

@@ -18,6 +18,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
 // afterwards returns a short context in which to find out why a wait has timed out. After Ctrl-C it has ended already.
@@ -28,13 +29,18 @@ func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 }
 
-// explain says why each object is not ready.
-func explain(ctx context.Context, cluster *kube.Client, unready []*observed) []Blocker {
-	cause := context.Cause(ctx)
-	ctx, cancel := afterwards(ctx)
+// Blocked returns the Blocker of a wait that has ended with its context.
+func Blocked(ctx context.Context, reason string) *plan.Blocker {
+	return &plan.Blocker{Reason: reason, Interrupted: errors.Is(ctx.Err(), context.Canceled)}
+}
+
+// explain returns outcomes that say why each object is not ready, with a line for each detail.
+func explain(waited context.Context, cluster *kube.Client, unready []*observed) []plan.Outcome {
+	cause := context.Cause(waited)
+	ctx, cancel := afterwards(waited)
 	defer cancel()
 	cluster = cluster.Briefly()
-	return parallel.Map(cluster.Parallelism(), unready, func(s *observed) Blocker {
+	return parallel.Map(cluster.Parallelism(), unready, func(s *observed) plan.Outcome {
 		lines := []string{fmt.Sprintf("%v: %s", cause, s.status.Reason)}
 		if s.status.Failed {
 			lines[0] = "failed: " + s.status.Reason
@@ -48,7 +54,10 @@ func explain(ctx context.Context, cluster *kube.Client, unready []*observed) []B
 		if kind := ident.Of(workload).GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
 			lines = append(lines, explainPods(ctx, cluster, workload)...)
 		}
-		return Blocker{Target: s.Target, Failed: s.status.Failed, Reason: strings.Join(lines, "\n    ")}
+		failure := s.outcome
+		failure.Blocker = Blocked(waited, strings.Join(lines, "\n    "))
+		failure.Blocker.Failed = s.status.Failed
+		return failure
 	})
 }
 

@@ -191,7 +191,7 @@ func descendants(owners []*observed, byOwner map[types.UID][]listed) []listed {
 		}
 	}
 	for _, o := range owners {
-		addChildren(o.UID)
+		addChildren(o.UID())
 	}
 	for i := 0; i < len(found); i++ {
 		addChildren(found[i].UID)

@@ -90,7 +90,7 @@ func pollOnce(ctx context.Context, finder *finder, pending []*observed) error {
 	}
 	around.BindsOnFirstUse = bindsOnFirstUse(ctx, finder.cluster)
 	for _, p := range pending {
-		p.record(judge(p.Target, p.object, around), fullScan)
+		p.record(p.judge(around), fullScan)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@
 package await
 
 import (
-	"cmp"
 	"container/list"
 	"context"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
@@ -24,30 +22,16 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
-// Target is an existing object to wait for.
-type Target struct {
-	Ref api.Ref
-	UID types.UID
-	plan.Wait
-}
-
-func (t Target) mayDependOnOwned() bool { return ready.MayNeedOwned(t.Ref.GroupKind(), t.Goals) }
-
-// Blocker is a target that was not ready when the wait ended.
-type Blocker struct {
-	Target Target
-	// Failed is true if waiting longer would not have helped.
-	Failed bool
-	// Reason may quote the cluster, and has a line for each detail.
-	Reason string
-}
-
 // Progress is told how many targets are not ready yet, and the names of the first few.
 type Progress func(waiting int, names string)
 
-// observed is a target as it was last seen.
+// observed is a target, an existing object to wait for, as it was last seen.
 type observed struct {
-	Target
+	// outcome is that of the target's op so far. The Observation is its After, and the Wait is its op's.
+	outcome plan.Outcome
+	api.Observation
+	plan.Wait
+
 	object map[string]any
 	status ready.Status
 
@@ -58,17 +42,23 @@ type observed struct {
 	verdictSince time.Time
 }
 
+func (s *observed) mayDependOnOwned() bool { return ready.MayNeedOwned(s.Ref.GroupKind(), s.Goals) }
+
 var errAnotherFailed = errors.New("another object has failed")
 
-// Ready returns when the targets are ready, when one has failed for good, or when the context ends.
-func Ready(ctx context.Context, cluster *kube.Client, targets []Target, progress Progress) ([]Blocker, error) {
+// Ready returns when the objects of a batch are ready, when one has failed for good, or when the context ends.
+// It returns only the outcomes that are failures.
+func Ready(ctx context.Context, cluster *kube.Client, batch []plan.Outcome, progress Progress) []plan.Outcome {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	track := trackProgress(targets, progress)
 	var all []*observed
-	for _, target := range targets {
-		all = append(all, &observed{Target: target, status: ready.Status{Reason: "it has not been looked at yet"}})
+	unseen := ready.Status{Reason: "it has not been looked at yet"}
+	for _, o := range batch {
+		if o.After.Exists() && o.Op.Wait.IsNeeded() {
+			all = append(all, &observed{outcome: o, Observation: o.After, Wait: o.Op.Wait, status: unseen})
+		}
 	}
+	track := trackProgress(all, progress)
 	groups := parallel.GroupBy(all, func(s *observed) api.Scope {
 		if s.mayDependOnOwned() { // These all form one group, so that they share their lists.
 			return api.Scope{}
@@ -104,14 +94,19 @@ func Ready(ctx context.Context, cluster *kube.Client, targets []Target, progress
 	unready := slices.DeleteFunc(slices.Concat(groups...), func(s *observed) bool {
 		return s.status.Ready() || (oneFailed && !s.status.Failed)
 	})
-	return explain(ctx, cluster, unready), cmp.Or(errs...)
+	failures := explain(ctx, cluster, unready)
+	if len(errs) > 0 { // it is about the whole wait, so any outcome can carry it
+		all[0].outcome.Err = errs[0]
+		return slices.Insert(failures, 0, all[0].outcome)
+	}
+	return failures
 }
 
 // watch follows the targets of one scope until all are ready or have failed.
 func watch(ctx context.Context, cluster *kube.Client, group []*observed, notify func(*observed)) error {
 	around := ready.Surroundings{BindsOnFirstUse: bindsOnFirstUse(ctx, cluster)}
 	return follow(ctx, cluster, group, func(s *observed) bool {
-		s.status = judge(s.Target, s.object, around)
+		s.status = s.judge(around)
 		if s.status.Ready() {
 			s.object = nil // Only a blocker's object is needed later.
 		}
@@ -137,16 +132,16 @@ func follow(ctx context.Context, cluster *kube.Client, group []*observed, isDone
 	return nil
 }
 
-func judge(target Target, object map[string]any, around ready.Surroundings) ready.Status {
-	isGone := object == nil || fieldpath.Text(object, "metadata", "uid") != string(target.UID)
-	isTerminating := fieldpath.Get(object, "metadata", "deletionTimestamp") != nil
+func (s *observed) judge(around ready.Surroundings) ready.Status {
+	isGone := s.object == nil || fieldpath.Text(s.object, "metadata", "uid") != string(s.UID())
+	isTerminating := fieldpath.Get(s.object, "metadata", "deletionTimestamp") != nil
 	switch {
-	case isGone && target.SelfDeleting:
+	case isGone && s.SelfDeleting:
 		return ready.Status{}
-	case isGone, isTerminating && !target.SelfDeleting:
+	case isGone, isTerminating && !s.SelfDeleting:
 		return ready.Status{Reason: "it was deleted during the wait", Failed: true}
 	}
-	return around.Judge(object, target.MustBeReady, target.Goals)
+	return around.Judge(s.object, s.MustBeReady, s.Goals)
 }
 
 // bindsOnFirstUse also says yes if the StorageClass may not be read, since waiting for such a claim might never end.
@@ -162,10 +157,10 @@ const namesShown = 3
 
 // trackProgress returns a function that reports the first event of a wait, and each target that becomes ready.
 // The linked list keeps the cost of an event constant, however many targets there are.
-func trackProgress(targets []Target, progress Progress) func(*observed) {
+func trackProgress(targets []*observed, progress Progress) func(*observed) {
 	var waiting list.List // of api.Ref, in the order for display
 	elements := map[api.Ref]*list.Element{}
-	byName := func(a, b Target) int { return a.Ref.Identity().Compare(b.Ref.Identity()) }
+	byName := func(a, b *observed) int { return a.Ref.Identity().Compare(b.Ref.Identity()) }
 	for _, target := range slices.SortedFunc(slices.Values(targets), byName) {
 		elements[target.Ref] = waiting.PushBack(target.Ref)
 	}

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -21,12 +23,13 @@ func waitForPods(t testing.TB, count int) func() {
 	const pod = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p%d", "uid": "p%[1]d"}, "status": %s}`
 	pods := kube.Pods
 	pods.Listable = true
-	var targets []Target
+	var batch []plan.Outcome
 	var pending, events []string
 	for i := range count {
 		name := fmt.Sprint("p", i)
 		wait := plan.Wait{MustBeReady: true}
-		targets = append(targets, Target{Ref: pods.In("ns").Named(name), UID: types.UID(name), Wait: wait})
+		live := pods.In("ns").Named(name).Observed(&api.Meta{ObjectMeta: metav1.ObjectMeta{UID: types.UID(name)}})
+		batch = append(batch, plan.Outcome{Op: plan.Op{Wait: wait}, After: live})
 		pending = append(pending, fmt.Sprintf(pod, i, "{}"))
 		events = append(events, `{"type": "MODIFIED", "object": `+fmt.Sprintf(pod, i, `{"phase": "Succeeded"}`)+"}\n")
 	}
@@ -42,9 +45,9 @@ func waitForPods(t testing.TB, count int) func() {
 	cluster := kube.New(kube.Settings{Host: server.URL, Explicit: true}, 4, "test")
 	return func() {
 		reports := 0
-		blockers, err := Ready(t.Context(), cluster, targets, func(int, string) { reports++ })
-		if err != nil || len(blockers) > 0 || reports != count+1 {
-			t.Fatalf("%d reports, %d blockers, %v", reports, len(blockers), err)
+		failures := Ready(t.Context(), cluster, batch, func(int, string) { reports++ })
+		if len(failures) > 0 || reports != count+1 {
+			t.Fatalf("%d reports, %d failures", reports, len(failures))
 		}
 	}
 }
