@@ -152,15 +152,13 @@ func (o Object) Failure(topic report.Topic, err error) error {
 }
 
 func (o Object) problem(topic report.Topic, err error) *report.Problem {
-	if api.IsConnection(err) {
+	switch webhook, isDown := api.DownWebhook(err); {
+	case api.IsConnection(err):
 		return Unreachable.Errorf("%w", err)
-	}
-	if down := api.DownWebhook(err); down != nil {
-		down.Err = errors.New(o.Explain(err))
-		if down.Name == "" {
-			return ConversionDown.Errorf("%s: %w", o, down)
-		}
-		return WebhookDown.Errorf("%s: %w", o, down)
+	case isDown && webhook == "":
+		topic = ConversionDown
+	case isDown:
+		topic = WebhookDown
 	}
 	return topic.Errorf("%s: %s", o, o.Explain(err))
 }

@@ -80,8 +80,8 @@ func (o Outcome) isFailedFirstWrite() bool {
 
 // downWebhook names the bundle's own webhook that the op has given up on, or returns "".
 func (o Outcome) downWebhook() string {
-	if down := api.DownWebhook(o.Err); down != nil && slices.Contains(o.Op.GivesUpOn, down.Name) {
-		return down.Name
+	if name, isDown := api.DownWebhook(o.Err); isDown && slices.Contains(o.Op.GivesUpOn, name) {
+		return name
 	}
 	return ""
 }

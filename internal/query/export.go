@@ -177,12 +177,12 @@ func (r Reader) listKind(ctx context.Context, resource api.Resource, s export.Se
 		return err
 	})
 	// The server's own words are not passed on, because a conversion webhook's may quote an object.
-	switch {
+	switch _, isWebhookDown := api.DownWebhook(err); {
 	case apierrors.IsForbidden(err):
 		l.failure = "you may not list them"
 	case err != nil && (!isCustom || api.IsConnection(err) || ctx.Err() != nil):
 		return l, fmt.Errorf("listing %s: %w", l.kind, err)
-	case api.DownWebhook(err) != nil:
+	case isWebhookDown:
 		l.failure = "their conversion webhook does not answer"
 	case err != nil:
 		l.failure = "their API fails; to see how, run kubectl get " + resource.Plural + "." + resource.Group

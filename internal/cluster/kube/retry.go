@@ -61,8 +61,8 @@ func (c Client) GivingUpOn(isHopeless func(webhook string) bool) *Client {
 func anyWebhook(string) bool { return true }
 
 func (c *Client) givesUpOnWebhook(err error, since time.Time) bool {
-	down := api.DownWebhook(err)
-	return c.isHopeless != nil && down != nil && time.Since(since) > webhookPatience && c.isHopeless(down.Name)
+	name, isDown := api.DownWebhook(err)
+	return c.isHopeless != nil && isDown && time.Since(since) > webhookPatience && c.isHopeless(name)
 }
 
 // Backoff paces a loop. The zero Backoff starts at a few milliseconds and ends at two seconds.

@@ -283,31 +283,23 @@ func (e *NotServedError) Error() string {
 	}
 }
 
-// DownWebhookError is a request that failed because the API server could not call a webhook.
-type DownWebhookError struct {
-	// Name is that of an admission webhook, or "" for a CRD's conversion webhook.
-	Name string
-	Err  error
-}
-
-func (e *DownWebhookError) Error() string { return e.Err.Error() }
-
-// DownWebhook returns the webhook that an error is about, also if the request was retried until a timeout, or nil.
-func DownWebhook(err error) *DownWebhookError {
+// DownWebhook reports whether the API server could not call a webhook, also if the request was retried until a timeout.
+// The name is that of an admission webhook, or "" for a CRD's conversion webhook.
+func DownWebhook(err error) (name string, isDown bool) {
 	last := err
 	if timedOut, is := errors.AsType[*GaveUpError](err); is {
 		last = timedOut.Last
 	}
 	if !IsWebhookDown(last) {
-		return nil
+		return "", false
 	}
-	return &DownWebhookError{Name: webhookDownText.FindStringSubmatch(StatusOf(last).Message)[1], Err: err}
+	return webhookDownText.FindStringSubmatch(StatusOf(last).Message)[1], true
 }
 
 // IsConversionDown reports whether an object could not be converted, because its CRD's webhook could not be called.
 func IsConversionDown(err error) bool {
-	down := DownWebhook(err)
-	return down != nil && down.Name == ""
+	name, isDown := DownWebhook(err)
+	return isDown && name == ""
 }
 
 // AsFinal gives an admission denial the status 400. A webhook may deny with any status,
