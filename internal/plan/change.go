@@ -25,13 +25,6 @@ const (
 	Refuse                 // fail
 )
 
-func (a Action) String() string {
-	return [...]string{
-		"None", "Create", "Update", "Adopt", "Relabel", "MarkAsSuccessor", "Recreate",
-		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Refuse",
-	}[a]
-}
-
 // Applies reports whether the action sends the object's document.
 func (a Action) Applies() bool { return a == Create || a == Update || a == Adopt || a == Recreate }
 

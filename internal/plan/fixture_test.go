@@ -263,6 +263,19 @@ func applying(_ *Object, run *Run)     { run.Applying = true }
 
 func offline(_ *Object, run *Run) { run.Offline = true }
 
+func (a Action) String() string {
+	return [...]string{
+		"None", "Create", "Update", "Adopt", "Relabel", "MarkAsSuccessor", "Recreate",
+		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Refuse",
+	}[a]
+}
+
+func (o Ownership) String() string {
+	return [...]string{
+		"NoObject", "Owned", "Imported", "Released", "Resumed", "Adoptable", "Predecessor", "SameName", "Foreign",
+	}[o]
+}
+
 // verdict writes a change as the tables do: its action, then its reason or its refusals.
 func verdict(c Change) string {
 	parts := []string{c.Action.String()}

@@ -34,12 +34,6 @@ const (
 	Foreign
 )
 
-func (o Ownership) String() string {
-	return [...]string{
-		"NoObject", "Owned", "Imported", "Released", "Resumed", "Adoptable", "Predecessor", "SameName", "Foreign",
-	}[o]
-}
-
 // ownershipOf judges an object by its labels, its annotation and the inventory.
 func ownershipOf(run *Run, o Object) Ownership {
 	if !o.Live.Exists() {
