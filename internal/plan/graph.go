@@ -147,25 +147,18 @@ func describeCycle(path []*node) *report.Problem {
 // isLeaving reports whether the node is for an object that has yet to leave the bundle.
 func (n *node) isLeaving() bool { return n.change.Desired == nil && !n.change.isSettled() }
 
-// layer is the nodes that share a place.
-type layer []*node
-
-// layers returns the nodes that have something to do, in order. One that is refused still has its place in a prune.
-func (g *graph) layers() []layer {
+// layers returns the nodes that have something to do, grouped by their place and in order.
+// One that is refused still has its place in a prune.
+func (g *graph) layers() [][]*node {
 	isIdle := func(n *node) bool { return n.op == nil && len(n.then) == 0 && !n.isLeaving() }
 	placeOf := func(n *node) place { return n.place }
-	var layers []layer
-	for _, nodes := range parallel.GroupBy(slices.DeleteFunc(slices.Clone(g.nodes), isIdle), placeOf) {
-		layers = append(layers, nodes)
-	}
-	slices.SortFunc(layers, func(a, b layer) int { return a[0].compare(b[0].place) })
+	layers := parallel.GroupBy(slices.DeleteFunc(slices.Clone(g.nodes), isIdle), placeOf)
+	slices.SortFunc(layers, func(a, b []*node) int { return a[0].compare(b[0].place) })
 	return layers
 }
 
-func (l layer) isLeaving() bool { return l[0].isLeaving() }
-
-func (l layer) steps() (first, then []Op) {
-	for _, n := range l {
+func stepsOf(layer []*node) (first, then []Op) {
+	for _, n := range layer {
 		if n.op != nil {
 			first = append(first, *n.op)
 		}

@@ -91,24 +91,23 @@ func makeSchedule(p *Plan) {
 		return
 	}
 	addOps(g)
-	var previous layer
-	hasWaited := false
-	for _, l := range g.layers() {
-		isGuarded := l.isLeaving() && (previous == nil || !previous.isLeaving())
+	var wasLeaving, hasWaited bool
+	for _, layer := range g.layers() {
+		isGuarded := layer[0].isLeaving() && !wasLeaving
 		switch {
-		case isGuarded && (len(p.Schedule) > 0 || !l[0].change.IsFreshlyObserved()):
+		case isGuarded && (len(p.Schedule) > 0 || !layer[0].change.IsFreshlyObserved()):
 			// The guards of a deletion must have seen the cluster as it is now, and not as it was before a wait.
 			p.addStep(lookAgain(g.nodes, (*node).isLeaving))
 		case isGuarded:
-			p.prunesAtOnce = l[0].part == pruning
+			p.prunesAtOnce = layer[0].part == pruning
 		case hasWaited: // the same goes for the guard of a CRD's schema
-			p.addStep(lookAgain(l, (*node).updatesCRD))
+			p.addStep(lookAgain(layer, (*node).updatesCRD))
 		}
-		first, then := l.steps()
+		first, then := stepsOf(layer)
 		p.addStep(first)
 		p.addStep(then)
 		hasWaited = hasWaited || slices.ContainsFunc(then, func(op Op) bool { return op.Verb == OpAwaitReady })
-		previous = l
+		wasLeaving = layer[0].isLeaving()
 	}
 }
 
