@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 func TestOwnership(t *testing.T) {
@@ -335,25 +336,38 @@ func TestUnrecordedObjectsThatCarryOurID(t *testing.T) {
 	expect(t, "copies", fmt.Sprint(copies), "[ConfigMap/restored/app Secret/prod/exported]")
 }
 
+// standingOf says what a refresh makes of an object's metadata.
+func standingOf(run *Run, o Object) string {
+	r := refreshed{entry: *o.Recorded, shown: "as before"}
+	switch mayDiffer := r.noteMetadata(run, o, false); {
+	case mayDiffer:
+		return "may differ"
+	case r.entry.Drift != inventory.Missing:
+		return "unchanged"
+	case len(r.warnings) > 0:
+		return "missing: " + r.warnings[0].Summary
+	default:
+		return "missing"
+	}
+}
+
 func TestQuickDriftCheck(t *testing.T) {
 	for _, c := range []struct {
 		object string
 		facts  facts
-		want   standing
+		want   string
 	}{
-		{"has its stamp", facts{installed}, unchanged},
-		{"was touched", facts{installed, touched}, mayDiffer},
-		{"is write-only", facts{installed, writeOnly, touched}, unchanged},
-		{"was imported", facts{imported, exists, touched}, unchanged},
-		{"has gone", facts{recorded}, deleted},
-		{"is going", facts{installed, isTerminating}, beingDeleted},
-		{"was taken", facts{recorded, others}, takenByOther},
-		{"has deleted itself", facts{declared, recorded, selfDeleting}, jobCompleted},
-		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, deleted},
+		{"has its stamp", facts{installed}, "unchanged"},
+		{"was touched", facts{installed, touched}, "may differ"},
+		{"is write-only", facts{installed, writeOnly, touched}, "unchanged"},
+		{"was imported", facts{imported, exists, touched}, "unchanged"},
+		{"has gone", facts{recorded}, "missing"},
+		{"is going", facts{installed, isTerminating}, "missing: " + terminating.Summary},
+		{"was taken", facts{recorded, others}, "missing: " + noLongerOurs.Summary},
+		{"has deleted itself", facts{declared, recorded, selfDeleting}, "unchanged"},
+		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, "missing"},
 	} {
 		run, objects := scenario(object("Job.batch/prod/app", c.facts...))
-		if got := checkMetadata(run, objects[0], false); got != c.want {
-			t.Errorf("an object that %s: got %d, want %d", c.object, got, c.want)
-		}
+		expect(t, "an object that "+c.object, standingOf(run, objects[0]), c.want)
 	}
 }

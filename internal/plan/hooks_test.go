@@ -126,7 +126,7 @@ func TestWhatIsRecordedOfAHook(t *testing.T) {
 
 func TestSkippedHookIsNotComparedWithItsDocument(t *testing.T) {
 	run, objects := scenario(object(migration, removed, wasSkipped, touched, owns("kubectl-edit", "spec.suspend")))
-	if checkMetadata(run, objects[0], false) != unchanged || manualStampOf(run, objects[0]) != "" {
+	if standingOf(run, objects[0]) != "unchanged" || manualStampOf(run, objects[0]) != "" {
 		t.Error("a refresh would show a difference that no apply removes")
 	}
 }

@@ -88,10 +88,7 @@ func (o Object) WhyUnconverted() error {
 func (f refresh) object(o Object) refreshed {
 	run := f.Run
 	r := refreshed{entry: *o.Recorded, shown: run.Prior.Objects[o.Recorded.Key.String()]}
-	standing := checkMetadata(run, o, f.Emptied)
-	if o.Live.Presence != api.Unknown {
-		r.noteMetadata(run, o, standing)
-	}
+	mayDiffer := r.noteMetadata(run, o, f.Emptied)
 	if err := o.WhyUnconverted(); err != nil {
 		return r.warn(unconverted.Errorf("%s: %s", o.Name(), o.Explain(err)))
 	}
@@ -101,7 +98,7 @@ func (f refresh) object(o Object) refreshed {
 	}
 	wasEditedByHand := manualStamp != r.entry.ManualStamp
 	mayRevert := run.Config.ManualChanges == input.RevertManualChanges && manualStamp != ""
-	if standing != mayDiffer && !wasEditedByHand && !mayRevert {
+	if !mayDiffer && !wasEditedByHand && !mayRevert {
 		return r
 	}
 	stored, err := run.documents()
@@ -120,26 +117,35 @@ func (f refresh) object(o Object) refreshed {
 		r.entry.Manual, r.needs = f.manualChanges(c)
 	}
 	c.Recorded = new(r.entry)
-	if len(r.needs) > 0 || (standing != mayDiffer && len(revertedFields(run, c.Object)) == 0) {
+	if len(r.needs) > 0 || (!mayDiffer && len(revertedFields(run, c.Object)) == 0) {
 		return r
 	}
 	return f.compare(c, r)
 }
 
-func (r *refreshed) noteMetadata(run *Run, o Object, standing standing) {
-	switch standing {
-	case jobCompleted:
-		return
-	case deleted:
+// noteMetadata records what an object's metadata tells, and reports whether its fields must be compared.
+// emptied is what IsEmptied says of the bundle.
+func (r *refreshed) noteMetadata(run *Run, o Object, emptied bool) (mayDiffer bool) {
+	entry, ownership := o.entry(), ownershipOf(run, o)
+	isLeaving := o.Live.Gone() || (ownership == Owned && o.Live.Terminating())
+	switch {
+	case o.Live.Presence == api.Unknown:
+	case isLeaving && entry.SelfDeleting && !entry.Pending && !emptied: // it has deleted itself, which is no drift
+	case o.Live.Gone():
 		*r = r.missing()
-		return
-	case takenByOther:
+	case !slices.Contains([]Ownership{Owned, Imported, Resumed, Predecessor}, ownership):
 		*r = r.missing().warn(noLongerOurs.Errorf("%s: %s", o.Name(), DescribeOwner(o.Live.Meta)))
-		return
-	case beingDeleted:
+	case o.Live.Terminating():
 		*r = r.missing().warn(terminating.Errorf("%s: %s", o.Name(), api.DescribeFinalizers(o.Live.Meta)))
-		return
+	default:
+		r.notePresence(run, o)
+		isComparable := !entry.WriteOnly && !entry.Skipped && ownership != Imported && ownership != Resumed
+		return isComparable && entry.Stamp != inventory.Stamp(o.Live.Meta, run.Config.FieldManager)
 	}
+	return false
+}
+
+func (r *refreshed) notePresence(run *Run, o Object) {
 	r.entry.UID, r.entry.Namespace = o.Live.UID(), o.ID.Namespace
 	if marks.Of(o.Live.Meta).ID == run.Prior.ID {
 		r.entry.Predecessor, r.entry.TakenFrom = "", ""
@@ -222,40 +228,6 @@ func (f refresh) compare(c Change, r refreshed) refreshed {
 	}
 	r.shown = comparison.Show(c, f.Run.Prior.Objects[r.entry.Key.String()])
 	return r
-}
-
-// standing is what a refresh can tell from an object's metadata.
-type standing int
-
-const (
-	unchanged    standing = iota // or it cannot be compared
-	mayDiffer                    // its fields must be compared
-	jobCompleted                 // it has deleted itself, which is no drift
-	deleted
-	beingDeleted
-	takenByOther
-)
-
-// checkMetadata judges a recorded object by its metadata. emptied is what IsEmptied says of the bundle.
-func checkMetadata(run *Run, o Object, emptied bool) standing {
-	entry, ownership := o.entry(), ownershipOf(run, o)
-	isLeaving := o.Live.Gone() || (ownership == Owned && o.Live.Terminating())
-	switch {
-	case isLeaving && entry.SelfDeleting && !entry.Pending && !emptied:
-		return jobCompleted
-	case o.Live.Gone():
-		return deleted
-	case !slices.Contains([]Ownership{Owned, Imported, Resumed, Predecessor}, ownership):
-		return takenByOther
-	case o.Live.Terminating():
-		return beingDeleted
-	case entry.WriteOnly, entry.Skipped, ownership == Imported, ownership == Resumed:
-		return unchanged
-	case entry.Stamp == inventory.Stamp(o.Live.Meta, run.Config.FieldManager):
-		return unchanged
-	default:
-		return mayDiffer
-	}
 }
 
 // WrongMarks says how an object's labels and its annotation differ from what a finished apply leaves.
