@@ -69,10 +69,8 @@ func (e Evidence) answers(q Question) (found bool) {
 // ask returns a question for each change that is wanted.
 func ask(subject Subject, changes []Change, isWanted func(Change) bool) []Question {
 	var questions []Question
-	for _, c := range changes {
-		if isWanted(c) {
-			questions = append(questions, Question{Subject: subject, Change: c})
-		}
+	for _, c := range Where(changes, isWanted) {
+		questions = append(questions, Question{Subject: subject, Change: c})
 	}
 	return questions
 }

@@ -27,7 +27,7 @@ type Object struct {
 	Live     api.Observation
 
 	// Stored returns the documents of the prior state, whose secrets the live object may hold. It may be nil.
-	Stored func() map[ident.Key]*input.Object
+	Stored StoredDocuments
 
 	// Autoscaler names what is to set the replicas, if those have left the document.
 	Autoscaler string

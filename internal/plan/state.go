@@ -39,10 +39,10 @@ func (s State) WithEntries() State {
 	return s
 }
 
-// storedDocuments parses a state's body, when that turns out to be needed.
-type storedDocuments func() map[ident.Key]*input.Object
+// StoredDocuments returns what a state's body declares. Building that is costly, so it is done at most once.
+type StoredDocuments func() map[ident.Key]*input.Object
 
-func (s State) entriesFromObjects(documents storedDocuments) []inventory.Entry {
+func (s State) entriesFromObjects(documents StoredDocuments) []inventory.Entry {
 	var entries []inventory.Entry
 	for _, text := range slices.Sorted(maps.Keys(s.Objects)) {
 		key, err := ident.ParseKey(text)
@@ -80,7 +80,7 @@ func (s State) OwedRestarts() map[string]string {
 	return ids
 }
 
-func (s State) withDrift(entry inventory.Entry, documents storedDocuments) inventory.Entry {
+func (s State) withDrift(entry inventory.Entry, documents StoredDocuments) inventory.Entry {
 	shown := s.Objects[entry.Key.String()]
 	switch {
 	case shown == "":

@@ -55,7 +55,7 @@ func Inspect(
 }
 
 func (in *inspection) costsOf(ctx context.Context, p *plan.Plan, deletions []plan.Change) ([]plan.Cost, error) {
-	in.owners, in.claims = newOwnerGraph(in.brief), map[string]listing{}
+	in.owners, in.claims = &ownerGraph{cluster: in.brief}, map[string]listing{}
 	in.catalog = sync.OnceValues(func() (kube.Catalog, error) { return in.cluster.EveryKind(ctx) })
 	for _, c := range p.Changes {
 		if c.IsFreshlyObserved() { // what an earlier round has seen may have gone since

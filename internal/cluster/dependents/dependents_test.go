@@ -96,7 +96,8 @@ func TestOwnersAreFollowedAsTheGarbageCollectorDoes(t *testing.T) {
 		{[]string{"Owner/hen"}, plan.Owners{UIDs: []types.UID{"hen", "egg"}}},
 		{[]string{"Owner/unreadable"}, plan.Owners{UIDs: []types.UID{"unreadable"}, Err: io.EOF}},
 	} {
-		if got := newOwnerGraph(cluster).of(t.Context(), meta("it", c.owners...)); !reflect.DeepEqual(got, c.want) {
+		graph := ownerGraph{cluster: cluster}
+		if got := graph.of(t.Context(), meta("it", c.owners...)); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("owned by %s: got %+v, want %+v", c.owners, got, c.want)
 		}
 	}

@@ -27,8 +27,6 @@ type owner struct {
 	err  error
 }
 
-func newOwnerGraph(cluster reader) *ownerGraph { return &ownerGraph{cluster: cluster} }
-
 // know saves fetching objects that have just been observed.
 func (g *ownerGraph) know(objects ...api.Observation) {
 	for _, live := range objects {

@@ -4,15 +4,11 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
-// storedObjects returns what the prior state's body declares. Building that is costly, so it is done at most once.
-type storedObjects func() map[ident.Key]*input.Object
-
 // declare pairs what a run declares, which becomes its Body, with what its prior state recorded.
-func declare(r *plan.Run, stored storedObjects) ([]plan.Object, error) {
+func declare(r *plan.Run, stored plan.StoredDocuments) ([]plan.Object, error) {
 	config, prior := r.Config, r.Prior
 	b, err := input.Build(config.Source)
 	if err != nil {
@@ -34,7 +30,7 @@ func declare(r *plan.Run, stored storedObjects) ([]plan.Object, error) {
 }
 
 // withStored lets the objects take the secrets of their stored documents out of messages.
-func withStored(objects []plan.Object, stored storedObjects) []plan.Object {
+func withStored(objects []plan.Object, stored plan.StoredDocuments) []plan.Object {
 	for i := range objects {
 		objects[i].Stored = stored
 	}

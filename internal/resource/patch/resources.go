@@ -34,10 +34,8 @@ func (res *Resources) clusterFor(ctx context.Context, name string, objects int) 
 
 // runs links the calls about patches that Terraform makes to one process, and presents as unrelated.
 type runs struct {
-	footprints struct {
-		sync.Mutex
-		all []patch.Footprint
-	}
+	mu         sync.Mutex // guards footprints
+	footprints []patch.Footprint
 	// failed holds what Read saw of failed creates. Terraform plans their retry as if they had never been.
 	failed sync.Map // of State, by patchOn
 	// created holds what creates have patched. Under create_before_destroy, a destroy is still to come.
@@ -64,26 +62,26 @@ func (r *runs) failedCreate(name string, objects []ident.Key) (State, bool) {
 
 // add records a resource's plan, and refuses it if it overlaps with one that came earlier.
 func (r *runs) add(footprint patch.Footprint) error {
-	r.footprints.Lock()
-	defer r.footprints.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var refusals []*report.Problem
-	for _, earlier := range r.footprints.all {
+	for _, earlier := range r.footprints {
 		refusals = append(refusals, patch.Overlap(earlier, footprint)...)
 	}
-	r.footprints.all = append(r.footprints.all, footprint)
+	r.footprints = append(r.footprints, footprint)
 	return report.Join(refusals)
 }
 
 // applied ends a name's arrival and its leaving. Terraform plans again during an apply, one step at a time.
 func (r *runs) applied(name string) {
-	r.footprints.Lock()
-	defer r.footprints.Unlock()
-	r.footprints.all = slices.DeleteFunc(r.footprints.all, func(f patch.Footprint) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.footprints = slices.DeleteFunc(r.footprints, func(f patch.Footprint) bool {
 		return f.Name == name && f.Role == patch.Leaving
 	})
-	for i, f := range r.footprints.all {
+	for i, f := range r.footprints {
 		if f.Name == name && f.Role == patch.Arriving {
-			r.footprints.all[i].Role = patch.Edited
+			r.footprints[i].Role = patch.Edited
 		}
 	}
 }
