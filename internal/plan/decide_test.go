@@ -342,6 +342,8 @@ func standingOf(run *Run, o Object) string {
 	switch mayDiffer := r.noteMetadata(run, o, false); {
 	case mayDiffer:
 		return "may differ"
+	case r.entry.Drift != inventory.Missing && r.entry.UID != o.Live.UID():
+		return "completed"
 	case r.entry.Drift != inventory.Missing:
 		return "unchanged"
 	case len(r.warnings) > 0:
@@ -364,7 +366,7 @@ func TestQuickDriftCheck(t *testing.T) {
 		{"has gone", facts{recorded}, "missing"},
 		{"is going", facts{installed, isTerminating}, "missing: " + terminating.Summary},
 		{"was taken", facts{recorded, others}, "missing: " + noLongerOurs.Summary},
-		{"has deleted itself", facts{declared, recorded, selfDeleting}, "unchanged"},
+		{"has deleted itself", facts{declared, recorded, selfDeleting}, "completed"},
 		{"has failed and deleted itself", facts{declared, recorded, selfDeleting, pending}, "missing"},
 	} {
 		run, objects := scenario(object("Job.batch/prod/app", c.facts...))
