@@ -1,8 +1,18 @@
 package patch
 
 import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // State is a kubeyaml_patch as Terraform stores it.
@@ -63,4 +73,90 @@ func (t Target) show(hasDrifted bool, shown string) string {
 	// It is shown as another's object, which conceals its values if a bundle has masked any of them.
 	c := plan.Change{Object: plan.Object{Desired: document}, Ownership: plan.Foreign}
 	return plan.Comparison{Live: t.Live, Projected: projected}.Show(c, shown)
+}
+
+// Format is the version of a Record's JSON, which is a released format.
+const Format = 1
+
+// Record is all that is needed to undo a patch. It may hold secrets.
+type Record struct {
+	Format int `json:"format"`
+	// CreateFailed is true if Terraform has tainted the resource.
+	CreateFailed bool     `json:"create_failed,omitempty"`
+	Objects      []Object `json:"objects,omitempty"`
+}
+
+// Object is what a patch has done to one object.
+type Object struct {
+	// ID is the identity, which has no namespace for a kind that has none.
+	ID      ident.Key `json:"id"`
+	Version string    `json:"version"`
+	UID     types.UID `json:"uid"`
+	// Managers has more than one name until a change of the patch's name has been applied.
+	Managers []string `json:"managers"`
+	Fields   []Field  `json:"fields,omitempty"`
+}
+
+// Field is a value that a patch has set or removed, and what was there before.
+type Field struct {
+	Place fieldset.Place `json:"place"`
+	// Earlier is nil if the field was absent, or is Lost.
+	Earlier any `json:"earlier,omitempty"`
+	// Owners are the managedFields entries that had the earlier value, cut down to this field.
+	Owners []metav1.ManagedFieldsEntry `json:"owners,omitempty"`
+	// Added is the outermost mapping or list entry that had to be made for the field, or the field itself.
+	Added fieldset.Place `json:"added,omitempty"`
+	// Removed is true if the patch has taken the field away. Next is then the list entry that followed it.
+	Removed bool           `json:"removed,omitempty"`
+	Next    fieldset.Place `json:"next,omitempty"`
+	// Lost is true if the patch had written the field in a run of which there is no state.
+	Lost bool `json:"lost,omitempty"`
+	// Masked is true if the earlier value has been a secret under any configuration.
+	Masked bool `json:"masked,omitempty"`
+}
+
+// root returns the outermost place that is there only because of the field.
+func (f Field) root() fieldset.Place {
+	if f.Added != nil {
+		return f.Added
+	}
+	return f.Place
+}
+
+func fieldAt(fields []Field, place fieldset.Place) (Field, bool) {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Place.Equal(place) }); i >= 0 {
+		return fields[i], true
+	}
+	return Field{}, false
+}
+
+func placesOf(fields []Field) []fieldset.Place {
+	places := make([]fieldset.Place, len(fields))
+	for i, f := range fields {
+		places[i] = f.Place
+	}
+	return places
+}
+
+// Encode writes the record in ASCII, because Terraform normalises any other text to NFC.
+func (r Record) Encode() (string, error) {
+	r.Format = Format
+	text, err := json.Marshal(r)
+	return secret.EscapeUnicode(string(text)), err
+}
+
+// Decode reads what Encode wrote. Its errors quote none of the text.
+func Decode(text string) (Record, error) {
+	var r Record
+	if text == "" {
+		return r, nil
+	}
+	switch err := json.Unmarshal([]byte(text), &r); {
+	case r.Format > Format:
+		return Record{}, fmt.Errorf("this state was written by a newer kubeyaml "+
+			"(format %d; this one reads up to %d); upgrade the provider", r.Format, Format)
+	case err != nil || r.Format < 1:
+		return Record{}, unreadableRecord.Errorf("The attribute earlier_values is not as kubeyaml wrote it.")
+	}
+	return r, nil
 }
