@@ -144,28 +144,13 @@ func isValidatedAsDeclared(c Change, live map[string]any, fault openapi.Fault) b
 	}
 	declared := path.Find(c.Desired.Enforced(c.Desired.Content))
 	return len(declared) > 0 && !slices.ContainsFunc(sameInAnyElement(path, live), func(f fieldpath.Found) bool {
-		return includes(f.Value, declared[0].Value)
+		return fieldpath.Includes(f.Value, declared[0].Value, isStoredAs)
 	})
 }
 
-// includes reports whether a live value has all of a declared one, in any order.
-func includes(live, declared any) bool {
-	switch declared := declared.(type) {
-	case map[string]any:
-		for name, field := range declared {
-			if field != nil && !includes(fieldpath.Get(live, name), field) {
-				return false
-			}
-		}
+func isStoredAs(live, declared any) bool {
+	if whole, isWhole := live.(int64); isWhole && declared == float64(whole) { // the server writes 2.0 as 2
 		return true
-	case []any:
-		return !slices.ContainsFunc(declared, func(element any) bool {
-			return !slices.ContainsFunc(fieldpath.List(live), func(other any) bool { return includes(other, element) })
-		})
-	case float64: // the server writes 2.0 as 2
-		whole, isWhole := live.(int64)
-		return live == declared || (isWhole && float64(whole) == declared)
-	default:
-		return reflect.DeepEqual(live, declared)
 	}
+	return reflect.DeepEqual(live, declared)
 }

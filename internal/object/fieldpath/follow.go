@@ -238,6 +238,26 @@ func (p Path) EndsIn(end Path) bool {
 	return len(p) >= len(end) && slices.EqualFunc(p[len(p)-len(end):], end, isSame)
 }
 
+// Includes reports whether a value has all of a part, whose lists may be in any order and whose null fields do not
+// count. isSame compares the rest.
+func Includes(whole, part any, isSame func(whole, part any) bool) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		for name, field := range part {
+			if field != nil && !Includes(Get(whole, name), field, isSame) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return !slices.ContainsFunc(part, func(element any) bool {
+			return !slices.ContainsFunc(List(whole), func(other any) bool { return Includes(other, element, isSame) })
+		})
+	default:
+		return isSame(whole, part)
+	}
+}
+
 // Get returns the value below the named fields, or nil.
 func Get(value any, names ...string) any {
 	for _, name := range names {

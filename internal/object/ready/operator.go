@@ -71,21 +71,11 @@ func isCopied(field kinds.Copy, object, child map[string]any) bool {
 
 // includes allows for what happens to a copy in a built-in kind: it gains defaults, loses empty values,
 // and has its quantities respelled.
-func includes(whole, part any) bool {
-	switch part := part.(type) {
-	case nil:
+func includes(whole, part any) bool { return fieldpath.Includes(whole, part, isCopiedAs) }
+
+func isCopiedAs(whole, part any) bool {
+	if part == nil {
 		return true
-	case map[string]any:
-		for name, value := range part {
-			if !includes(fieldpath.Get(whole, name), value) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		return !slices.ContainsFunc(part, func(element any) bool {
-			return !slices.ContainsFunc(fieldpath.List(whole), func(other any) bool { return includes(other, element) })
-		})
 	}
 	if whole == nil {
 		return part == "" || part == false || part == int64(0)
