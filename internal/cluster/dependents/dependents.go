@@ -5,8 +5,10 @@ package dependents
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -181,4 +183,64 @@ func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]
 		dependents[i] = plan.Dependent{Observation: live}
 	}
 	return dependents, nil
+}
+
+// kindsWithData returns each kind that can hold someone's data, in one version.
+func kindsWithData(catalog kube.Catalog) []api.Resource {
+	return slices.DeleteFunc(kube.PreferredVersions(catalog.Resources), func(resource api.Resource) bool {
+		return !resource.Listable || !resource.Deletable || kinds.IsEvent(resource.GroupKind())
+	})
+}
+
+// Search is what FindLabelled has found, and where it could not look.
+type Search struct {
+	Found []api.Observation
+	// Unsearched names the kinds that the user may not list, and the aggregated APIs that do not name their kinds.
+	Unsearched []string
+	// Broken has an error for each custom kind whose list has failed, as one does while its conversion webhook is down.
+	Broken []error
+}
+
+// FindLabelled searches the whole cluster for the objects that match a label selector.
+// Where the user may not list across the cluster, it searches one namespace.
+func FindLabelled(ctx context.Context, cluster *kube.Client, selector, namespace string) (Search, error) {
+	// The watch cache of a kind whose conversion is broken answers "try again" for ever.
+	const patience = 10*time.Second + kube.WideListPatience
+	catalog, err := cluster.EveryKind(ctx)
+	if err != nil {
+		return Search{}, err
+	}
+	cluster, filter := cluster.Briefly(), kube.Filter{Labels: selector}
+	parts, err := parallel.Collect(cluster.Parallelism(), kindsWithData(catalog), func(r api.Resource) (Search, error) {
+		bounded, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		var part Search
+		var err error
+		part.Found, err = cluster.ObserveAll(bounded, r.In(""), filter)
+		if apierrors.IsForbidden(err) && r.Namespaced {
+			part.Unsearched = []string{fmt.Sprintf("%s outside the namespace %s", r.GroupKind(), namespace)}
+			part.Found, err = cluster.ObserveAll(bounded, r.In(namespace), filter)
+		}
+		switch {
+		case err == nil:
+		case apierrors.IsForbidden(err):
+			part.Unsearched = []string{r.GroupKind().String()}
+		case isFatal(ctx, err):
+			return part, err
+		case kinds.BuiltIn(r.Group):
+			return part, plan.Unreadable.Errorf("Listing %s: %w", r.GroupKind(), err)
+		default:
+			part.Broken = []error{plan.Unreadable.Errorf("Listing %s: %s", r.GroupKind(), plan.WhyUnlisted(err))}
+		}
+		return part, nil
+	})
+	var all Search
+	for _, part := range parts {
+		all.Found, all.Broken = append(all.Found, part.Found...), append(all.Broken, part.Broken...)
+		all.Unsearched = append(all.Unsearched, part.Unsearched...)
+	}
+	for _, down := range catalog.Down {
+		all.Unsearched = append(all.Unsearched, fmt.Sprintf("the kinds of %s, which is down", down))
+	}
+	return all, err
 }
