@@ -40,7 +40,8 @@ func hasSameName(run *Run, o Object) bool {
 // adoptsFromSameName reports whether a create takes the object from another bundle of its name,
 // which under create_before_destroy is the instance that it replaces.
 func adoptsFromSameName(run *Run, c Change) bool {
-	return run.Purpose == Creating && c.Intent() != MarkAsSuccessor && c.Ownership != Owned && hasSameName(run, c.Object)
+	isTaken := c.Intent() != MarkAsSuccessor && c.Ownership != Owned
+	return run.Purpose == Creating && isTaken && hasSameName(run, c.Object)
 }
 
 // HasSuccessor reports whether an object of a bundle that is destroyed shows that a newer instance carries on.
