@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -23,7 +24,7 @@ const savedFileServer = "http://files.example.com"
 func TestStatesWithEveryArgumentOpen(t *testing.T) {
 	t.Parallel()
 	folders, err := filepath.Glob("testdata/state/every-argument*")
-	if must(t, err); len(folders) == 0 {
+	if Must(t, err); len(folders) == 0 {
 		t.Fatal("there are no fixtures")
 	}
 	for _, folder := range folders {
@@ -32,8 +33,8 @@ func TestStatesWithEveryArgumentOpen(t *testing.T) {
 }
 
 func openFixture(t *testing.T, folder string) {
-	cluster := ownCluster(t, testcluster.APIOnly)
-	sceneOn(t, defaultCLI, cluster).create("ns", "metadata: {name: fixture}")
+	cluster := OwnCluster(t, testcluster.APIOnly)
+	sceneOn(t, defaultCLI, cluster).Create("ns", "metadata: {name: fixture}")
 	if os.Getenv("SAVE_STATE") == filepath.Base(folder) {
 		sceneOn(t, defaultCLI, cluster).saveFixture(folder)
 	}
@@ -44,50 +45,50 @@ func openFixture(t *testing.T, folder string) {
 	defer server.Close()
 	s := sceneOn(t, defaultCLI, cluster)
 	s.declareFixture(folder, server.URL)
-	newUIDs := s.restoreObjects(readFile(t, folder, "saved.objects.yaml"))
-	state := strings.ReplaceAll(readFile(t, folder, "saved.tfstate"), savedFileServer, server.URL)
+	newUIDs := s.restoreObjects(ReadFile(t, folder, "saved.objects.yaml"))
+	state := strings.ReplaceAll(ReadFile(t, folder, "saved.tfstate"), savedFileServer, server.URL)
 	s.openState(replaceInState(t, state, newUIDs))
 
-	s.run("show").says("mirror.example.com/hub/library/web").lacks("not-a-secret", "their-token")
-	s.run("plan", "-refresh=false", "-detailed-exitcode")
-	s.settled().lacks("Warning")
-	s.absent("job/fixture/migrate")
+	s.Run("show").Says("mirror.example.com/hub/library/web").Lacks("not-a-secret", "their-token")
+	s.Run("plan", "-refresh=false", "-detailed-exitcode")
+	s.Settled().Lacks("Warning")
+	s.Absent("job/fixture/migrate")
 
 	t.Log("the state alone is enough to destroy the bundle and to undo the patch")
-	must(t, os.RemoveAll(filepath.Join(s.Dir, "manifests")))
-	s.run("destroy", "-auto-approve", "-refresh=false")
-	s.absent("deploy/fixture/web", "cm/fixture/settings", "crd/fixtures.example.com")
-	s.expect("cm/fixture/theirs", "data", theirData)
+	Must(t, os.RemoveAll(filepath.Join(s.Dir, "manifests")))
+	s.Run("destroy", "-auto-approve", "-refresh=false")
+	s.Absent("deploy/fixture/web", "cm/fixture/settings", "crd/fixtures.example.com")
+	s.Expect("cm/fixture/theirs", "data", theirData)
 }
 
 var theirData = map[string]string{"changed": "theirs", "removed": "theirs", "token": "their-token"}
 
 func (s *scene) declareFixture(folder, fileServer string) {
-	must(s.t, os.CopyFS(s.Dir, os.DirFS(folder)))
-	s.write("terraform.tfvars", `file_server = "`+fileServer+`"`)
+	Must(s.T, os.CopyFS(s.Dir, os.DirFS(folder)))
+	s.WriteFile("terraform.tfvars", `file_server = "`+fileServer+`"`)
 }
 
 // saveFixture installs, restarts and saves the fixture, and leaves none of its objects.
 func (s *scene) saveFixture(folder string) {
-	server := fileServer(s.t, readFile(s.t, folder, "remote.yaml"))
+	server := fileServer(s.T, ReadFile(s.T, folder, "remote.yaml"))
 	s.declareFixture(folder, server.URL)
-	s.create("/api/v1/namespaces/fixture/configmaps",
+	s.Create("/api/v1/namespaces/fixture/configmaps",
 		s.json(map[string]any{"metadata": map[string]any{"name": "theirs"}, "data": theirData}))
-	s.apply("-var=release=1")
-	s.apply()
-	s.remove("job/fixture/migrate?propagationPolicy=Background")
+	s.Apply("-var=release=1")
+	s.Apply()
+	s.Remove("job/fixture/migrate?propagationPolicy=Background")
 
-	objects := s.kubectl("", "get", "-n", "fixture", "--show-managed-fields", "-o", "yaml",
+	objects := s.Kubectl("", "get", "-n", "fixture", "--show-managed-fields", "-o", "yaml",
 		"deploy/web", "cm/settings", "cm/theirs", "crd/fixtures.example.com")
-	state := strings.ReplaceAll(s.stateText(), server.URL, savedFileServer)
-	must(s.t, os.WriteFile(filepath.Join(folder, "saved.tfstate"), []byte(state), 0o600))
-	must(s.t, os.WriteFile(filepath.Join(folder, "saved.objects.yaml"), []byte(objects), 0o600))
-	s.kubectl(objects, "delete", "-f", "-")
+	state := strings.ReplaceAll(s.StateText(), server.URL, savedFileServer)
+	Must(s.T, os.WriteFile(filepath.Join(folder, "saved.tfstate"), []byte(state), 0o600))
+	Must(s.T, os.WriteFile(filepath.Join(folder, "saved.objects.yaml"), []byte(objects), 0o600))
+	s.Kubectl(objects, "delete", "-f", "-")
 }
 
 func (s *scene) json(value any) string {
 	text, err := json.Marshal(value)
-	must(s.t, err)
+	Must(s.T, err)
 	return string(text)
 }
 
@@ -95,11 +96,11 @@ func (s *scene) json(value any) string {
 // The result replaces each saved UID by the new one.
 func (s *scene) restoreObjects(saved string) *strings.Replacer {
 	documents, _, err := yamlsplit.Split(saved)
-	must(s.t, err)
+	Must(s.T, err)
 	var uids []string
 	for _, document := range documents {
 		object, key := document.Object, ident.Of(document.Object)
-		savedUID, managers := fieldpath.Text(object, "metadata", "uid"), at(object, "metadata.managedFields")
+		savedUID, managers := fieldpath.Text(object, "metadata", "uid"), At(object, "metadata.managedFields")
 		object = fieldpath.MustParse("metadata.resourceVersion").Without(object)
 		if key.Kind == "Job" { // the server derives these from the new UID
 			object = fieldpath.MustParse("spec.selector").Without(object)
@@ -110,9 +111,9 @@ func (s *scene) restoreObjects(saved string) *strings.Replacer {
 		if key.Namespace != "" {
 			collection, reference = collection+"/"+key.Namespace+"/", collection+"/"+key.Namespace+"/"+key.Name
 		}
-		s.create(collection, s.json(object))
-		s.patch(reference, s.json(fieldpath.With(nil, managers, "metadata", "managedFields")))
-		uids = append(uids, savedUID, s.uid(reference))
+		s.Create(collection, s.json(object))
+		s.Patch(reference, s.json(fieldpath.With(nil, managers, "metadata", "managedFields")))
+		uids = append(uids, savedUID, s.UID(reference))
 	}
 	return strings.NewReplacer(uids...)
 }

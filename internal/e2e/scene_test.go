@@ -20,7 +20,6 @@ import (
 type scene struct {
 	Scene
 	realCLI
-	t *testing.T // for lowercase_test.go
 }
 
 // realCLI is a type of its own so that a scene has the Dir and the Run of Scene, and all else of the workspace.
@@ -38,7 +37,6 @@ func newScene(t *testing.T) *scene {
 func sceneOn(t *testing.T, cli string, cluster *testcluster.Cluster) *scene {
 	t.Helper()
 	s := &scene{Scene: NewScene(t, cluster), realCLI: realCLI{cli: cli}}
-	s.t = t // for lowercase_test.go
 	return s.neighbour()
 }
 
