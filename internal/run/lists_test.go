@@ -68,3 +68,20 @@ func TestReplicasStayUnlessItIsKnownThatThereIsNoAutoscaler(t *testing.T) {
 	s.Expect("deploy/web", "spec.replicas", 3)
 	s.Settled()
 }
+
+func TestFailedListDoesNotLetForceDestroyTakeAKeptObject(t *testing.T) {
+	s := newScene(t)
+	p := s.Proxy()
+	s.Bundle(Docs(Namespace("SCENE-own"), ConfigMap("SCENE-own/kept", "1")))
+	s.Apply()
+	s.Bundle(Namespace("SCENE-own"), `keep = ["ConfigMap/kept"]`, "force_destroy = true")
+	s.Apply()
+	unchanged := s.UIDs("cm/SCENE-own/kept")
+
+	p.Inject(When(PathHas("-own/configmaps"), Broken))
+	s.Fails("destroy").Says("Error: Refusing to delete what may hold kept objects", "injected fault")
+	p.Inject(When(PathHas("-own/cronjobs"), Broken))
+	s.Destroy().Says("ConfigMap/SCENE-own/kept, which was kept, needs it")
+	s.Expect("ns/SCENE-own", "status.phase", "Active")
+	unchanged()
+}

@@ -169,20 +169,18 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*plan.Depe
 }
 
 // dependentsIn lists objects, and leaves finding their owners to the caller.
+// With an error it still returns what the other lists have, since a kept object among them keeps its Namespace.
 func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]plan.Dependent, error) {
 	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s api.Scope) ([]api.Observation, error) {
 		return in.brief.ObserveAll(ctx, s, kube.Filter{})
 	})
-	if err != nil {
-		return nil, err
-	}
 	listed := slices.Concat(lists...)
 	in.owners.know(listed...)
 	dependents := make([]plan.Dependent, len(listed))
 	for i, live := range listed {
 		dependents[i] = plan.Dependent{Observation: live}
 	}
-	return dependents, nil
+	return dependents, err
 }
 
 // kindsWithData returns each kind that can hold someone's data, in one version.
