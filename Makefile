@@ -14,6 +14,8 @@ TOOL = go run ./internal/dev/tool
 GO_TEST = go test -count=1 -parallel 6
 # The packages whose tests run against a real control plane.
 CLUSTER_PACKAGES = ./internal/e2e ./internal/run
+# Go cannot see what these tests depend on, since they run other programs. The results of the others may be cached.
+UNCACHED_PACKAGES = $(CLUSTER_PACKAGES) ./internal
 TEST_TOOLS = terraform tofu etcd kube-apiserver kubectl kwok helm kustomize jq \
   terraform-provider-kubernetes terraform-provider-kubectl terraform-provider-helm
 # The pure packages that read a body and decide on it. Linking takes most of their time, so the others are left to test.
@@ -47,7 +49,8 @@ demo: ## Walk a bundle through its life on a throw-away cluster (BUNDLE=file.yam
 
 test: ## Run all tests (KUBEYAML_BUNDLES=folder adds vendor bundles)
 	@$(TOOL) $(TEST_TOOLS) >/dev/null
-	$(GO_TEST) -timeout 45m ./...
+	go test $$(go list ./... | grep -vxF "$$(go list $(UNCACHED_PACKAGES))")
+	$(GO_TEST) -timeout 45m $(UNCACHED_PACKAGES)
 	$(SAY_WHAT_WAS_SKIPPED)
 
 test-unit: ## Run the pure packages' short tests, which need no tool, and check the coverage of internal/plan
