@@ -306,6 +306,34 @@ func TestDecidingAgainAfterAConflict(t *testing.T) {
 	}
 }
 
+func TestOtherToolsMarksKeepAnObjectWhenThatToolWould(t *testing.T) {
+	const argo, flux = "argocd.argoproj.io/sync-options", "kustomize.toolkit.fluxcd.io/prune"
+	label := func(name, value string) fact { return func(o *Object, _ *Run) { o.Live.Meta.Labels[name] = value } }
+	for name, c := range map[string]struct {
+		mark           fact
+		prune, destroy Action
+	}{
+		"Helm's, with a K":   {liveAnnotation("helm.sh/resource-policy", " Keep"), Release, Release},
+		"Helm's, as a label": {label("helm.sh/resource-policy", "keep"), Delete, Delete},
+		"Argo CD's":          {liveAnnotation(argo, "Validate=false, Prune=false"), Release, Delete},
+		"its other":          {liveAnnotation(argo, "Delete=false"), Delete, Release},
+		"both":               {liveAnnotation(argo, "Prune=false,Delete=false"), Release, Release},
+		"neither":            {liveAnnotation(argo, "PruneLast=false,Prune=true"), Delete, Delete},
+		"Flux's":             {liveAnnotation(flux, "disabled"), Release, Release},
+		"Flux's, as a label": {label(flux, "Disabled"), Release, Release},
+		"Flux's opposite":    {liveAnnotation(flux, "enabled"), Delete, Delete},
+		"kapp's":             {liveAnnotation("kapp.k14s.io/delete-strategy", "orphan"), Release, Release},
+		"cli-utils's":        {liveAnnotation("cli-utils.sigs.k8s.io/on-remove", "keep"), Release, Release},
+		"its newer":          {liveAnnotation("client.lifecycle.config.k8s.io/deletion", "detach"), Release, Release},
+	} {
+		prune := planOf(object(configMap, removed, c.mark)).Removed[0].Action
+		destroy := planOf(object(configMap, removed, c.mark, destroying)).Removed[0].Action
+		if prune != c.prune || destroy != c.destroy {
+			t.Errorf("%s: got %s in a prune and %s in a destroy", name, prune, destroy)
+		}
+	}
+}
+
 func TestReleaseWhoseReasonHasGoneIsPutToTheGuards(t *testing.T) {
 	p := afterLostRace(planOf(object(claim, removed, helmKeeps, applying)), ours)
 	expect(t, "the claim", verdicts(p.Changes), "Refuse: Refusing to delete volumes and claims...")

@@ -229,7 +229,7 @@ var (
 func replaced(o *Object, _ *Run)      { o.Live.Meta.UID = "another" }
 func touched(o *Object, _ *Run)       { o.Live.Meta.ResourceVersion = "8" }
 func isTerminating(o *Object, _ *Run) { o.Live.Meta.DeletionTimestamp = new(metav1.Now()) }
-func helmKeeps(o *Object, _ *Run)     { o.Live.Meta.Annotations[helmPolicy] = "keep" }
+func helmKeeps(o *Object, _ *Run)     { o.Live.Meta.Annotations["helm.sh/resource-policy"] = "keep" }
 func unfinished(o *Object, run *Run) {
 	sameName(o, run)
 	run.Unfinished = []string{"earlier"}

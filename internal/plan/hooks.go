@@ -126,7 +126,7 @@ func addReleasedHooks(run *Run, ours uidSet, costs map[ident.Key]Cost) {
 
 func isReleasedHook(run *Run, live api.Observation) bool {
 	wasReleased := marks.Of(live.Meta) == marks.Owner{Name: run.Config.Name}
-	isKept := run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace)) || hasKeepPolicy(live)
+	isKept := run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace)) || keepMarkOf(run, live) != ""
 	return wasReleased && !isKept && !kinds.HoldsData(live.Ref.GroupKind()) &&
 		hooks.OfAnnotations(live.Meta.Annotations).IsLeftOut()
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
@@ -8,10 +9,41 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
-const helmPolicy = "helm.sh/resource-policy"
+// keepMarks are the annotations by which other tools are told to leave an object in the cluster.
+var keepMarks = []struct {
+	name, value          string
+	mayBeLabel           bool
+	inPrunes, inDestroys bool
+}{
+	{name: "helm.sh/resource-policy", value: "keep", inPrunes: true, inDestroys: true},
+	{name: "argocd.argoproj.io/sync-options", value: "Prune=false", inPrunes: true},
+	{name: "argocd.argoproj.io/sync-options", value: "Delete=false", inDestroys: true},
+	{name: "kustomize.toolkit.fluxcd.io/prune", value: "disabled", inPrunes: true, inDestroys: true, mayBeLabel: true},
+	{name: "kapp.k14s.io/delete-strategy", value: "orphan", inPrunes: true, inDestroys: true},
+	{name: "cli-utils.sigs.k8s.io/on-remove", value: "keep", inPrunes: true, inDestroys: true},
+	{name: "client.lifecycle.config.k8s.io/deletion", value: "detach", inPrunes: true, inDestroys: true},
+}
 
-func hasKeepPolicy(live api.Observation) bool {
-	return live.Exists() && strings.TrimSpace(live.Meta.Annotations[helmPolicy]) == "keep"
+// keepMarkOf names the mark that keeps an object in this run, or returns "". Argo CD's is a list with commas.
+func keepMarkOf(run *Run, live api.Observation) string {
+	for _, mark := range keepMarks {
+		applies := mark.inPrunes
+		if run.Purpose == Destroying {
+			applies = mark.inDestroys
+		}
+		if !applies || !live.Exists() {
+			continue
+		}
+		values := strings.Split(live.Meta.Annotations[mark.name], ",")
+		if mark.mayBeLabel {
+			values = append(values, live.Meta.Labels[mark.name])
+		}
+		isMark := func(value string) bool { return strings.EqualFold(strings.TrimSpace(value), mark.value) }
+		if slices.ContainsFunc(values, isMark) {
+			return mark.name + ": " + mark.value
+		}
+	}
+	return ""
 }
 
 func decideRemoved(run *Run, o Object) Change {
@@ -36,15 +68,15 @@ func decideRemoved(run *Run, o Object) Change {
 }
 
 func reasonToRelease(run *Run, c Change) string {
-	switch entry := c.entry(); {
+	switch entry, mark := c.entry(), keepMarkOf(run, c.Live); {
 	case run.ReleaseAll != "":
 		return run.ReleaseAll
 	case entry.Imported && c.Ownership != Owned:
 		return "it was imported and never applied"
 	case entry.Keep, run.Config.Keep.Matches(c.PatternKey):
 		return "keep names it"
-	case hasKeepPolicy(c.Live):
-		return "it has " + helmPolicy + ": keep"
+	case mark != "":
+		return "it has " + mark
 	case c.isLeftOutHook() && run.Purpose != Destroying:
 		return "it is a hook that is left out; delete it yourself if nothing needs it"
 	case c.Kind() == kinds.Namespace && kinds.IsSystemNamespace(c.ID.Name):

@@ -474,7 +474,7 @@ func whyUnsafe(cluster *fakeCluster, o *Outcome) string {
 		return "it is not the bundle's"
 	case isPrune && (!c.IsFreshlyObserved() || hasWritten):
 		return "its guards have not seen the cluster as it is"
-	case isPrune && hasKeepPolicy(o.Before):
+	case isPrune && keepMarkOf(&Run{}, o.Before) != "":
 		return "it is to be kept"
 	case kinds.IsStorage(c.Kind()) && !cluster.run.Config.ForceDestroy && cluster.run.Purpose != Destroying:
 		return "it holds data"

@@ -115,3 +115,21 @@ func TestDeletingAJobRemovesItsPods(t *testing.T) {
 	s.Absent("job/worker")
 	Eventually(t, "the Pod has gone", func() bool { return !hasPods() })
 }
+
+func TestArgoCDsMarksKeepAnObjectInAPruneOrInADestroy(t *testing.T) {
+	s := newScene(t)
+	marked := func(name, option string) string {
+		return ConfigMap(name+", annotations: {argocd.argoproj.io/sync-options: "+option+"}", "1")
+	}
+	staying := Docs(marked("destroyed", "Prune=false"), marked("survivor", "Delete=false"))
+	s.Bundle(Docs(staying, marked("unpruned", "Prune=false"), marked("pruned", "Delete=false")))
+	s.Apply()
+	unchanged := s.UIDs("cm/unpruned", "cm/survivor")
+
+	s.Bundle(staying)
+	s.Apply().Warning("Objects will be released").Says("unpruned: it has argocd.argoproj.io/sync-options: Prune=false")
+	s.Absent("cm/pruned")
+	s.Destroy().Says("survivor: it has argocd.argoproj.io/sync-options: Delete=false")
+	s.Absent("cm/destroyed")
+	unchanged()
+}
