@@ -65,6 +65,15 @@ func expand(path string) ([]string, error) {
 		return nil, statErr
 	}
 
+	// A glob passes over a link that leads nowhere, where it would have gone into a folder.
+	for folders := filepath.Dir(path); folders != filepath.Dir(folders); folders = filepath.Dir(folders) {
+		candidates, _ := doublestar.FilepathGlob(folders, doublestar.WithNoHidden()) // the whole glob reports errors
+		for _, candidate := range candidates {
+			if _, err := os.Stat(candidate); errors.Is(err, fs.ErrNotExist) {
+				return nil, explainStat(candidate, err)
+			}
+		}
+	}
 	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
 	switch {
 	case err != nil:
@@ -74,6 +83,14 @@ func expand(path string) ([]string, error) {
 	default:
 		return slices.Sorted(slices.Values(matches)), nil
 	}
+}
+
+// explainStat is for a name that is in its folder. If that was a link to a folder, its objects would be pruned.
+func explainStat(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is a symbolic link that leads nowhere; restore its target, or remove it", path)
+	}
+	return err
 }
 
 func isManifest(path string) bool {
@@ -89,10 +106,8 @@ func isKustomization(path string) bool {
 func (w *walker) addEntry(path string, isNamed bool) error {
 	isWanted := isNamed || isManifest(path)
 	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) && !isWanted { // a dangling link
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return explainStat(path, err)
 	} else if !info.IsDir() && !isWanted {
 		return nil
 	}

@@ -51,7 +51,8 @@ func TestWhatAPathYields(t *testing.T) {
 	inFolder(t, map[string]string{
 		"m/b.yaml": object, "m/a.JSON": object, "m/deep/er/c.yml": object, "m/README.md": "# Read me\n\ntext",
 		"m/comments.yaml": "# nothing\n---\n", "m/.git/x.yaml": object, "m/.#b.yaml": "-> nowhere",
-		"m/linked": "-> ../other", "m/loop": "-> .", "m/dangling": "-> nowhere",
+		"m/linked": "-> ../other", "m/loop": "-> .",
+		"lost/a/x.yaml": object, "lost/b": "-> ../unmounted",
 		"other/d.yaml": object, "install.txt": object, "odd[1].yaml": object,
 		"empty/README.md": "text", "empty/blank.yaml": "", "broken/x.yaml": "-> nowhere",
 		"apps/one/kustomization.yaml": "resources: [a.yaml]", "apps/one/a.yaml": object, "apps/two.yaml": object,
@@ -77,7 +78,12 @@ func TestWhatAPathYields(t *testing.T) {
 		"empty":                       "error: empty yields no objects",
 		"m/comments.yaml":             "error: m/comments.yaml yields no objects",
 		"nothing":                     "error: nothing yields no objects",
-		"broken":                      "error: stat broken/x.yaml: no such file",
+		"broken":                      "error: broken/x.yaml is a symbolic link that leads nowhere",
+		"lost":                        "error: lost/b is a symbolic link that leads nowhere",
+		"lost/*":                      "error: lost/b is a symbolic link that leads nowhere",
+		"lost/*/*.yaml":               "error: lost/b is a symbolic link that leads nowhere",
+		"lost/**/*.yaml":              "error: lost/b is a symbolic link that leads nowhere",
+		"lost/a/*.yaml":               "lost/a/x.yaml",
 	} {
 		got := outcome(t, Block{Path: path})
 		if isError := strings.HasPrefix(want, "error"); got != want && (!isError || !strings.HasPrefix(got, want)) {
