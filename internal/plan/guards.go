@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -96,10 +94,6 @@ func releaseBoundVolume(c Change, claim *Dependent, deleted []Change) Change {
 
 // guardContents refuses to delete a Namespace or a CRD that would take others' objects with it.
 func guardContents(run *Run, c Change, cost Cost, ours uidSet) Change {
-	mayHideKeptObject := cost.ContentsErr != nil && len(run.Config.Keep) > 0 && !apierrors.IsForbidden(cost.ContentsErr)
-	if run.Config.ForceDestroy && mayHideKeptObject {
-		return c.refuseAs(StopsPrune, mayHoldKept.Errorf("%s: %w", c.Name(), cost.ContentsErr))
-	}
 	if run.Config.ForceDestroy {
 		return c
 	}

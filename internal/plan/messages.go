@@ -204,11 +204,6 @@ var (
 			"to delete them with it. A destroy sees only stored arguments, so apply the setting first. " +
 			"If the resource is tainted and cannot be applied, run `terraform untaint` on it before that apply.",
 	}
-	mayHoldKept = report.Topic{
-		Summary: "Refusing to delete what may hold kept objects",
-		Advice: "A list has failed, and keep wins over force_destroy. Run again once the list works, " +
-			"or name the Namespace or CRD in keep. If it holds nothing to keep, apply without keep first.",
-	}
 	Overlapping = report.Topic{
 		Summary: "One plan both deletes and declares objects",
 		Advice: `Terraform does not order the two resources, so the objects could be lost. Say what is meant.

@@ -64,12 +64,14 @@ var waits = map[plan.Verb]func(Cluster, context.Context, []plan.Outcome) []plan.
 // for that very op, so they are then cut short, and tried again in the next round.
 const stallTime = 5 * time.Second
 
+var errCutShort = errors.New("another op needs a new round")
+
 // executeStep gives each kind workers of its own, so that one which is not served yet holds up no other.
 // The client still bounds the requests in flight.
 func executeStep(ctx context.Context, c Cluster, step []plan.Outcome) []plan.Outcome {
 	ctx, cutShort := context.WithCancelCause(ctx)
 	defer cutShort(nil)
-	stall := time.AfterFunc(math.MaxInt64, func() { cutShort(api.ErrStale) })
+	stall := time.AfterFunc(math.MaxInt64, func() { cutShort(errCutShort) })
 	defer stall.Stop()
 	var isRoundDue atomic.Bool
 	start := time.Now()
@@ -83,8 +85,8 @@ func executeStep(ctx context.Context, c Cluster, step []plan.Outcome) []plan.Out
 			o.Err, o.MayHaveArrived = panicked, true
 		}
 		o.Done = o.Err == nil && o.Op.Verb != plan.OpLookAgain
-		if o.Err != nil && errors.Is(context.Cause(ctx), api.ErrStale) {
-			o.Err, o.Blocker = api.ErrStale, nil
+		if o.Err != nil && panicked == nil && errors.Is(context.Cause(ctx), errCutShort) {
+			o.WriteResult, o.Blocker = plan.WriteResult{Err: api.ErrStale, MayHaveArrived: o.MayHaveArrived}, nil
 		}
 		if o.NeedsAnotherRound() {
 			isRoundDue.Store(true)

@@ -79,8 +79,8 @@ func TestFailedListDoesNotLetForceDestroyTakeAKeptObject(t *testing.T) {
 	unchanged := s.UIDs("cm/SCENE-own/kept")
 
 	p.Inject(When(PathHas("-own/configmaps"), Broken))
-	s.Fails("destroy").Says("Error: Refusing to delete what may hold kept objects", "injected fault")
-	p.Inject(When(PathHas("-own/cronjobs"), Broken))
+	s.Fails("destroy").Says("Error: Cannot read objects", "listing configmaps: injected fault")
+	p.Inject(When(PathHas("-own/cronjobs"), forbidden))
 	s.Destroy().Says("ConfigMap/SCENE-own/kept, which was kept, needs it")
 	s.Expect("ns/SCENE-own", "status.phase", "Active")
 	unchanged()

@@ -3,6 +3,7 @@
 package dependents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,8 @@ func (in *inspection) costOf(ctx context.Context, r *plan.Run, c plan.Change) (p
 		cost.BoundClaim, boundErr = in.claimBoundTo(ctx, ref)
 	}
 	for _, err := range []error{cost.ContentsErr, cost.ClaimsErr, boundErr} {
-		if isFatal(ctx, err) {
+		// force_destroy excuses a list that is refused or broken. It must not excuse one that may work the next time.
+		if isFatal(ctx, err) || (r.Config.ForceDestroy && errors.Is(err, errBuiltInList)) {
 			return cost, err
 		}
 	}
@@ -168,11 +170,18 @@ func (in *inspection) claimBoundTo(ctx context.Context, ref api.Ref) (*plan.Depe
 	return &plan.Dependent{Observation: ref.Observed(claim), Owners: in.owners.of(ctx, claim)}, nil
 }
 
+var errBuiltInList = errors.New("listing")
+
 // dependentsIn lists objects, and leaves finding their owners to the caller.
 // With an error it still returns what the other lists have, since a kept object among them keeps its Namespace.
 func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]plan.Dependent, error) {
+	builtInErrs := make([]error, len(scopes))
 	lists, err := parallel.Collect(in.cluster.Parallelism(), scopes, func(s api.Scope) ([]api.Observation, error) {
-		return in.brief.ObserveAll(ctx, s, kube.Filter{})
+		listed, err := in.brief.ObserveAll(ctx, s, kube.Filter{})
+		if err != nil && kinds.BuiltIn(s.Group) && !apierrors.IsForbidden(err) && !isFatal(ctx, err) {
+			builtInErrs[slices.Index(scopes, s)] = fmt.Errorf("%w %s: %w", errBuiltInList, s.Plural, err)
+		}
+		return listed, err
 	})
 	listed := slices.Concat(lists...)
 	in.owners.know(listed...)
@@ -180,7 +189,7 @@ func (in *inspection) dependentsIn(ctx context.Context, scopes ...api.Scope) ([]
 	for i, live := range listed {
 		dependents[i] = plan.Dependent{Observation: live}
 	}
-	return dependents, err
+	return dependents, cmp.Or(cmp.Or(builtInErrs...), err)
 }
 
 // kindsWithData returns each kind that can hold someone's data, in one version.

@@ -114,7 +114,7 @@ func TestInspectingANamespace(t *testing.T) {
 		want   string
 	}{
 		{"each kind is listed once, but Events", func() error { return nil }, "found 1, <nil>; failed: <nil>"},
-		{"a refusal is evidence", func() error { return io.EOF }, "found 1, EOF; failed: <nil>"},
+		{"a refusal is evidence", func() error { return io.EOF }, "found 1, listing Pod: EOF; failed: <nil>"},
 		{"losing the cluster fails", func() error { return &api.ConnectionError{Err: io.EOF} }, "failed: EOF"},
 		{"a panic is no evidence", func() error { panic("boom") }, "failed: internal error, please report it: boom"},
 	} {
