@@ -25,7 +25,8 @@ func (v View) abridge(object map[string]any) string {
 		return toASCII(object)
 	}
 	if ident.Of(object).GroupKind() == kinds.CRD {
-		object = crdSchemas.Rewrite(object, func(f fieldpath.Found) any { return digest("schema", fieldpath.JSON(f.Value)) })
+		digestOf := func(schema fieldpath.Found) any { return digest("schema", fieldpath.JSON(schema.Value)) }
+		object = crdSchemas.Rewrite(object, digestOf)
 	}
 	return toASCII(shorten(object))
 }
