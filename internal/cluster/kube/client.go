@@ -63,7 +63,8 @@ type connection struct {
 	// documents fetches everything but objects: discovery, schemas and the version.
 	documents rest.Interface
 
-	host string
+	host  string
+	clock *serverClock
 	// renews is true if a refused credential is replaced on the next request.
 	renews bool
 }
@@ -102,7 +103,8 @@ func newConnection(stop context.Context, config *rest.Config) (*connection, erro
 	if err != nil {
 		return nil, err
 	}
-	httpClient := &http.Client{Transport: recordingTransport{withLoginTimeout(stop, config, transport)}}
+	clock := &serverClock{}
+	httpClient := &http.Client{Transport: recordingTransport{withLoginTimeout(stop, config, transport), clock}}
 	documents, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient)
 	if err != nil {
 		return nil, err
@@ -111,6 +113,7 @@ func newConnection(stop context.Context, config *rest.Config) (*connection, erro
 		dynamic:   dynamic.New(documents),
 		documents: documents,
 		host:      config.Host,
+		clock:     clock,
 		renews:    config.ExecProvider != nil || config.BearerTokenFile != "",
 	}
 	if address, err := url.Parse(config.Host); err == nil {

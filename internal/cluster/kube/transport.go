@@ -35,7 +35,10 @@ func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{})
 
 // recordingTransport fills the exchange in. It also hides the two signs on which client-go repeats a request by
 // itself, a Retry-After header and a reset connection, because Client.do decides what is retried and for how long.
-type recordingTransport struct{ http.RoundTripper }
+type recordingTransport struct {
+	http.RoundTripper
+	clock *serverClock
+}
 
 var errBroken = errors.New("the connection failed")
 
@@ -47,6 +50,7 @@ func (t recordingTransport) RoundTrip(request *http.Request) (*http.Response, er
 		x.broken = err
 		return nil, errBroken
 	}
+	t.clock.set(response)
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // Kubernetes never sends a date
 	x.answered, x.retryAfter = true, time.Duration(seconds)*time.Second
 	response.Header.Del("Retry-After")

@@ -33,7 +33,7 @@ func clientWithLogin(takes time.Duration) (*Client, func(context.Context, *Clien
 	config := &rest.Config{ExecProvider: &clientcmdapi.ExecConfig{
 		Command: "login", Args: []string{"canary"}, Env: []clientcmdapi.ExecEnvVar{{Name: "A", Value: "canary"}},
 	}}
-	transport := recordingTransport{withLoginTimeout(c.stop, config, slowLogin{time.Now().Add(takes)})}
+	transport := recordingTransport{withLoginTimeout(c.stop, config, slowLogin{time.Now().Add(takes)}), &serverClock{}}
 	return c, func(ctx context.Context, c *Client) error {
 		return c.do(ctx, func(ctx context.Context, _ *connection) error {
 			response, err := transport.RoundTrip((&http.Request{}).WithContext(ctx))
