@@ -5,15 +5,24 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
 // Meta is an object's metadata, which is all that most decisions need.
 type Meta = metav1.PartialObjectMetadata
+
+// MetaOf returns the metadata of a whole object that a server has sent.
+func MetaOf(object map[string]any) *Meta {
+	meta := &Meta{}
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fieldpath.Map(object, "metadata"), &meta.ObjectMeta)
+	return meta
+}
 
 // Presence says whether an object exists.
 type Presence int

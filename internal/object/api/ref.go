@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/openapi"
 )
 
@@ -47,6 +48,23 @@ func (s Scope) Named(name string) Ref { return Ref{s, name} }
 // Identity returns the object's key.
 func (r Ref) Identity() ident.Key {
 	return ident.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+// CRD returns the key of the CRD that defines the resource, if one does.
+func (r Resource) CRD() ident.Key {
+	return ident.Key{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: r.Plural + "." + r.Group}
+}
+
+// Containers returns the Namespace and the CRD whose deletion would take the scope's objects with it.
+func (s Scope) Containers() []ident.Key {
+	var keys []ident.Key
+	if s.Namespace != "" {
+		keys = append(keys, ident.Key{Kind: kinds.Namespace.Kind, Name: s.Namespace})
+	}
+	if !kinds.BuiltIn(s.Group) {
+		keys = append(keys, s.CRD())
+	}
+	return keys
 }
 
 // ResourceOfCRD returns what a live CRD defines: in the given version if it serves that, and otherwise by preference

@@ -27,6 +27,25 @@ var PodSpecs = map[schema.GroupKind]string{
 // IsWorkload reports whether a kind runs containers. A PodTemplate only describes them.
 func IsWorkload(kind schema.GroupKind) bool { return PodSpecs[kind] != "" && kind != PodTemplate }
 
+var controllerRevision = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
+
+// products holds what Kubernetes' own controllers make for an object of each kind.
+var products = map[schema.GroupKind][]schema.GroupKind{
+	Deployment:            {ReplicaSet},
+	ReplicaSet:            {Pod},
+	ReplicationController: {Pod},
+	StatefulSet:           {Pod, controllerRevision},
+	DaemonSet:             {Pod, controllerRevision},
+	CronJob:               {Job},
+	Job:                   {Pod},
+	Pod:                   {{Group: "resource.k8s.io", Kind: "ResourceClaim"}},
+	Service:               {endpointSlice},
+	Endpoints:             {endpointSlice},
+}
+
+// Makes reports whether the controller of one built-in kind makes objects of another.
+func Makes(maker, product schema.GroupKind) bool { return slices.Contains(products[maker], product) }
+
 // Containers returns the field paths of a kind's containers and init containers, or nil if it has none.
 func Containers(kind schema.GroupKind) []string {
 	spec := PodSpecs[kind]
