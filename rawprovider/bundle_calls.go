@@ -62,13 +62,17 @@ func planBundle(c *call, with *provider, config values, prior instance) (instanc
 	return instance{planned, private}, err
 }
 
-func planBundleDestroy(c *call, with *provider, prior instance) error {
+func planBundleDestroy(c *call, with *provider, prior instance) (private []byte, err error) {
 	c.bundle = prior.values.text("name")
 	state, err := readState(prior.values, prior.private)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return with.bundles.PlanDestroy(c.ctx, *state, &c.warnings)
+	handed, err := with.bundles.PlanDestroy(c.ctx, *state, &c.warnings)
+	if err != nil {
+		return nil, err
+	}
+	return handed.Encode()
 }
 
 func propose(config, planned, prior values, private []byte) (p bundle.Proposal, err error) {
@@ -81,7 +85,7 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 	if prior == nil {
 		// For -replace, Terraform plans a create with the old inventory. For a tainted resource it passes none.
 		inv, err := inventory.Decode(private)
-		p.Replacing = inv.Format != 0 && inv.Fresh == nil
+		p.Replacing, p.ReplacedID = inv.Format != 0 && inv.Fresh == nil, inv.BundleID
 		return p, err
 	}
 	p.Unchanged = p.Known && !bundleBlock.changesArguments(planned, prior)

@@ -51,13 +51,13 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 	return instance{planned, patchPrivate}, nil
 }
 
-func planPatchDestroy(c *call, with *provider, prior instance) error {
+func planPatchDestroy(c *call, with *provider, prior instance) (private []byte, err error) {
 	c.patch = prior.values.text("name")
 	state, err := readPatchState(prior.values)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return with.patches.PlanDestroy(c.ctx, *state, &c.warnings)
+	return prior.private, with.patches.PlanDestroy(c.ctx, *state, &c.warnings)
 }
 
 func applyPatch(c *call, with *provider, change plannedChange) (instance, error) {

@@ -16,8 +16,8 @@ type resource struct {
 	validate func(config values, writeOnlyAllowed bool) error
 	// plan plans a create or an update. For a create, prior has no values.
 	plan func(c *call, with *provider, config values, prior instance) (instance, error)
-	// planDestroy checks a destroy, and warns of what it does.
-	planDestroy func(c *call, with *provider, prior instance) error
+	// planDestroy checks a destroy, and warns of what it does. The destroy gets the private state that it returns.
+	planDestroy func(c *call, with *provider, prior instance) (private []byte, err error)
 	// apply returns the new state, also together with an error. That has no values after a
 	// destroy, and after an error that left nothing to record.
 	apply func(*call, *provider, plannedChange) (instance, error)
@@ -92,7 +92,9 @@ func (s *server) PlanResourceChange(
 		if config == nil && prior == nil {
 			return nil
 		} else if config == nil {
-			return r.planDestroy(c, s.provider, instance{prior, req.PriorPrivate})
+			private, err := r.planDestroy(c, s.provider, instance{prior, req.PriorPrivate})
+			resp.PlannedPrivate = private
+			return err
 		}
 		planned, err := r.plan(c, s.provider, config, instance{prior, req.PriorPrivate})
 		if err != nil {

@@ -62,20 +62,3 @@ func (b *Bundle) ChangedByTransforms(earlier Source, objects []*Object) []*Objec
 		return before[o.Key] != nil && reflect.DeepEqual(before[o.Key].Content, o.Content)
 	})
 }
-
-// WithMovedClaims returns those of the PersistentVolumes whose claims an earlier rename_namespaces put elsewhere.
-func (b *Bundle) WithMovedClaims(earlier rename.Namespaces, volumes []*Object) []*Object {
-	if len(volumes) == 0 || maps.Equal(earlier, b.source.Fit.RenameNamespaces) {
-		return nil
-	}
-	s := b.source
-	s.Fit.RenameNamespaces = earlier
-	before := s.Objects()
-	return slices.DeleteFunc(slices.Clone(volumes), func(o *Object) bool {
-		return before[o.Key] == nil || claimNamespace(before[o.Key]) == claimNamespace(o)
-	})
-}
-
-func claimNamespace(volume *Object) string {
-	return fieldpath.Text(volume.Enforced(volume.Content), "spec", "claimRef", "namespace")
-}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
@@ -23,7 +24,7 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		checkMatches(report.Argument{Name: "recreate"}, declared, config.Recreate...),
 		checkMatches(report.Argument{Name: "show_full"}, declared, config.ShowFull...),
 		checkMatches(report.Argument{Name: "allow_field_loss"}, declared, config.AllowFieldLoss...),
-		checkMatches(report.Argument{Name: "keep"}, slices.Concat(declared, leaving), config.Keep...),
+		checkKeep(slices.Concat(declared, leaving), config.Keep),
 		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
 		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
 		b.checkSensitivePaths(),
@@ -35,6 +36,18 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		faults = append(faults, checkMatches(at, declared, wait.Target)...)
 	}
 	return warnings, report.Join(faults)
+}
+
+// checkKeep allows for the claims and the volumes that the bundle's objects may make, or hold.
+func checkKeep(keys []ident.Key, keep ident.Patterns) []*report.Problem {
+	mayHaveClaims := slices.ContainsFunc(keys, func(key ident.Key) bool {
+		return kinds.MayOwnClaims(key.GroupKind()) || key.GroupKind() == kinds.Namespace
+	})
+	keep = slices.DeleteFunc(slices.Clone(keep), func(pattern ident.Pattern) bool {
+		key, _ := ident.ParseKey(pattern.String()) // only "*" is no key
+		return mayHaveClaims && kinds.IsStorage(key.GroupKind())
+	})
+	return checkMatches(report.Argument{Name: "keep"}, keys, keep...)
 }
 
 // checkMatches reports each pattern that picks none of the keys.

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 )
 
 // Action is what is done to an object.
@@ -44,8 +45,12 @@ type Change struct {
 	ContentChanged bool
 	// TakesFields are the fields that other managers will lose.
 	TakesFields []api.Conflict
-	// Losses are the objects outside the bundle that are deleted with it.
+	// Losses are the other objects that go with it, but for the bundle's own deletions and what is routine.
 	Losses []ident.Key
+	// Holds are the objects that would go with it, and that stay.
+	Holds []Hold
+	// ScaledAway are the claims that a StatefulSet's controller deletes because of the write.
+	ScaledAway []loss.ScaledAway
 	// MayRecreate is true if recreate names the object, and no dry run could tell whether it comes to that.
 	MayRecreate bool
 	// Skipped is true for a hook whose document is recorded and not applied, since it is not due to run.

@@ -185,6 +185,10 @@ func (c *fakeCluster) send(o *Outcome) {
 		o.After = c.edit(id, hasMarks(op.Write.Marks))
 	case OpLabel, OpRelease:
 		o.After = c.edit(id, hasLabels(op.Labels))
+	case OpHold:
+		o.After = c.edit(id, hasOwners(OwnersWhileHeld(o.After)))
+	case OpDetach:
+		o.After = c.edit(id, hasOwners(OwnersOnceDetached(c.live[id], op.Owners)))
 	case OpUnlabel:
 		o.After = c.edit(id, hasLabels(TemporaryLabels(o.After)))
 	}
@@ -225,6 +229,10 @@ func hasMarks(m Marks) fact {
 			meta.Labels[marks.UnfinishedPrefix+id] = "true"
 		}
 	}
+}
+
+func hasOwners(owners []metav1.OwnerReference) fact {
+	return func(o *Object, _ *Run) { o.Live.Meta.OwnerReferences = owners }
 }
 
 func hasLabels(labels map[string]any) fact {

@@ -1,15 +1,10 @@
 package plan
 
 import (
-	"cmp"
-	"slices"
-
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -46,7 +41,6 @@ func Decide(run *Run, objects []Object) *Plan {
 	p.holders = findHolders(p)
 	if run.history.rounds == 0 {
 		decideRestarts(p)
-		refuseMovedClaims(p)
 	}
 	return p
 }
@@ -116,31 +110,6 @@ func refuseWithoutDocument(_ *Run, c Change) Change {
 	default:
 		return c.refuseUnlessOurs(ApplyFailed.Errorf("%s: it must be applied again, and yaml_body_wo is null; "+
 			"take that out of ignore_changes for one apply", c))
-	}
-}
-
-// refuseMovedClaims keeps rename_namespaces from pointing a recorded PersistentVolume at another claim.
-// It is not among the refusalRules, since it builds the body once more for all the volumes.
-func refuseMovedClaims(p *Plan) {
-	run, prior := p.Run, cmp.Or(p.Run.FailedCreate, &p.Run.Prior)
-	isRecorded := map[ident.Key]bool{}
-	for _, entry := range prior.Inventory.Entries {
-		isRecorded[entry.Key.Unplaced()] = true
-	}
-	var volumes []*input.Object
-	for _, c := range p.Declared {
-		if c.Kind() == kinds.PersistentVolume && c.Intent().Applies() && isRecorded[c.ID.Unplaced()] {
-			volumes = append(volumes, c.Desired)
-		}
-	}
-	if len(volumes) == 0 || run.Config.ForceDestroy || run.Body == nil {
-		return
-	}
-	moved := run.Body.WithMovedClaims(prior.Config.Fit.RenameNamespaces, volumes)
-	for i, c := range p.Declared {
-		if slices.Contains(moved, c.Desired) {
-			p.Declared[i] = c.refuseAs(StopsPlan, volumeReleased.Errorf("%s", c))
-		}
 	}
 }
 

@@ -171,7 +171,7 @@ func TestJobThatGoesWhileItMovesDoesNotRunAgain(t *testing.T) {
 func afterLostRace(p *Plan, now ...fact) *Plan {
 	op := p.Schedule[0][0]
 	run, objects := p.After([]Outcome{{Op: op, WriteResult: WriteResult{Err: api.ErrStale}}})
-	live := dependent(op.Change.ID.String(), both(now...)).Observation
+	live := dependent(op.Change.ID.String(), both(now...))
 	objects, _ = Observed(objects, map[api.Target]api.Observation{op.Change.Target(): live})
 	return makeWith(run, objects, Evidence{})
 }

@@ -33,7 +33,7 @@ func judged(p *Plan) string {
 func TestWhatMakeAsksFirst(t *testing.T) {
 	update, pruned := both(installed, edited), object("Namespace/old", removed)
 	subjects := map[Subject]string{
-		DryRun: "dry run", Difference: "difference", ServedVersions: "versions", DeletionCost: "cost",
+		DryRun: "dry run", Difference: "difference", ServedVersions: "versions", Surroundings: "cost",
 		SchemaChange: "schema",
 	}
 	for _, c := range []struct {

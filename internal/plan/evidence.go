@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 )
 
 // Question asks for something that an object's metadata does not tell. Package run finds the answer.
@@ -13,7 +14,7 @@ type Question struct {
 	InNewNamespace bool
 }
 
-// Subject is what a Question is about. Each has its map in Evidence.
+// Subject is what a Question is about. Each has its field in Evidence.
 type Subject int
 
 // The subjects.
@@ -21,7 +22,8 @@ const (
 	DryRun         Subject = iota // how the server would answer the write
 	Difference                    // how the live object differs from its document
 	ServedVersions                // why the cluster does not serve the document's kind and version
-	DeletionCost                  // what is deleted with the object
+	Prediction                    // the whole object, as it is and as the write would leave it
+	Surroundings                  // all that could go with the object
 	SchemaChange                  // what a CRD's new schema does to its objects, and to the bundle's documents
 	ManualFields                  // which of the fields that people own are more than defaults
 )
@@ -31,7 +33,9 @@ type Evidence struct {
 	DryRuns     map[ident.Key]WriteResult
 	Comparisons map[ident.Key]Comparison
 	Unserved    map[ident.Key]*api.NotServedError
-	Costs       map[ident.Key]Cost
+	Predictions map[ident.Key]Comparison
+	// Survey answers all questions about Surroundings at once.
+	Survey *loss.Survey
 	// Upgrades has nil for a CRD whose schemas stay. Documents is about the bundle's objects of those CRDs.
 	Upgrades  map[ident.Key]*Upgrade
 	Documents map[ident.Key]DocumentCheck
@@ -42,7 +46,7 @@ type Evidence struct {
 func NoEvidence() Evidence {
 	return Evidence{
 		DryRuns: map[ident.Key]WriteResult{}, Comparisons: map[ident.Key]Comparison{},
-		Unserved: map[ident.Key]*api.NotServedError{}, Costs: map[ident.Key]Cost{},
+		Unserved: map[ident.Key]*api.NotServedError{}, Predictions: map[ident.Key]Comparison{},
 		Upgrades: map[ident.Key]*Upgrade{}, Documents: map[ident.Key]DocumentCheck{},
 		Removable: map[ident.Key]Removable{},
 	}
@@ -56,8 +60,10 @@ func (e Evidence) answers(q Question) (found bool) {
 		_, found = e.Comparisons[id]
 	case ServedVersions:
 		_, found = e.Unserved[id]
-	case DeletionCost:
-		_, found = e.Costs[id]
+	case Prediction:
+		_, found = e.Predictions[id]
+	case Surroundings:
+		found = e.Survey != nil
 	case SchemaChange:
 		_, found = e.Upgrades[id]
 	case ManualFields:

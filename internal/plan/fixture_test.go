@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -81,8 +83,10 @@ func makeWith(run *Run, objects []Object, answers Evidence) *Plan {
 				evidence.Comparisons[id] = answers.Comparisons[id]
 			case ServedVersions:
 				evidence.Unserved[id] = answers.Unserved[id]
-			case DeletionCost:
-				evidence.Costs[id] = answers.Costs[id]
+			case Prediction:
+				evidence.Predictions[id] = answers.Predictions[id]
+			case Surroundings:
+				evidence.Survey = cmp.Or(answers.Survey, &loss.Survey{})
 			case SchemaChange:
 				evidence.Upgrades[id], evidence.Documents = answers.Upgrades[id], answers.Documents
 			case ManualFields:

@@ -1,176 +1,326 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
+// Every change that deletes, or makes a controller delete, is asked one question: what goes with it?
+// Package loss has the answer. This file says what follows from it, for each object that would go:
+//
+//   - One that is kept or declared stays (staying.go).
+//   - A grave loss is refused without force_destroy (isGrave).
+//   - All else is named, unless it is routine.
+
+// deletes reports whether the change asks for an object's deletion.
+func (c Change) deletes() bool {
+	isRunAgain := c.Action.Applies() && isPodToRunAgain(c)
+	return (c.Action == Delete || c.Action == Recreate || isRunAgain) && !c.Live.Terminating()
+}
+
+// isGuarded reports whether a change is asked the question in this round. An object to prune that was not observed in
+// this round is looked at again, and asked then.
+func (c Change) isGuarded() bool {
+	isDue := c.Desired != nil || c.IsFreshlyObserved()
+	return isDue && (c.deletes() || c.MayRecreate || len(c.ScaledAway) > 0)
+}
+
 func askAboutDeletions(p *Plan) []Question {
-	return ask(DeletionCost, p.Changes, func(c Change) bool {
-		// An object that was not observed in this round is looked at again, and asked about, before it is deleted.
-		isDue := c.Desired != nil || c.IsFreshlyObserved()
-		return isDue && ChecksFor(p.Run, c) != Checks{}
-	})
+	return ask(Surroundings, p.Changes, func(c Change) bool { return c.isGuarded() && c.Live.Exists() })
+}
+
+// Surroundings returns the one question that the survey for some changes must answer.
+func (p *Plan) Surroundings(changes []Change) loss.Question {
+	var q loss.Question
+	for _, c := range changes {
+		if len(c.ScaledAway) == 0 {
+			q.Deleted = append(q.Deleted, c.ID)
+		}
+		for _, scaled := range c.ScaledAway {
+			q.Deleted = append(q.Deleted, scaled.Claim)
+		}
+	}
+	for _, c := range p.Changes {
+		if c.Live.Exists() {
+			q.Known = append(q.Known, c.Live)
+		}
+	}
+	return q
+}
+
+// guard holds what the deletions of one plan share.
+type guard struct {
+	*Plan
+	graph *loss.Graph
+	// ours has the bundle's objects that are declared or deleted, and all that they own.
+	ours map[types.UID]bool
+	// staying has the objects that must not go.
+	staying map[types.UID]bool
+	// unchecked has what could not be listed, and refuses nothing.
+	unchecked map[string]bool
 }
 
 func judgeDeletions(p *Plan, evidence Evidence) {
-	guardRecreates(p, evidence.Costs)
-	guardDeletes(p, evidence.Costs)
+	if slices.ContainsFunc(p.Changes, Change.isGuarded) {
+		survey := cmp.Or(evidence.Survey, &loss.Survey{})
+		g := guard{Plan: p, graph: loss.NewGraph(*survey, p.Surroundings(nil).Known), unchecked: map[string]bool{}}
+		g.spareWhatStays()
+		g.judgeAll()
+		g.warnOfUnchecked(survey.Down)
+	}
+	recreateContents(p)
 	guardDisplacements(p)
 }
 
-// guardDeletes puts each deletion to the guards: first those that release an object, then those that refuse.
-func guardDeletes(p *Plan, costs map[ident.Key]Cost) {
-	run, declared := p.Run, ownedAmong(p.Declared...)
-	isDeleted := func(c Change) bool { return c.Action == Delete }
-	ours := ownedAmong(Where(p.Removed, isDeleted)...)
-	maps.Copy(ours, declared)
-	addReleasedHooks(run, ours, costs)
-	eachDelete(p, func(c Change) Change { return releaseForKeptObject(run, c, costs[c.ID], ours) })
-	deleted := Where(p.Removed, isDeleted) // a claim in a Namespace that has just been released stays too
-	eachDelete(p, func(c Change) Change { return releaseBoundVolume(c, costs[c.ID].BoundClaim, deleted) })
-	eachDelete(p, func(c Change) Change {
-		cost, owners := costs[c.ID], ownedAmong(c)
-		if c.Kind() == kinds.Namespace { // guardContents sees to the claims that are not the bundle's
-			owners = declared
+func liveObjects(changes []Change) []api.Observation {
+	var all []api.Observation
+	for _, c := range changes {
+		if c.Live.Exists() {
+			all = append(all, c.Live)
 		}
-		c = guardStorage(run, guardContents(run, c, cost, ours), cost, owners)
-		if c.Action == Delete {
-			c.Losses = othersAmong(lostWith(c, cost), ours)
+	}
+	return all
+}
+
+func (g *guard) newCascade() *loss.Cascade {
+	deleted := Where(g.Changes, func(c Change) bool { return c.isGuarded() && c.deletes() })
+	return g.graph.NewCascade(liveObjects(deleted), g.staying)
+}
+
+func (g *guard) judgeAll() {
+	isOurs := func(c Change) bool { return c.Ownership == Owned && (c.Desired != nil || c.Action == Delete) }
+	owners := liveObjects(Where(g.Changes, isOurs))
+	for _, live := range g.graph.Objects {
+		if isReleasedHook(g.Run, live) {
+			owners = append(owners, live)
 		}
-		if c.Action == Delete && c.Kind() == kinds.CRD {
-			p.Instances = append(p.Instances, instancesOf(run, cost, ours)...)
+	}
+	g.ours = g.graph.WithAllTheyOwn(owners)
+
+	// A claim is best named with its StatefulSet, and not with its Namespace. What only may be deleted comes last.
+	turn := func(c Change) int {
+		switch {
+		case c.MayRecreate:
+			return 2
+		case kinds.ContainsObjects(c.Kind()):
+			return 1
+		default:
+			return 0
 		}
+	}
+	var guarded []*Change
+	for i, c := range g.Changes {
+		if c.isGuarded() {
+			guarded = append(guarded, &g.Changes[i])
+		}
+	}
+	slices.SortStableFunc(guarded, func(a, b *Change) int { return turn(*a) - turn(*b) })
+	cascade, effects := g.newCascade(), map[*Change]loss.Effect{}
+	for _, c := range guarded {
+		if len(c.ScaledAway) > 0 {
+			*c = g.judgeScaleDown(*c, cascade)
+		} else {
+			effects[c] = cascade.Delete(c.Live)
+			*c = g.judge(*c, effects[c])
+		}
+	}
+	g.guardMoves(effects, cascade)
+	g.addInstances()
+}
+
+// judge decides on one deletion.
+func (g *guard) judge(c Change, effect loss.Effect) Change {
+	run, lost := g.Run, g.worthNaming(effect.Lost)
+	if c.MayRecreate { // the apply judges it, if it comes to that
+		c.Losses = g.keysToName(lost)
 		return c
+	}
+	isGrave := func(l loss.Loss) bool { return g.isGrave(c, l) }
+	grave := slices.DeleteFunc(slices.Clone(lost), func(l loss.Loss) bool { return !isGrave(l) })
+	if c.Action == Recreate {
+		c = guardRecreate(run, c, grave)
+		if c.Action == Refuse {
+			return c
+		}
+	}
+	if !run.Config.ForceDestroy {
+		c, lost = refuseGraveLosses(run, c, grave), slices.DeleteFunc(lost, isGrave)
+	}
+	c.Losses = g.keysToName(lost)
+	c = g.guardGaps(c, effect.Lost)
+	c = g.hold(c, effect.Spared)
+	return guardUnforeseen(run, c, lost)
+}
+
+// judgeScaleDown lets the claims go, since the user has asked for that. What goes with them is judged as ever.
+func (g *guard) judgeScaleDown(c Change, cascade *loss.Cascade) Change {
+	var lost, grave []loss.Loss
+	var spared []loss.Spared
+	var unseen []ident.Key
+	for _, scaled := range c.ScaledAway {
+		switch claim := g.graph.Find(scaled.Claim); {
+		case g.staying[claim.UID()]:
+			spared = append(spared, loss.Spared{Observation: claim, Owner: g.graph.Find(scaled.Pod)})
+		case claim.Exists():
+			effect := cascade.Delete(claim)
+			lost = slices.Concat(lost, []loss.Loss{{Observation: claim, Route: loss.WithScaleDown}}, effect.Lost)
+			spared = append(spared, effect.Spared...)
+		case !g.graph.WasListed(kinds.PersistentVolumeClaim, c.ID.Namespace):
+			unseen = append(unseen, scaled.Claim)
+		}
+	}
+	lost = g.worthNaming(lost)
+	for _, l := range lost {
+		if g.isGrave(c, l) && !g.Run.Config.ForceDestroy {
+			grave = append(grave, l)
+		}
+	}
+	c = refuseGraveLosses(g.Run, c, grave)
+	c.Losses = append(g.keysToName(lost), unseen...)
+	return guardUnforeseen(g.Run, g.hold(c, spared), lost)
+}
+
+func (g *guard) worthNaming(lost []loss.Loss) []loss.Loss {
+	return slices.DeleteFunc(slices.Clone(lost), func(l loss.Loss) bool {
+		isRoutine := g.graph.IsRoutine(l.Observation) && !inOtherBundle(g.Run, l.Meta)
+		return isRoutine || g.graph.IsGoingAnyway(l.Observation)
 	})
 }
 
-func eachDelete(p *Plan, guard func(Change) Change) {
-	for i, c := range p.Removed {
-		if c.Action == Delete && !c.Live.Terminating() && c.IsFreshlyObserved() {
-			p.Removed[i] = guard(c)
+// keysToName leaves out the declared objects in a recreated Namespace or CRD, which have changes of their own.
+func (g *guard) keysToName(lost []loss.Loss) []ident.Key {
+	var keys []ident.Key
+	for _, l := range lost {
+		if _, isDeclared := g.positions[l.Ref.Identity()]; !isDeclared {
+			keys = append(keys, l.Ref.Identity())
 		}
 	}
+	return keys
 }
 
-// releaseForKeptObject keeps a Namespace or a CRD for an object that an earlier run has released.
-func releaseForKeptObject(run *Run, c Change, cost Cost, ours uidSet) Change {
-	for _, content := range cost.Contents {
-		if !ours[content.UID()] && !content.Terminating() && wasKept(run, content.Observation) {
-			return c.release(content.name() + ", which was kept, needs it")
-		}
+// isGrave reports whether a loss takes force_destroy.
+func (g *guard) isGrave(c Change, l loss.Loss) bool {
+	kind, isOurs := l.Ref.GroupKind(), g.ours[l.UID()]
+	switch {
+	case inOtherBundle(g.Run, l.Meta):
+		return true
+	case l.Route == loss.WithScaleDown, l.Route == loss.WithClaim: // a volume shares the verdict on its claim
+		return false
+	case kinds.IsStorage(kind):
+		return !isOurs || !g.Run.isPlainDestroy()
+	case l.Route != loss.WithContainer:
+		return false
+	case c.Action == Recreate:
+		return true
+	default:
+		return !isOurs && (l.With.Ref.GroupKind() == kinds.CRD || kinds.IsWorkload(kind))
 	}
-	return c
 }
 
-// wasKept reports whether this bundle has released an object:
-// under its present name or, if keep still names the object, under any.
-func wasKept(run *Run, live api.Observation) bool {
-	owner := marks.Of(live.Meta)
-	wasReleased := owner.ID == "" && owner.Name != "" && len(live.Meta.OwnerReferences) == 0
-	isNamed := run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace))
-	return wasReleased && (owner.Name == run.Config.Name || isNamed)
-}
-
-// releaseBoundVolume keeps a PersistentVolume whose claim stays. It would be left terminating for as long as that does.
-func releaseBoundVolume(c Change, claim *Dependent, deleted []Change) Change {
-	if claim == nil || claim.Terminating() || claim.Owners.Orphaned {
-		return c
-	}
-	isItsNamespace := func(d Change) bool { return d.ID == namespaceKey(claim.Ref.Namespace) }
-	uids := ownedAmong(deleted...)
-	if uids[claim.UID()] || uids.owns(*claim) || slices.ContainsFunc(deleted, isItsNamespace) {
-		return c
-	}
-	return c.release(claim.name() + " needs it")
-}
-
-// guardContents refuses to delete a Namespace or a CRD that would take others' objects with it.
-func guardContents(run *Run, c Change, cost Cost, ours uidSet) Change {
-	if run.Config.ForceDestroy {
-		return c
-	}
-	if cost.ContentsErr != nil {
-		return c.refuseAs(StopsPrune, contentsUnknown(c, cost.ContentsErr))
-	}
-	var blockers []string
-	for _, content := range cost.Contents {
-		isOurs := ours[content.UID()] || (ours.owns(content) && !inOtherBundle(run, content.Meta))
-		switch {
-		case isOurs, content.Owners.Orphaned, !MayBlock(run, c, content.Observation):
-		case content.Owners.Err != nil:
-			return c.refuseAs(StopsPrune, contentsUnknown(c, content.Owners.Err))
-		default:
-			blockers = append(blockers, describeBlocker(run, content))
-		}
-	}
-	if len(blockers) == 0 {
-		return c
-	}
-	slices.Sort(blockers)
-	return c.refuseAs(StopsPrune, HoldsOthers.Errorf("%s holds %s", c.Name(), report.FirstFew(blockers, 20)))
-}
-
-func contentsUnknown(c Change, err error) *report.Problem {
-	return HoldsOthers.Errorf("%s: what it holds cannot be checked: %w", c.Name(), err)
-}
-
-// MayBlock reports whether an object in a Namespace, or of a CRD, stops the change unless its owners excuse it.
-func MayBlock(run *Run, c Change, content api.Observation) bool {
-	isWorthIt := c.Kind() == kinds.CRD || blocksNamespace(run, content)
-	return c.Action == Delete && !run.Config.ForceDestroy && !content.Terminating() && isWorthIt
-}
-
-// blocksNamespace reports whether an object is worth stopping a Namespace's deletion for.
-func blocksNamespace(run *Run, live api.Observation) bool {
-	kind := live.Ref.GroupKind()
-	return kind == kinds.PersistentVolumeClaim || kinds.IsWorkload(kind) || inOtherBundle(run, live.Meta)
-}
+// isPlainDestroy reports whether the user has asked for the bundle's data to be deleted.
+func (run *Run) isPlainDestroy() bool { return run.Purpose == Destroying && !run.Replacing }
 
 // inOtherBundle reports whether another bundle has applied an object, or has applied and released it.
 func inOtherBundle(run *Run, live *api.Meta) bool {
 	owner := marks.Of(live)
-	return owner.ID != run.Prior.ID && owner.Name != "" && marks.WereApplied(live)
+	wasReleasedByUs := owner == marks.Owner{Name: run.Config.Name}
+	isOurs := wasReleasedByUs || owner.ID == run.Prior.ID || slices.Contains(run.FailedCreates, owner.ID)
+	return !isOurs && owner.Name != "" && marks.WereApplied(live)
 }
 
-func describeBlocker(run *Run, d Dependent) string {
-	if owner := marks.Of(d.Meta); owner.Name != "" && owner.ID != run.Prior.ID {
-		return fmt.Sprintf("%s (bundle %q)", d.name(), owner.Name)
+// refuseGraveLosses also refuses the deletion of an object that is data itself.
+func refuseGraveLosses(run *Run, c Change, grave []loss.Loss) Change {
+	if kinds.IsStorage(c.Kind()) && !run.isPlainDestroy() {
+		name := c.Name()
+		if c.Action == Recreate {
+			name += ": " + c.Reason
+		}
+		c = c.refuse(dataTopic(run, c).Errorf("%s", name))
 	}
-	return d.name()
-}
-
-// instancesOf returns the deletions of a CRD's other objects. They go first, while the operator can finalise them.
-func instancesOf(run *Run, cost Cost, ours uidSet) []Change {
-	var instances []Change
-	for _, content := range cost.Contents {
-		if !ours[content.UID()] {
-			o := Object{}.withLive(content.Observation)
-			instances = append(instances, Change{Object: o, Ownership: ownershipOf(run, o), Action: Delete})
+	var held []loss.Loss
+	for _, l := range grave {
+		name := namesOf(run, []loss.Loss{l})[0]
+		switch {
+		case kinds.IsStorage(l.Ref.GroupKind()) && !run.isPlainDestroy():
+			c = c.refuse(dataTopic(run, c).Errorf("%s, which would go with %s", name, c.Name()))
+		case l.Route == loss.WithContainer && l.With.UID() == c.Live.UID():
+			held = append(held, l)
+		default:
+			c = c.refuseAs(severityOfLoss(run), takesOthers.Errorf("%s, which would go with %s", name, c.Name()))
 		}
 	}
-	return instances
-}
-
-// guardStorage keeps an update from deleting a volume or a claim, or a claim that one of the owners owns.
-func guardStorage(run *Run, c Change, cost Cost, owners uidSet) Change {
-	switch {
-	case !protectsStorage(run):
-		return c
-	case kinds.IsStorage(c.Kind()):
-		return c.refuse(HoldsData.Errorf("%s", c.Name()))
-	case cost.claimsErr() != nil:
-		return c.refuse(c.problem(Unreadable, cost.claimsErr()))
-	}
-	for _, claim := range cost.claimsOf(owners) {
-		c = c.refuse(OwnsData.Errorf("%s, which would go with %s", claim.name(), c.Name()))
+	if len(held) > 0 { // another resource of this run may delete them first
+		c = c.refuseAs(StopsPrune, HoldsOthers.Errorf("%s holds %s", c.Name(), report.FirstFew(namesOf(run, held), 20)))
 	}
 	return c
+}
+
+// severityOfLoss lets the plan of a destroy pass, since another resource of the run may remove the cause.
+func severityOfLoss(run *Run) Severity {
+	if run.isPlainDestroy() {
+		return StopsPrune
+	}
+	return StopsEdit
+}
+
+// namesOf returns the names in order, each with its bundle if that is another.
+func namesOf(run *Run, lost []loss.Loss) []string {
+	var names []string
+	for _, l := range lost {
+		name := l.Ref.Identity().String()
+		if inOtherBundle(run, l.Meta) {
+			name += fmt.Sprintf(" (bundle %q)", marks.Of(l.Meta).Name)
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// hold refuses if a document has the ownerReference. The next apply would write it again, and so delete the object.
+func (g *guard) hold(c Change, spared []loss.Spared) Change {
+	for _, s := range spared {
+		c.Holds = append(c.Holds, Hold{Live: s.Observation, Owner: s.Owner})
+		position, isDeclared := g.positions[s.Ref.Identity()]
+		if !isDeclared {
+			continue
+		}
+		owned := g.Declared[position]
+		for _, owner := range fieldpath.List(owned.Desired.Enforced(owned.Desired.Content), "metadata", "ownerReferences") {
+			if fieldpath.Text(owner, "uid") == string(s.Owner.UID()) {
+				c = c.refuse(declaresOwner.Errorf("%s: its ownerReferences name %s", owned, s.Owner.Ref.Identity()))
+			}
+		}
+	}
+	return c
+}
+
+// addInstances deletes a CRD's other objects first, while their operator can still finalise them.
+func (g *guard) addInstances() {
+	isInPlan := map[types.UID]bool{}
+	for _, c := range g.Changes {
+		isInPlan[c.Live.UID()] = c.Ownership == Owned
+	}
+	for _, c := range g.Removed {
+		if c.Kind() != kinds.CRD || !c.isGuarded() {
+			continue
+		}
+		for _, live := range g.graph.Contents(c.ID) {
+			if !isInPlan[live.UID()] {
+				o := Object{}.withLive(live)
+				g.Instances = append(g.Instances, Change{Object: o, Ownership: ownershipOf(g.Run, o), Action: Delete})
+			}
+		}
+	}
 }

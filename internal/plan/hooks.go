@@ -112,18 +112,8 @@ func MarkLeftOut(namespace string, objects []Object, leftOut []*input.Object) {
 // isLeftOutHook also knows a hook that has left the body, from what was applied.
 func (o Object) isLeftOutHook() bool { return o.LeftOut || o.liveTiming().IsLeftOut() }
 
-// addReleasedHooks counts as the bundle's own the left-out hooks that it has released. Nobody asked to keep them,
-// so they neither keep their Namespace nor stop its deletion.
-func addReleasedHooks(run *Run, ours uidSet, costs map[ident.Key]Cost) {
-	for _, cost := range costs {
-		for _, content := range cost.Contents {
-			if isReleasedHook(run, content.Observation) {
-				ours[content.UID()] = true
-			}
-		}
-	}
-}
-
+// isReleasedHook reports whether an object is a left-out hook that the bundle has released. Nobody asked to keep it,
+// so it neither keeps its Namespace nor stops its deletion.
 func isReleasedHook(run *Run, live api.Observation) bool {
 	wasReleased := marks.Of(live.Meta) == marks.Owner{Name: run.Config.Name}
 	isKept := run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace)) || keepMarkOf(run, live) != ""

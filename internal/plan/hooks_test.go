@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
@@ -158,16 +159,19 @@ func TestReleasedHookDoesNotKeepItsNamespace(t *testing.T) {
 	hook := both(wasReleased, liveHook("test"))
 	for _, c := range []struct {
 		holds    string
-		contents []Dependent
+		contents []api.Observation
 		want     string
 	}{
-		{"a Job and its Pod", []Dependent{dependent(migration, hook), dependent(hookPod, exists, migration)}, "Delete"},
-		{"a claim", []Dependent{dependent(claim, hook)}, "Release: ..."},
-		{"one with Helm's keep", []Dependent{dependent(migration, both(hook, helmKeeps))}, "Release: ..."},
-		{"one that keep names", []Dependent{dependent("Pod/prod/app", hook)}, "Release: ..."},
-		{"one of Helm's", []Dependent{dependent(migration, both(exists, liveHook("test")))}, "Refuse: ..."},
+		{
+			"a Job and its Pod",
+			[]api.Observation{dependent(migration, hook), dependent(hookPod, exists, migration)}, "Delete",
+		},
+		{"a claim", []api.Observation{dependent(claim, hook)}, "Release: ..."},
+		{"one with Helm's keep", []api.Observation{dependent(migration, both(hook, helmKeeps))}, "Release: ..."},
+		{"one that keep names", []api.Observation{dependent("Pod/prod/app", hook)}, "Release: ..."},
+		{"one of Helm's", []api.Observation{dependent(migration, both(exists, liveHook("test")))}, "Refuse: ..."},
 	} {
-		p := guarded(namespace, holding(c.contents...), object(namespace, removed, keep, destroying))
+		p := guarded(holding(c.contents...), object(namespace, removed, keep, destroying))
 		expect(t, "a Namespace with "+c.holds, verdicts(p.Removed), c.want)
 	}
 }

@@ -64,12 +64,6 @@ var (
 		Summary: "Objects will be deleted before their replacements are written",
 		Advice:  "recreate allows this. Two objects cannot hold that value at once.",
 	}
-	volumeReleased = report.Topic{
-		Summary: "Volumes would be taken from their claims",
-		Advice: "rename_namespaces changes their spec.claimRef. Kubernetes then releases a bound volume, and erases " +
-			"it unless its reclaim policy is Retain. Name spec.claimRef in ignore_fields to leave them with " +
-			"their old claims, or set force_destroy = true.",
-	}
 	ApplyFailed = report.Topic{Summary: "Applying objects failed", Advice: ResumeAdvice}
 )
 
@@ -116,11 +110,6 @@ var (
 		Advice: "For an object that holds data, keep wins over recreate and force_destroy. Undo the change. " +
 			"If the data may be lost, take the object out of keep, name it in recreate and set force_destroy = true.",
 	}
-	RecreateLosesData = report.Topic{
-		Summary: holdsDataSummary,
-		Advice: "recreate would delete them, and their data would be lost. " +
-			"Undo the change, or set force_destroy = true.",
-	}
 	RecreateTakesObjects = report.Topic{
 		Summary: holdsOthersSummary,
 		Advice: "recreate would delete all objects of the CRD, or in the Namespace. " +
@@ -130,11 +119,6 @@ var (
 		Summary: "Refusing to recreate objects that no plan named",
 		Advice:  "They were not deleted. Plan again: that names them, and its apply recreates them.",
 	}
-)
-
-const (
-	holdsDataSummary   = "Refusing to delete volumes and claims"
-	holdsOthersSummary = "Refusing to delete what holds others' objects"
 )
 
 const allowLossAdvice = `name the CRD in allow_field_loss, as in ["CustomResourceDefinition/NAME"].`
@@ -186,27 +170,10 @@ var (
 	}
 )
 
-// The topics of refusals to delete.
-var (
-	HoldsData = report.Topic{
-		Summary: holdsDataSummary,
-		Advice: "Their data would be lost. Put them back in the body, " +
-			"name them in keep to leave them in the cluster, or set force_destroy = true.",
-	}
-	OwnsData = report.Topic{
-		Summary: holdsDataSummary,
-		Advice: "Their data would be lost. Put the object that they would go with back in the body, " +
-			"name that object in keep, or set force_destroy = true.",
-	}
-	HoldsOthers = report.Topic{
-		Summary: holdsOthersSummary,
-		Advice: "Delete or move those objects first, name the Namespace or CRD in keep, or set force_destroy = true " +
-			"to delete them with it. A destroy sees only stored arguments, so apply the setting first. " +
-			"If the resource is tainted and cannot be applied, run `terraform untaint` on it before that apply.",
-	}
-	Overlapping = report.Topic{
-		Summary: "One plan both deletes and declares objects",
-		Advice: `Terraform does not order the two resources, so the objects could be lost. Say what is meant.
+// Overlapping is the topic of two resources that would delete and declare one object.
+var Overlapping = report.Topic{
+	Summary: "One plan both deletes and declares objects",
+	Advice: `Terraform does not order the two resources, so the objects could be lost. Say what is meant.
 
 If the resource was renamed, moved into a module or given another key:
 
@@ -237,5 +204,4 @@ If both resources stay, and objects move from one to the other:
   }
 
 To have the objects deleted and created anew, make the two changes in two applies.`,
-	}
-)
+}

@@ -37,6 +37,7 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 		if c.Ownership == Owned && c.Intent().Applies() && !r.wasWritten && !c.Desired.WriteOnly {
 			r.entry.Dropped = fieldsToRemember(run, c)
 		}
+		r.entry.Generation = generationToRecord(r.live)
 		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)
 		if shown := show(run, r, planned); shown != "" {
 			state.Objects[key] = shown

@@ -109,15 +109,14 @@ func (o Object) stored() *input.Object {
 
 // containers returns the Namespace and the CRD whose deletion would take the object with it.
 func (o Object) containers() []ident.Key {
-	var keys []ident.Key
-	if o.ID.Namespace != "" {
-		keys = append(keys, namespaceKey(o.ID.Namespace))
+	switch {
+	case o.Live.Served():
+		return o.Live.Ref.Containers()
+	case o.ID.Namespace != "":
+		return []ident.Key{namespaceKey(o.ID.Namespace)}
+	default:
+		return nil
 	}
-	if o.Live.Served() && !kinds.BuiltIn(o.ID.Group) {
-		name := o.Live.Ref.Plural + "." + o.ID.Group
-		keys = append(keys, ident.Key{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: name})
-	}
-	return keys
 }
 
 func namespaceKey(name string) ident.Key { return ident.Key{Kind: kinds.Namespace.Kind, Name: name} }

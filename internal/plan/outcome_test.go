@@ -106,7 +106,7 @@ func TestSeverities(t *testing.T) {
 		{"a server's warning", object(configMap, update), dryRun(WriteResult{Warnings: []string{"old"}}), Warning},
 		{
 			"a Namespace with others' objects", object(namespace, removed),
-			Evidence{Costs: about(namespace, holding(dependent(claim, exists)))}, StopsPrune,
+			Evidence{Survey: holding(dependent(statefulSet, exists))}, StopsPrune,
 		},
 		{
 			"a create over its own name", object(configMap, declared, sameName, creating),

@@ -28,6 +28,8 @@ type Run struct {
 	// Previous is what Prior.Config declares, by the key that each document writes.
 	Previous map[ident.Key]*input.Object
 
+	// Replacing is true for the destroy with which Terraform begins a replacement.
+	Replacing bool
 	// ReleaseAll, if set, is why every object that has left the bundle is released and none deleted.
 	ReleaseAll string
 	// PlannedRecreates holds the documents' keys of the objects that an apply may recreate, since its plan named them.
@@ -107,6 +109,7 @@ type check struct {
 // One that needs none goes into refusalRules.
 var checks = []check{
 	{ask: askAboutWrites, judge: judgeWrites},                     // does the server take each document?
+	{ask: askAboutControllers, judge: judgeControllers},           // what does a write make a controller delete?
 	{ask: askAboutDeletions, judge: judgeDeletions},               // what goes with each deletion?
 	{ask: askAboutSchemas, judge: judgeSchemas, savesState: true}, // what would a CRD's new schema erase?
 }

@@ -27,6 +27,8 @@ type history struct {
 	firstWriteFailed bool
 	// downWebhooks names the bundle's own webhooks that have held an op up.
 	downWebhooks []string
+	// holds are those of the deletions that have been made. Their objects have yet to be detached.
+	holds []Hold
 }
 
 func (h history) isDown(webhook string) bool { return slices.Contains(h.downWebhooks, webhook) }
@@ -102,6 +104,9 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 		h.firstWriteFailed = h.firstWriteFailed || o.isFailedFirstWrite()
 		if webhook := o.downWebhook(); webhook != "" && !h.isDown(webhook) {
 			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
+		}
+		if o.hasCausedDeletions() {
+			h.holds = slices.Concat(h.holds, o.Op.Change.Holds)
 		}
 		pruneWasStopped = pruneWasStopped || (!o.Done && o.Op.Change.Desired == nil)
 	}

@@ -147,6 +147,7 @@ func (r *refreshed) noteMetadata(run *Run, o Object, emptied bool) (mayDiffer bo
 
 func (r *refreshed) notePresence(run *Run, o Object) {
 	r.entry.UID, r.entry.Namespace = o.Live.UID(), o.ID.Namespace
+	r.entry.Generation = generationToRecord(o.Live)
 	if marks.Of(o.Live.Meta).ID == run.Prior.ID {
 		r.entry.Predecessor, r.entry.TakenFrom = "", ""
 	}

@@ -95,7 +95,7 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			Recreate ConfigMap/app (stale)
 			--
 			error: ConfigMap/prod/app: belongs to bundle "billing" (id theirs)`},
-		{"a recreated CRD", bundle{object(crd, mayRecreate, noWait), object(widget, installed)},
+		{"a recreated CRD", bundle{object(crd, mayRecreate, noWait, forceDestroy), object(widget, installed)},
 			troubles{once("Apply", isImmutable)}, `
 			Apply CustomResourceDefinition/widgets.example.com (immutable)
 			--
@@ -103,8 +103,8 @@ func TestRoundsAfterARefusedWrite(t *testing.T) {
 			--
 			Apply Widget/app`},
 		{"a recreated Namespace", bundle{
-			object(namespace, mayRecreate), object(configMap, installed), object(deployment, installed, edited),
-			object("Secret/other/app", installed),
+			object(namespace, mayRecreate, forceDestroy), object(configMap, installed),
+			object(deployment, installed, edited), object("Secret/other/app", installed),
 		}, troubles{once("Apply", isImmutable)}, `
 			Apply Namespace/prod (immutable)
 			--
@@ -259,7 +259,7 @@ func TestRoundsOfAPrune(t *testing.T) {
 
 func TestNamespaceThatHoldsOthersStopsOnlyThePrune(t *testing.T) {
 	cluster := clusterOf(object("Secret/other/app", declared), object(namespace, removed), object(configMap, removed))
-	cluster.answers.Costs = about(namespace, holding(dependent(statefulSet, exists)))
+	cluster.answers.Survey = holding(dependent(statefulSet, exists))
 	expect(t, "the apply", cluster.apply(), lines(`
 		Apply Secret/app
 		LookAgain Namespace/prod, LookAgain ConfigMap/app
@@ -469,7 +469,10 @@ func whyUnsafe(cluster *fakeCluster, o *Outcome) string {
 	hasWritten := slices.ContainsFunc(cluster.outcomes, func(earlier Outcome) bool {
 		return earlier.Op.Change.Desired != nil
 	})
+	isInstance := c.Recorded == nil && c.Desired == nil
 	switch {
+	case isInstance && cluster.run.Config.ForceDestroy:
+		return ""
 	case c.Ownership != Owned || marks.Of(o.Before.Meta).ID != "ours":
 		return "it is not the bundle's"
 	case isPrune && (!c.IsFreshlyObserved() || hasWritten):

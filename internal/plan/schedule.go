@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -27,6 +28,8 @@ type Op struct {
 	// Patch is for OpPatch, and Wait for OpAwaitReady.
 	Patch *Patch
 	Wait  Wait
+	// Owners are what OpDetach takes an object from.
+	Owners []types.UID
 
 	// MayLag is true if a refusal may come from an API server that has not yet seen an earlier write of this apply.
 	MayLag bool
@@ -50,6 +53,8 @@ const (
 	OpPatch                    // change some fields of an object that others own
 	OpRelease                  // leave the object in the cluster, with other labels if there are any
 	OpDelete                   // ask for the object's deletion
+	OpHold                     // make the object an owner of itself, so that it outlasts its other owners
+	OpDetach                   // undo OpHold, and drop the owners that have gone
 	OpAwaitReady               // wait until it is ready
 	OpAwaitGone                // wait until it has gone
 	OpAwaitPresent             // wait until it exists
@@ -59,7 +64,7 @@ const (
 func (v Verb) String() string {
 	return [...]string{
 		"Apply", "Recreate", "Relabel", "Restart", "Label", "Unlabel", "Patch", "Release", "Delete",
-		"AwaitReady", "AwaitGone", "AwaitPresent", "LookAgain",
+		"Hold", "Detach", "AwaitReady", "AwaitGone", "AwaitPresent", "LookAgain",
 	}[v]
 }
 
@@ -92,6 +97,7 @@ func makeSchedule(p *Plan) {
 	}
 	addOps(g)
 	var wasLeaving, hasWaited bool
+	holds := holdOps(p)
 	for _, layer := range g.layers() {
 		isGuarded := layer[0].isLeaving() && !wasLeaving
 		switch {
@@ -104,11 +110,16 @@ func makeSchedule(p *Plan) {
 			p.addStep(lookAgain(layer, (*node).updatesCRD))
 		}
 		first, then := stepsOf(layer)
+		if slices.ContainsFunc(first, Op.causesDeletions) { // any one deletion may set off all the others
+			p.addStep(holds)
+			holds = nil
+		}
 		p.addStep(first)
 		p.addStep(then)
 		hasWaited = hasWaited || slices.ContainsFunc(then, func(op Op) bool { return op.Verb == OpAwaitReady })
 		wasLeaving = layer[0].isLeaving()
 	}
+	addDetachSteps(p)
 }
 
 func (n *node) updatesCRD() bool {
@@ -134,6 +145,9 @@ func lookAgain(nodes []*node, isWanted func(*node) bool) []Op {
 // HoldsFor reports whether an op that lost a race can be sent again as it is, because nothing that it was decided on
 // has changed. That is so when a controller has only written the object's status.
 func (op Op) HoldsFor(judged, now api.Observation) bool {
+	if op.Verb == OpDetach { // it is worked out from the object as it is
+		return true
+	}
 	isSameObject := judged.Exists() && judged.UID() == now.UID() && judged.Ref == now.Ref
 	if !isSameObject || op.Verb == OpPatch { // a patch is decided on the whole object
 		return false
@@ -141,6 +155,8 @@ func (op Op) HoldsFor(judged, now api.Observation) bool {
 	was, is := judged.Meta, now.Meta
 	hasSameMarks := maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations)
 	switch op.Verb {
+	case OpHold:
+		return true
 	case OpUnlabel:
 		return marks.Of(was) == marks.Of(is)
 	case OpLabel, OpRelease, OpDelete:

@@ -254,7 +254,7 @@ func TestWhetherAnOpHoldsAfterALostRace(t *testing.T) {
 		{"no object", both(), ""},
 	} {
 		var verbs []string
-		judged, now := dependent(configMap, ours).Observation, dependent(configMap, c.now).Observation
+		judged, now := dependent(configMap, ours), dependent(configMap, c.now)
 		for verb := OpApply; verb <= OpDelete; verb++ {
 			if (Op{Verb: verb}).HoldsFor(judged, now) {
 				verbs = append(verbs, verb.String())
@@ -262,7 +262,7 @@ func TestWhetherAnOpHoldsAfterALostRace(t *testing.T) {
 		}
 		expect(t, "the ops that hold after "+c.change, strings.Join(verbs, " "), c.want)
 	}
-	absent := dependent(configMap, both()).Observation
+	absent := dependent(configMap, both())
 	if (Op{Verb: OpApply}).HoldsFor(absent, absent) {
 		t.Error("a create that lost a race is sent again")
 	}

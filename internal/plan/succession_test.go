@@ -41,8 +41,9 @@ func TestOverlapOfTwoResources(t *testing.T) {
 }
 
 func TestDeletedIncludesWhatGoesWithAnObject(t *testing.T) {
-	p := guarded(namespace, holding(dependent(claim, ours), dependent(widget, others)),
-		object(namespace, removed, forceDestroy), object(claim, removed), object("Secret/test/app", removed, keep))
+	p := guarded(holding(dependent(claim, ours), dependent(widget, others)),
+		object(namespace, removed, forceDestroy), object(claim, removed),
+		object("Secret/test/app", removed, keeps("Secret/*")))
 	expect(t, "deleted", fmt.Sprint(p.Deleted()), "["+namespace+" "+widget+" "+claim+"]")
 }
 
@@ -113,12 +114,9 @@ func TestEntriesByName(t *testing.T) {
 	byController := func(o *Object, _ *Run) {
 		o.Live.Meta.OwnerReferences, o.Live.Meta.ManagedFields = []metav1.OwnerReference{{}}, nil
 	}
-	var labelled []api.Observation
-	for _, d := range []Dependent{
+	labelled := []api.Observation{
 		dependent(configMap, sameName), dependent(configMap, sameName), dependent(claim, others),
 		dependent(statefulSet, both(sameName, byController)), dependent("Endpoints/prod/web", markedBy("earlier", "")),
-	} {
-		labelled = append(labelled, d.Observation)
 	}
 	entries, otherNames := EntriesByName("shop", labelled)
 	expect(t, "the result", fmt.Sprint(len(entries), " ", entries[0].Key, " ", otherNames),
@@ -148,23 +146,6 @@ func parse(t *testing.T, text string) map[string]any {
 		t.Fatal(err)
 	}
 	return fieldpath.Map(value)
-}
-
-func TestScaledDownClaims(t *testing.T) {
-	const deletes = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"
-	live := parse(t, "{metadata: {name: db}, spec: {replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]}}")
-	for spec, want := range map[string]string{
-		"replicas: 1, " + deletes:                       "data-db-1 data-db-2",
-		"replicas: 3, " + deletes:                       "",
-		"replicas: 3, ordinals: {start: 1}, " + deletes: "data-db-0",
-		"replicas: 1":                                   "",
-	} {
-		var got []string
-		for _, claim := range ScaledDownClaims(live, parse(t, "spec: {"+spec+"}")) {
-			got = append(got, claim.Name)
-		}
-		expect(t, spec, strings.Join(got, " "), want)
-	}
 }
 
 func TestBinds(t *testing.T) {

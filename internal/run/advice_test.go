@@ -57,12 +57,11 @@ func TestAdviceOnAStatefulSetsClaimNamesWhatWorks(t *testing.T) {
 	s.Fails("plan").ErrorText().Says("PersistentVolumeClaim/SCENE/data-db-0 would be deleted too",
 		recreate+" and force_destroy = true").Lacks("keep")
 	s.Bundle(changed, noWait, recreate)
-	s.Fails("plan").ErrorText().Says("data-db-0", "force_destroy = true").Lacks("keep")
+	s.Fails("plan").ErrorText().Says("data-db-0", "force_destroy = true", "name them in keep")
 
-	t.Log("for a prune, keep is advised for the StatefulSet and not for its claim")
+	t.Log("a kept StatefulSet keeps its claim")
 	s.Bundle(Docs(set("db", "first"), set("forced", "first")), noWait)
-	s.Fails("plan").ErrorText().Says("data-kept-0, which would go with StatefulSet.apps/SCENE/kept",
-		"name that object in keep").Lacks("name them in keep")
+	s.Fails("plan").ErrorText().Says("data-kept-0, which would go with StatefulSet.apps/SCENE/kept")
 	s.Bundle(Docs(set("db", "first"), set("forced", "first")), noWait, `keep = ["StatefulSet.apps/kept"]`)
 	s.Apply().Lacks("will be deleted")
 

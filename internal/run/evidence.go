@@ -25,7 +25,7 @@ func Make(ctx context.Context, cluster *kube.Client, run *plan.Run, objects []pl
 		if len(p.Needs) == 0 {
 			return p, nil
 		}
-		g := gatherer{cluster, p, evidence}
+		g := gatherer{cluster, p, &evidence}
 		for _, questions := range parallel.GroupBy(p.Needs, func(q plan.Question) plan.Subject { return q.Subject }) {
 			if err := g.answer(ctx, questions); err != nil {
 				return nil, err
@@ -38,11 +38,11 @@ func Make(ctx context.Context, cluster *kube.Client, run *plan.Run, objects []pl
 type gatherer struct {
 	cluster *kube.Client
 	plan    *plan.Plan
-	plan.Evidence
+	*plan.Evidence
 }
 
 // answer takes questions on one subject.
-func (g gatherer) answer(ctx context.Context, questions []plan.Question) error {
+func (g gatherer) answer(ctx context.Context, questions []plan.Question) (err error) {
 	changes := make([]plan.Change, len(questions))
 	for i, q := range questions {
 		changes[i] = q.Change
@@ -57,11 +57,20 @@ func (g gatherer) answer(ctx context.Context, questions []plan.Question) error {
 				g.Unserved[c.ID] = why
 			}
 		}
-	case plan.DeletionCost:
-		return dependents.Inspect(ctx, g.cluster, g.plan, changes, g.Costs)
+	case plan.Prediction:
+		return answerEach(g.cluster, changes, g.Predictions, func(c plan.Change) (plan.Comparison, error) {
+			comparison := Compare(ctx, g.cluster, g.plan.Run, c)
+			return comparison, comparison.Err
+		})
+	case plan.Surroundings:
+		if g.plan.MayNameData() {
+			g.cluster.AwaitEndOfSecond(ctx, g.plan.Run.Prior.Inventory.SeenAt)
+		}
+		g.Survey, err = dependents.Survey(ctx, g.cluster, g.plan.Surroundings(changes))
+		return err
 	case plan.SchemaChange:
 		compare := func(c plan.Change) plan.Comparison { return Compare(ctx, g.cluster, g.plan.Run, c) }
-		return dependents.InspectSchemas(ctx, g.cluster, compare, g.plan, changes, g.Evidence)
+		return dependents.InspectSchemas(ctx, g.cluster, compare, g.plan, changes, *g.Evidence)
 	case plan.Difference:
 		return answerEach(g.cluster, changes, g.Comparisons, func(c plan.Change) (plan.Comparison, error) {
 			comparison := Compare(ctx, g.cluster, g.plan.Run, c)

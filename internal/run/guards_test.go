@@ -95,8 +95,8 @@ func TestCRDWithOthersResourcesIsNotDeleted(t *testing.T) {
 	s.Create("cm", ConfigMap(s.ownedBy("between", "widget/own"), "1"))
 	s.Create("widget", Widget(s.ownedBy("grandchild", "cm/between"), "{}"))
 
-	s.Fails("destroy").Says("holds Widget.SCENE.example.com/SCENE/theirs", "force_destroy", "untaint").
-		Lacks("grandchild")
+	s.Fails("destroy").ErrorText().Says("holds Widget.SCENE.example.com/SCENE/theirs",
+		"force_destroy", "untaint").Lacks("grandchild")
 	s.Exist("deploy/operator", "widget/own")
 
 	s.Bundle(Deployment("operator", "operator"))
@@ -134,7 +134,7 @@ func TestNamespaceWithOthersDataIsNotDeleted(t *testing.T) {
 	s.Create("deploy/SCENE-own/", Deployment("theirs", "web", "replicas: 0"))
 	s.Create("cm/SCENE-own/", ConfigMap("trifle", "1"))
 
-	s.Fails("destroy").Says(`ConfigMap/SCENE-own/bundled (bundle "SCENE-other")`,
+	s.Fails("destroy").ErrorText().Says(`ConfigMap/SCENE-own/bundled (bundle "SCENE-other")`,
 		"PersistentVolumeClaim/SCENE-own/data", "Deployment.apps/SCENE-own/theirs").
 		Lacks("Pod/SCENE-own/own", "trifle")
 	s.Exist("deploy/SCENE-own/own")

@@ -18,6 +18,11 @@ func listOf(plural string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return r.Method == http.MethodGet && path.Base(r.URL.Path) == plural }
 }
 
+// isSurveyOf picks the lists of a kind that no label narrows.
+func isSurveyOf(plural string) func(*http.Request) bool {
+	return func(r *http.Request) bool { return listOf(plural)(r) && !r.URL.Query().Has("labelSelector") }
+}
+
 func (s *scene) listsWidgets(r *http.Request) bool {
 	return listOf("widgets")(r) && PathHas(s.Name+".example.com")(r)
 }
@@ -49,6 +54,9 @@ func TestDestroySaysWhatItCouldNotSearch(t *testing.T) {
 	s.Fails("destroy").Says("Listing Secret: injected fault")
 	s.Exist("cm/conf")
 	p.Inject(When(s.listsWidgets, Broken))
+	s.Fails("destroy").Says("listing Widget.SCENE.example.com: injected fault")
+	s.Exist("cm/conf")
+	p.Inject(When(s.listsWidgets, forbidden))
 	s.Destroy().Warning("Some kinds were not searched").Says("Widget.SCENE.example.com")
 	s.Absent("cm/conf")
 }
@@ -78,9 +86,9 @@ func TestFailedListDoesNotLetForceDestroyTakeAKeptObject(t *testing.T) {
 	s.Apply()
 	unchanged := s.UIDs("cm/SCENE-own/kept")
 
-	p.Inject(When(PathHas("-own/configmaps"), Broken))
-	s.Fails("destroy").Says("Error: Cannot read objects", "listing configmaps: injected fault")
-	p.Inject(When(PathHas("-own/cronjobs"), forbidden))
+	p.Inject(When(isSurveyOf("configmaps"), Broken))
+	s.Fails("destroy").Says("Error: Cannot read objects", "listing ConfigMap: injected fault")
+	p.Inject(When(isSurveyOf("cronjobs"), forbidden))
 	s.Destroy().Says("ConfigMap/SCENE-own/kept, which was kept, needs it")
 	s.Expect("ns/SCENE-own", "status.phase", "Active")
 	unchanged()

@@ -121,8 +121,8 @@ func TestRetainKeepsTheClaimThatAScaleDownWarnsOf(t *testing.T) {
 	s.awaitPodCount(2)
 	unchanged := s.UIDs("pvc/data-db-0", "pvc/data-db-1")
 
-	t.Log("neither validate = false nor keep changes what the controller does")
-	declare("Delete", "1", "validate = false", `keep = ["PersistentVolumeClaim/*"]`)
+	t.Log("validate = false does not hide what the controller does")
+	declare("Delete", "1", "validate = false")
 	s.Plan().Warning(scaleDownLosesData).Says("data-db-1", "set that to Retain").Lacks("data-db-0")
 
 	declare("Retain", "2")
@@ -198,8 +198,8 @@ func TestKeepWinsOverRecreateOnlyForData(t *testing.T) {
 
 	declare("second", "second", "migrate:2", claimsAndJobs)
 	s.Fails("plan").Says("Error: Refusing to recreate what keep names",
-		"PersistentVolumeClaim/data (yaml_body line 1): spec", "keep names it",
-		"keep names PersistentVolumeClaim/SCENE/data-db-0, which would go with it").Lacks("Job.batch/migrate (")
+		"PersistentVolumeClaim/data (yaml_body line 1): spec", "keep names it").
+		Lacks("Job.batch/migrate (", "StatefulSet.apps/db (")
 
 	t.Log("with the change to the data undone, the kept Job is recreated")
 	declare("first", "first", "migrate:2", claimsAndJobs)

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 )
 
@@ -66,6 +70,10 @@ func (c Cluster) sendOnce(ctx context.Context, o *plan.Outcome) {
 	case plan.OpUnlabel: // a failure is only a warning, and so is not worth a long wait
 		c.Client = c.Briefly()
 		c.setLabels(ctx, o, plan.TemporaryLabels(o.After))
+	case plan.OpHold:
+		c.setOwners(ctx, o, plan.OwnersWhileHeld(o.After))
+	case plan.OpDetach:
+		c.setOwners(ctx, o, plan.OwnersOnceDetached(o.After, op.Owners))
 	case plan.OpDelete:
 		c.delete(ctx, o)
 	case plan.OpAwaitPresent:
@@ -109,6 +117,15 @@ func (c Cluster) setLabels(ctx context.Context, o *plan.Outcome, labels map[stri
 	o.Err = nil
 	if len(labels) > 0 {
 		live, err := writerOf(c.Client, o.After, o.Op.Write).SetLabels(ctx, labels)
+		o.After, o.Err = o.After.Ref.Observed(live), err
+	}
+}
+
+func (c Cluster) setOwners(ctx context.Context, o *plan.Outcome, owners []metav1.OwnerReference) {
+	o.Err = nil
+	if o.After.Exists() && !reflect.DeepEqual(owners, o.After.Meta.OwnerReferences) {
+		fields := fieldpath.With(nil, owners, "metadata", "ownerReferences")
+		live, err := c.Patch(ctx, o.After.Ref, o.After.Meta, fields, plan.HoldManager)
 		o.After, o.Err = o.After.Ref.Observed(live), err
 	}
 }

@@ -26,10 +26,10 @@ import (
 
 // These are in every cluster, and need no discovery.
 var (
-	Pods                   = builtIn(kinds.Pod, "pods", true)
-	PersistentVolumeClaims = builtIn(kinds.PersistentVolumeClaim, "persistentvolumeclaims", true)
-	Events                 = builtIn(kinds.Event, "events", true)
-	StorageClasses         = builtIn(kinds.StorageClass, "storageclasses", false)
+	Pods              = builtIn(kinds.Pod, "pods", true)
+	PersistentVolumes = builtIn(kinds.PersistentVolume, "persistentvolumes", false)
+	Events            = builtIn(kinds.Event, "events", true)
+	StorageClasses    = builtIn(kinds.StorageClass, "storageclasses", false)
 
 	HorizontalPodAutoscalers = builtIn(kinds.HorizontalPodAutoscaler, "horizontalpodautoscalers", true)
 

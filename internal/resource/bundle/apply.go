@@ -20,7 +20,7 @@ func (res *Resources) Create(
 	ctx, cancel := run.Within(ctx, "create", config.Timeouts.Create)
 	defer cancel()
 	r := &plan.Run{Purpose: plan.Creating, Config: config, Prior: State{ID: newID()}}
-	r.PlannedRecreates = planned.Inventory.Recreate
+	r.PlannedRecreates, r.Prior.Inventory.NamedData = planned.Inventory.Recreate, planned.Inventory.NamedData
 	// A retry goes on under the failed create's id, so that its objects stay
 	// this bundle's even if the cluster does not answer a single request.
 	handed, isRetry := res.resumes.handovers.LoadAndDelete(config.Name)

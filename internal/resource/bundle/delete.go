@@ -34,6 +34,9 @@ func (res *Resources) Delete(ctx context.Context, prior State, w *report.Warning
 	if prior.Inventory.Fresh != nil {
 		return nil, res.handOver(ctx, r, w)
 	}
+	if replacement := prior.Inventory.Replacement; replacement != nil {
+		asReplacement(r, *replacement)
+	}
 	cluster, leave := res.destroys.Join(res.Cluster.Persistently(), prior.ID, destroyPace)
 	defer leave()
 	cluster = cluster.ListingWidely(1)
@@ -42,6 +45,9 @@ func (res *Resources) Delete(ctx context.Context, prior State, w *report.Warning
 		return nil, err
 	}
 	result, err := res.execute(ctx, cluster, r, objects, w)
+	if err == nil && r.Replacing {
+		reportReplaced(result.Plan, w)
+	}
 	if err == nil {
 		return nil, nil
 	}

@@ -73,16 +73,18 @@ var (
 		Summary: "Objects outside the bundle will be deleted, with their data",
 		Advice:  "force_destroy allows this.",
 	}
-	scaledDown = report.Topic{
-		Summary: "PersistentVolumeClaims will be deleted, with their data",
-		Advice: "The StatefulSet is scaled down, and has whenScaled: Delete " +
-			"in its persistentVolumeClaimRetentionPolicy. " +
-			"To keep them, set that to Retain, and apply it before you scale down.",
+	mayGoToo = report.Topic{
+		Summary: "Other objects may be deleted too",
+		Advice: "They go if that object is deleted and created again. " +
+			"The apply refuses that for data and for other bundles' objects, unless force_destroy is set.",
+	}
+	willDetach = report.Topic{
+		Summary: "Objects will be detached from their owners, and stay",
+		Advice:  "They are declared, or kept. Their ownerReferences to what is deleted are taken off.",
 	}
 	destroysData = report.Topic{
 		Summary: "The destroy will delete objects that hold data",
-		Advice: "A Namespace or a CRD takes all its objects with it. " +
-			"To leave one of the bundle's objects in the cluster, " +
+		Advice: "To leave one in the cluster, " +
 			"name it in keep and apply that first: a destroy sees only stored arguments.",
 	}
 	destroysUnrecorded = report.Topic{

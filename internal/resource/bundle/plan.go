@@ -23,8 +23,9 @@ type Proposal struct {
 	Config input.Config
 	// Prior is nil for a create.
 	Prior *State
-	// Replacing is true for the create that follows the destroy of a healthy bundle.
-	Replacing bool
+	// Replacing is true for the create that follows the destroy of a healthy bundle. ReplacedID is that bundle's id.
+	Replacing  bool
+	ReplacedID string
 	// Unchanged is true if every argument equals the prior one.
 	Unchanged bool
 	// SourceKnown is true if Config.Source is known, and Known if all of Config is, but for the values of its Sets.
@@ -37,7 +38,7 @@ type Planned struct {
 	Objects map[string]string
 	// Unknown holds the keys in Objects whose values are not known until apply.
 	Unknown []string
-	// Inventory is what to hand to the apply, or nil for the prior one.
+	// Inventory is what to hand to the apply.
 	Inventory *inventory.Inventory
 }
 
@@ -54,8 +55,14 @@ func (res *Resources) Plan(ctx context.Context, proposal Proposal, w *report.War
 		res.shown.Store(shownWarning{name, warning.Error()}, true)
 		w.Add(warning)
 	}
-	if v.Replacing || v.isRetrying { // Terraform has just had a replaced resource planned as an update
+	switch {
+	case v.Replacing && err == nil:
+		v.planned.Inventory, err = res.planReplacement(ctx, proposal)
 		return v.planned, err
+	case v.Replacing, v.isRetrying: // Terraform has just had a replaced resource planned as an update
+		return v.planned, err
+	case v.Prior != nil:
+		res.updated.Store(v.Prior.ID, *v.Prior)
 	}
 	return v.planned, errors.Join(res.footprints.add(v.footprint), err)
 }
@@ -87,6 +94,7 @@ func (v *planning) start() *plan.Run {
 		r.Purpose, r.Prior = plan.Updating, v.Prior.WithEntries()
 		v.planned.Inventory = new(r.Prior.Inventory)
 		v.planned.Inventory.Withheld = v.Config.WriteOnlyBody == nil
+		v.planned.Inventory.BundleID = r.Prior.ID
 	case !v.Replacing: // it may turn out to be the retry of a failed create
 		r.FailedCreates = v.failedIDs
 		v.planned.Inventory = &inventory.Inventory{Fresh: &inventory.Fresh{Name: v.Config.Name}}
@@ -104,7 +112,7 @@ func (v *planning) plan(r *plan.Run) error {
 		for _, entry := range r.Prior.Inventory.Entries {
 			v.footprint.Declared = append(v.footprint.Declared, entry.Identity())
 		}
-		v.planned = Planned{Objects: r.Prior.Objects}
+		v.planned.Objects = r.Prior.Objects
 		return nil
 	}
 	if !v.SourceKnown {

@@ -2,17 +2,21 @@ package bundle
 
 import (
 	"context"
+	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
-// PlanDestroy reports what destroying a bundle will do. It fails only if another resource of the plan declares what
-// this one deletes. Any other trouble may have gone by the time of the destroy, which checks again.
-func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) error {
+// PlanDestroy reports what destroying a bundle will do, and returns what to hand to that destroy. It fails only if
+// another resource of the plan declares what this one deletes. Any other trouble may have gone by the time of the
+// destroy, which checks again.
+func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) (inventory.Inventory, error) {
 	r := &plan.Run{Purpose: plan.Destroying, Config: prior.Config, Prior: prior.WithEntries()}
+	handed := r.Prior.Inventory
 	p, err := res.planDestroy(ctx, r, w)
 	for _, problem := range report.Problems(err, report.Topic{}) {
 		w.Addf(plan.Unchecked, "%v", problem)
@@ -23,8 +27,11 @@ func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Wa
 		}
 		p = plan.Decide(r, inventoryOf(r.Prior))
 	}
+	if res.Cluster != nil { // what this plan has not named, the destroy must not delete
+		handed.NamedData, handed.SeenAt = p.NamedData(), time.Time{}
+	}
 	reportDestroy(p, w)
-	return res.footprints.add(plan.Footprint{Bundle: r.Owner(), Deleted: p.Deleted()})
+	return handed, res.footprints.add(plan.Footprint{Bundle: r.Owner(), Deleted: p.Deleted()})
 }
 
 func (res *Resources) planDestroy(ctx context.Context, r *plan.Run, w *report.Warnings) (*plan.Plan, error) {
@@ -40,7 +47,7 @@ func (res *Resources) planDestroy(ctx context.Context, r *plan.Run, w *report.Wa
 	}
 	p, err := run.Make(ctx, cluster, r, objects)
 	if err == nil {
-		preview{ctx, cluster, w}.sideEffects(p)
+		preview{ctx, cluster, w}.lockouts(p)
 	}
 	return p, err
 }
@@ -58,11 +65,10 @@ func reportDestroy(p *plan.Plan, w *report.Warnings) {
 		if c.Unrecorded {
 			w.Addf(destroysUnrecorded, "%s", c.Name())
 		}
-		for _, line := range dataThatGoesWith(c) {
-			w.Addf(destroysData, "%s", line)
-		}
+		reportLosses(p.Run, c, w)
 	}
-	for _, blocker := range p.Problems(plan.StopsPrune, plan.StopsPrune) {
+	w.Add(p.Problems(plan.Warning, plan.Warning)...)
+	for _, blocker := range p.Problems(plan.StopsPrune, plan.StopsPlan) {
 		topic := report.Topic{Summary: destroyWillFail + blocker.Summary, Advice: blockersMayGo + blocker.Advice}
 		w.Addf(topic, "%w", blocker)
 	}

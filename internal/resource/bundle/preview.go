@@ -34,6 +34,9 @@ func (v *planning) check(r *plan.Run, objects []plan.Object) error {
 		return err
 	}
 	v.planned.Inventory.Recreate = p.Recreates()
+	if r.Purpose == plan.Creating {
+		v.planned.Inventory.NamedData = p.NamedData()
+	}
 	v.footprint.Deleted, v.footprint.Resumed = p.Deleted(), p.ResumedByID()
 	reportChanges(p, v.failedCreate != nil, v.w)
 	reportRestarts(p, v.Known, v.w)
@@ -47,7 +50,7 @@ func (v *planning) check(r *plan.Run, objects []plan.Object) error {
 	case r.Offline:
 		return report.Join(p.Problems(plan.StopsEdit, plan.StopsPlan))
 	}
-	v.sideEffects(p)
+	v.lockouts(p)
 	v.ignoredPaths(p)
 	reportRemovals(p, v.w)
 	findings := p.Findings()

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -40,9 +39,7 @@ func reportChanges(p *plan.Plan, resumes bool, w *report.Warnings) {
 			w.Addf(willSucceed(p.Run), "%s: %s", c.Name(), plan.DescribeOwner(c.Live.Meta))
 		}
 		reportLeaving(c, w)
-		for _, line := range dataThatGoesWith(c) {
-			w.Addf(losesData, "%s", line)
-		}
+		reportLosses(p.Run, c, w)
 	}
 	if resumes && p.Run.Purpose == plan.Creating {
 		w.Addf(willResume(len(p.Recreates()) > 0), lastCreateFailed)
@@ -59,15 +56,26 @@ func reportLeaving(c plan.Change, w *report.Warnings) {
 	}
 }
 
-// dataThatGoesWith names the objects outside the bundle that hold data, and are deleted with one of its objects.
-func dataThatGoesWith(c plan.Change) []string {
-	var lines []string
+// reportLosses names all that goes with a change, and all that would have and is detached.
+func reportLosses(r *plan.Run, c plan.Change, w *report.Warnings) {
 	for _, key := range c.Losses {
-		if kinds.HoldsData(key.GroupKind()) {
-			lines = append(lines, fmt.Sprintf("%s, which goes with %s", key, c.Name()))
+		isData, kind := kinds.IsStorage(key.GroupKind()), key.GroupKind()
+		switch {
+		case c.MayRecreate:
+			w.Addf(mayGoToo, "%s, which goes with %s", key, c.Name())
+		case len(c.ScaledAway) > 0 && isData:
+			w.Addf(plan.ScaledDown, "%s, of %s", key, c.Name())
+		case r.Purpose == plan.Destroying && kinds.HoldsData(kind):
+			w.Addf(destroysData, "%s, which goes with %s", key, c.Name())
+		case isData:
+			w.Addf(losesData, "%s, which goes with %s", key, c.Name())
+		default:
+			w.Addf(plan.GoesToo, "%s, which goes with %s", key, c.Name())
 		}
 	}
-	return lines
+	for _, hold := range c.Holds {
+		w.Addf(willDetach, "%s, which would go with %s", hold.Live.Ref.Identity(), c.Name())
+	}
 }
 
 // reportRemovals names the managers that lose a field which has left the body, and those that keep one.

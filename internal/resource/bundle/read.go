@@ -44,5 +44,7 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 		return prior, err
 	}
 	w.Add(p.Problems(plan.Warning, plan.Warning)...)
-	return plan.NextState(p, nil, nil, false), nil
+	state = plan.NextState(p, nil, nil, false)
+	state.Inventory.SeenAt = res.now()
+	return state, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
@@ -31,6 +32,8 @@ type Resources struct {
 	shown sync.Map // of shownWarning
 	// searches holds what the plan of a destroy has found by a bundle's id, for the destroy that follows it.
 	searches sync.Map // of dependents.Search, by id
+	// updated holds the prior states of the planned updates. Terraform may go on to plan one as a replacement.
+	updated sync.Map // of State, by id
 	// refreshes and destroys let bundles that run side by side share their lists.
 	refreshes, destroys kube.Gathering
 	hasRefreshed        atomic.Bool
@@ -66,9 +69,12 @@ func (res *Resources) nextState(result run.Result, planned map[string]string, er
 		return nil
 	}
 	state := plan.NextState(result.Plan, result.Outcomes, planned, err == nil)
-	state.Inventory.Host = res.Cluster.Host()
+	state.Inventory.Host, state.Inventory.SeenAt = res.Cluster.Host(), res.now()
 	return &state
 }
+
+// now returns the server's time, as exactly as its objects have it.
+func (res *Resources) now() time.Time { return res.Cluster.Time().Truncate(time.Second) }
 
 // observeInventory fetches the metadata of a state's objects. It fails unless it is known of each whether it exists.
 func observeInventory(ctx context.Context, cluster *kube.Client, state State) ([]plan.Object, error) {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +38,9 @@ type Inventory struct {
 	Installing bool `json:"installing,omitempty"`
 	// RecordsDrift is false in older states, whose entries lack Drift and BodyVersion.
 	RecordsDrift bool `json:"records_drift,omitempty"`
+	// SeenAt is the server's time at the last refresh or apply. A plan that starts from this state can name what the
+	// cluster held by then.
+	SeenAt time.Time `json:"seen_at,omitzero"`
 
 	// These are set only in a plan, never in state.
 	Fresh *Fresh `json:"fresh,omitempty"`
@@ -44,6 +48,17 @@ type Inventory struct {
 	Withheld bool `json:"withheld,omitempty"`
 	// Recreate holds the keys of the objects of which the plan said that they will or may be recreated.
 	Recreate []ident.Key `json:"recreate,omitempty"`
+	// NamedData holds the claims and the volumes of which the plan of a create or a destroy said that they will go.
+	NamedData []ident.Key `json:"named_data,omitempty"`
+	// BundleID lets the plan of a replacement, which gets no prior state, find the one that it replaces.
+	BundleID    string       `json:"bundle_id,omitempty"`
+	Replacement *Replacement `json:"replacement,omitempty"`
+}
+
+// Replacement marks the plan of a healthy bundle's replacement, and hands its delete the new arguments.
+type Replacement struct {
+	Keep         []string `json:"keep,omitempty"`
+	ForceDestroy bool     `json:"force_destroy,omitempty"`
 }
 
 // Fresh marks the plan of a create that had no prior state to go by. A delete
@@ -67,6 +82,8 @@ type Entry struct {
 	UID types.UID `json:"uid,omitempty"`
 	// Stamp is the object's Stamp when it was last known to be as declared.
 	Stamp string `json:"stamp,omitempty"`
+	// Generation is a StatefulSet's at the last refresh or apply. If it has moved since, it may have more replicas.
+	Generation int64 `json:"generation,omitempty"`
 	// Drift is what the last refresh found.
 	Drift Drift `json:"drift,omitempty"`
 	// Manual holds the fields that people have added, as a refresh found them when the object had ManualStamp.
