@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
@@ -55,6 +54,7 @@ func expand(path string) ([]string, error) {
 	if statErr == nil {
 		return []string{filepath.Clean(path)}, nil
 	}
+	statErr = blameLink(path, statErr)
 	const relativeTo = "A relative path starts at Terraform's working directory; " +
 		"in a module, start it with ${path.module}"
 	isGlob := strings.ContainsAny(path, "*?[{")
@@ -65,17 +65,10 @@ func expand(path string) ([]string, error) {
 		return nil, statErr
 	}
 
-	// A glob passes over a link that leads nowhere, where it would have gone into a folder.
-	for folders := filepath.Dir(path); folders != filepath.Dir(folders); folders = filepath.Dir(folders) {
-		candidates, _ := doublestar.FilepathGlob(folders, doublestar.WithNoHidden()) // the whole glob reports errors
-		for _, candidate := range candidates {
-			if _, err := os.Stat(candidate); errors.Is(err, fs.ErrNotExist) {
-				return nil, explainStat(candidate, err)
-			}
-		}
-	}
-	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	matches, err := glob(path)
 	switch {
+	case errors.Is(err, errLeadsNowhere):
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case len(matches) == 0:
@@ -83,14 +76,6 @@ func expand(path string) ([]string, error) {
 	default:
 		return slices.Sorted(slices.Values(matches)), nil
 	}
-}
-
-// explainStat is for a name that is in its folder. If that was a link to a folder, its objects would be pruned.
-func explainStat(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is a symbolic link that leads nowhere; restore its target, or remove it", path)
-	}
-	return err
 }
 
 func isManifest(path string) bool {
@@ -107,7 +92,7 @@ func (w *walker) addEntry(path string, isNamed bool) error {
 	isWanted := isNamed || isManifest(path)
 	info, err := os.Stat(path)
 	if err != nil {
-		return explainStat(path, err)
+		return blameLink(path, err)
 	} else if !info.IsDir() && !isWanted {
 		return nil
 	}

@@ -92,6 +92,46 @@ func TestWhatAPathYields(t *testing.T) {
 	}
 }
 
+func TestNoGlobPassesOverALinkThatLeadsNowhere(t *testing.T) {
+	inFolder(t, map[string]string{
+		"m/a/x.yaml": object, "m/a/deep/x.yaml": object, "m/top.yaml": object, "m/a/.hidden": "-> nowhere",
+		"m/b": "-> ../unmounted", "n/x.yaml": object, "n/y.yaml": "-> nowhere", "lost": "-> unmounted",
+	})
+	const leadsNowhere = " is a symbolic link that leads nowhere; restore its target, or remove it"
+	for path, link := range map[string]string{
+		"m/{a,b}/*.yaml":         "m/b",
+		"m/{a,b}/x.yaml":         "m/b",
+		"m/{a,b}":                "m/b",
+		"m/{a,b}/**/*.yaml":      "m/b",
+		"m/{a,b}/deep/*.yaml":    "m/b",
+		"m/{a/deep,b/deep}/*":    "m/b",
+		"m/{a/*.yaml,b/*.yaml}":  "m/b",
+		"m/{a,{b,c}}/*.yaml":     "m/b",
+		"{m/*,n}/x.yaml":         "m/b",
+		"m/[ab]/x.yaml":          "m/b",
+		"m/**":                   "m/b",
+		"m/b/deep/*.yaml":        "m/b",
+		"m/b/x.yaml":             "m/b",
+		"n/{x,y}.yaml":           "n/y.yaml",
+		"{m/a,lost/deep}/x.yaml": "lost",
+	} {
+		got := outcome(t, Block{Path: path})
+		if !strings.HasPrefix(got, "error: ") || !strings.HasSuffix(got, " "+link+leadsNowhere) {
+			t.Errorf("%s: got %s\nwant an error about %s", path, got, link)
+		}
+	}
+	// A link that the glob would not have followed is no error, and nor is an alternative that is simply absent.
+	for path, want := range map[string]string{
+		"m/{a,absent}/*.yaml": "m/a/x.yaml",
+		"m/*.yaml":            "m/top.yaml",
+		"m/a/**/x.yaml":       "m/a/deep/x.yaml, m/a/x.yaml",
+	} {
+		if got := outcome(t, Block{Path: path}); got != want {
+			t.Errorf("%s: got %s\nwant %s", path, got, want)
+		}
+	}
+}
+
 func TestTheLimitHoldsForTheSum(t *testing.T) {
 	half := object + "#" + strings.Repeat("x", yamltext.MaxBytes/2)
 	inFolder(t, map[string]string{"a.yaml": half, "b.yaml": half})
