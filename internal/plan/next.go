@@ -19,6 +19,7 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
 	state.Inventory.Installing = p.Installs && !finished
 	all := replay(p, outcomes)
+	recordSchemas(p, all)
 	// Of two entries with one key, as after a change of namespace, the declared one must come last, and be shown.
 	all = slices.Concat(all[len(p.Declared):], all[:len(p.Declared)])
 	for i, c := range slices.Concat(p.Removed, p.Declared) {

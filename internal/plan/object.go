@@ -33,6 +33,8 @@ type Object struct {
 	Autoscaler string
 	// Whole is the live object, if it has left the body and may hold a port or an address that another is to get.
 	Whole map[string]any
+	// Schema is that of a custom resource's kind.
+	Schema KindSchema
 
 	// LeftOut is true if it is recorded, and the body has it as a hook that is never applied.
 	LeftOut bool

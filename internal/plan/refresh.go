@@ -19,7 +19,8 @@ import (
 
 // A refresh records drift in the inventory, and shows it in the objects attribute: the live value of a field that an
 // apply would change, and no key for an object that is missing. It never drops an entry, since it may be looking at
-// the wrong cluster. It asks for more than an object's metadata only if that shows an edit.
+// the wrong cluster. It asks for more than an object's metadata only if that shows an edit, or if the schema of
+// its kind has changed (schemadrift.go).
 
 // refreshed is one object after a refresh.
 type refreshed struct {
@@ -86,6 +87,12 @@ func (o Object) WhyUnconverted() error {
 }
 
 func (f refresh) object(o Object) refreshed {
+	entry, warnings := checkSchema(f.Run, o)
+	o.Recorded = &entry
+	return f.drift(o).warn(warnings...)
+}
+
+func (f refresh) drift(o Object) refreshed {
 	run := f.Run
 	r := refreshed{entry: *o.Recorded, shown: run.Prior.Objects[o.Recorded.Key.String()]}
 	mayDiffer := r.noteMetadata(run, o, f.Emptied)

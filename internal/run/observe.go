@@ -40,6 +40,7 @@ func Observe(ctx context.Context, cluster *kube.Client, objects []plan.Object) (
 	if err != nil {
 		return nil, err
 	}
+	stampSchemas(ctx, cluster, objects)
 	return objects, errors.Join(findAutoscalers(ctx, cluster, objects), fetchPortHolders(ctx, cluster, objects))
 }
 

@@ -39,6 +39,7 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 	}
 	r := &plan.Run{Purpose: plan.Refreshing, Config: state.Config, Prior: state}
 	res.warnIfWrongCluster(r, objects, w)
+	run.ObserveSchemas(ctx, res.Cluster, r, objects)
 	p, err := run.Make(ctx, res.Cluster, r, objects)
 	if err != nil {
 		return prior, err

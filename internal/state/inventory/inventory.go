@@ -84,6 +84,8 @@ type Entry struct {
 	Stamp string `json:"stamp,omitempty"`
 	// Generation is a StatefulSet's at the last refresh or apply. If it has moved since, it may have more replicas.
 	Generation int64 `json:"generation,omitempty"`
+	// Schema is a stamp of the schema that a custom resource's document was last known to fit.
+	Schema string `json:"schema,omitempty"`
 	// Drift is what the last refresh found.
 	Drift Drift `json:"drift,omitempty"`
 	// Manual holds the fields that people have added, as a refresh found them when the object had ManualStamp.
