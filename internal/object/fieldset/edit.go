@@ -41,8 +41,8 @@ func (p Place) Missing(object map[string]any) Place {
 
 // Without returns an object without the place. Unlike RemoveFrom, it leaves a mapping that is then empty.
 func (p Place) Without(object map[string]any) map[string]any {
-	if found, exists := p.Find(object); exists {
-		return found.Path.Without(object)
+	for _, found := range slices.Backward(p.FindAll(object)) {
+		object = found.Path.Without(object)
 	}
 	return object
 }

@@ -30,7 +30,9 @@ type Decision struct {
 	// During is what to record once a write may have arrived, and After when all have.
 	During, After Object
 
-	target         Target
+	target Target
+	// base is the live object with the restored values, and without the new ones.
+	base           map[string]any
 	restored, kept []Field
 	// handedOn are lost fields that stay the patch's, so that its successor does not take them for earlier values.
 	handedOn []Field
@@ -53,15 +55,17 @@ func Decide(t Target) Decision {
 	leaving := slices.DeleteFunc(slices.Clone(v.known), func(f Field) bool {
 		return slices.ContainsFunc(placesOf(fields), f.Place.Equal)
 	})
-	d.leave(v, o, leaving, fields)
-	d.write(v, fields)
+	d.leave(v, o, leaving)
+	d.restore(v, o, fields)
+	d.write(v, o, fields)
 
 	d.After = Object{
 		ID: ident.Of(t.Live), Version: t.Version(), UID: t.uid(),
-		Managers: []string{t.Config.Manager()}, Fields: fields,
+		Managers: []string{t.Config.Manager()}, Fields: fields, Order: o.orderAround(fields),
 	}
 	d.During = d.After
 	d.During.Fields = slices.Concat(fields, leaving)
+	d.During.Order = o.orderAround(d.During.Fields)
 	d.During.Managers = slices.Concat(d.After.Managers, t.Recorded.Managers)
 	slices.Sort(d.During.Managers)
 	d.During.Managers = slices.Compact(d.During.Managers)
@@ -112,13 +116,8 @@ func (v view) removedField(o original, place fieldset.Place) Field {
 	if !isKnown || !f.Removed || v.isOutdated(f) {
 		f = v.capture(o, place)
 	}
-	if found, _ := place.Find(o.object); place.IsEntry() {
-		last := len(found.Path) - 1
-		for _, next := range found.Path[:last].Index(found.Path[last].Index + 1).Find(o.object) {
-			f.Next = o.shape.Locate(o.object, next.Path)
-		}
-	}
-	f.Removed, f.Masked = true, f.Masked || v.isSecret(place, o.object)
+	f.Removed, f.Next = true, nil
+	f.Masked = f.Masked || v.isSecret(place, o.object)
 	return f
 }
 
@@ -134,10 +133,14 @@ func (v view) capture(o original, place fieldset.Place) Field {
 	if slices.ContainsFunc(v.known, func(f Field) bool { return f.Lost && v.isIntact(f) && place.Contains(f.Place) }) {
 		return Field{Place: place, Lost: true}
 	}
-	return Field{
-		Place: place, Earlier: place.Value(o.object), Owners: ownersOf(o.owners, place),
+	f := Field{
+		Place: place, Owners: ownersOf(o.owners, place),
 		Added: place.Missing(o.object), Masked: v.isSecret(place, o.object),
 	}
+	if values := place.Values(o.object); len(values) > 0 {
+		f.Earlier, f.Repeats = values[0], values[1:]
+	}
+	return f
 }
 
 // hasValueOf reports whether applying the content leaves the live value as it is. The server's
@@ -150,7 +153,7 @@ func (v view) hasValueOf(place fieldset.Place, content map[string]any) bool {
 }
 
 // leave decides on the fields that the patch no longer wants.
-func (d *Decision) leave(v view, o original, leaving, fields []Field) {
+func (d *Decision) leave(v view, o original, leaving []Field) {
 	for _, f := range leaving {
 		// It may have been restored already, with a new field of the patch inside it.
 		isAsEarlier := reflect.DeepEqual(f.Place.Value(o.object), f.Earlier)
@@ -168,11 +171,17 @@ func (d *Decision) leave(v view, o original, leaving, fields []Field) {
 			d.Warnings = append(d.Warnings, v.leftAsChanged(f))
 		}
 	}
+}
+
+// restore puts back the earlier values of the fields that leave.
+func (d *Decision) restore(v view, o original, fields []Field) {
+	d.base = v.Live
 	if len(d.restored) == 0 {
 		return
 	}
 	staying := placesOf(slices.Concat(d.kept, d.handedOn, fields))
-	d.Edited = v.undo(d.restored, staying)
+	d.base = v.undo(d.restored, staying, o.orderAround(d.restored))
+	d.Edited = d.base
 	for _, f := range d.restored {
 		if !reflect.DeepEqual(f.Place.Value(v.Live), f.Place.Value(d.Edited)) {
 			d.Changes = append(d.Changes, Change{Field: f, Action: Restore, after: d.Edited})
@@ -181,10 +190,15 @@ func (d *Decision) leave(v view, o original, leaving, fields []Field) {
 }
 
 // write decides on the fields that the patch sets and removes.
-func (d *Decision) write(v view, fields []Field) {
+func (d *Decision) write(v view, o original, fields []Field) {
 	isRemoved := func(f Field) bool { return f.Removed && f.Place.In(v.Live) }
 	if d.Edited == nil && slices.ContainsFunc(fields, isRemoved) {
 		d.Edited = v.Live
+	}
+	shape := v.documentShape(o)
+	d.Content = inOrderOf(d.base, d.Content, shape)
+	if d.Edited != nil {
+		d.Edited = withEntriesOf(d.Content, d.Edited, shape)
 	}
 	for _, f := range fields {
 		c := Change{Field: f, Owners: managersOf(ownersOf(v.others, f.Place)), IsOurs: v.ours.Has(f.Place)}

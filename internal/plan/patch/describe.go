@@ -54,7 +54,7 @@ func (d Decision) Describe() []*report.Problem {
 }
 
 func (t Target) describe(c Change) string {
-	before, after := c.Place.Value(t.Live), c.Place.Value(c.after)
+	before, after := shownValue(c.Place, t.Live), shownValue(c.Place, c.after)
 	isSecret := c.Masked || t.isSecret(c.Place, t.Live) || t.isSecret(c.Place, c.after)
 	show := func(value any) string {
 		if isSecret && value != nil {
@@ -85,6 +85,14 @@ func (t Target) describe(c Change) string {
 	}
 }
 
+// shownValue returns a place's value, or all its entries if the list repeats their key.
+func shownValue(place fieldset.Place, object map[string]any) any {
+	if values := place.Values(object); len(values) > 1 {
+		return values
+	}
+	return place.Value(object)
+}
+
 // brief writes a value on one line. It is generous, since a whole list may differ only at its end.
 func brief(value any) string {
 	const width = 1000
@@ -110,15 +118,17 @@ func changedLines(before, after string) string {
 
 // isSecret reports whether any of a place's value in one version of the object must not be shown.
 func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
-	found, exists := place.Find(object)
-	if !exists {
+	all := place.FindAll(object)
+	if len(all) == 0 {
 		return false
 	}
 	var document map[string]any
 	if t.Document != nil {
 		document = t.Document.Content
 	}
-	isInPlace := func(secret fieldpath.Found) bool { return secret.Path.StartsWith(found.Path) }
+	isInPlace := func(secret fieldpath.Found) bool {
+		return slices.ContainsFunc(all, func(found fieldpath.Found) bool { return secret.Path.StartsWith(found.Path) })
+	}
 	return t.wasMaskedByBundle() || t.isMaskedInDocument(place) ||
 		slices.ContainsFunc(secret.Find(object, t.Sensitive, t.Live, document), isInPlace)
 }
@@ -144,8 +154,7 @@ func (t Target) Redact(message string) string {
 			continue
 		}
 		// The value is given its path, from which secret.Texts knows that a Secret's is in base64.
-		earlier, _ := f.Place.Find(f.Place.With(nil, f.Earlier))
-		for _, leaf := range fieldpath.Leaves(earlier) {
+		for _, leaf := range fieldpath.Leaves(f.Place.FindAll(f.putBack(nil, nil))...) {
 			values = append(values, secret.Texts(leaf)...)
 		}
 	}

@@ -95,6 +95,8 @@ type Object struct {
 	// Managers has more than one name until a change of the patch's name has been applied.
 	Managers []string `json:"managers"`
 	Fields   []Field  `json:"fields,omitempty"`
+	// Order has the entries of each list that the patch has shortened, as they stood before.
+	Order []fieldset.Place `json:"order,omitempty"`
 }
 
 // Field is a value that a patch has set or removed, and what was there before.
@@ -102,13 +104,16 @@ type Field struct {
 	Place fieldset.Place `json:"place"`
 	// Earlier is nil if the field was absent, or is Lost.
 	Earlier any `json:"earlier,omitempty"`
+	// Repeats are the further list entries that had the key of Earlier.
+	Repeats []any `json:"repeats,omitempty"`
 	// Owners are the managedFields entries that had the earlier value, cut down to this field.
 	Owners []metav1.ManagedFieldsEntry `json:"owners,omitempty"`
 	// Added is the outermost mapping or list entry that had to be made for the field, or the field itself.
 	Added fieldset.Place `json:"added,omitempty"`
-	// Removed is true if the patch has taken the field away. Next is then the list entry that followed it.
-	Removed bool           `json:"removed,omitempty"`
-	Next    fieldset.Place `json:"next,omitempty"`
+	// Removed is true if the patch has taken the field away.
+	Removed bool `json:"removed,omitempty"`
+	// Next is the list entry that followed a removed one, in a record that has no Order.
+	Next fieldset.Place `json:"next,omitempty"`
 	// Lost is true if the patch had written the field in a run of which there is no state.
 	Lost bool `json:"lost,omitempty"`
 	// Masked is true if the earlier value has been a secret under any configuration.

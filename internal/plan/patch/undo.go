@@ -76,11 +76,11 @@ func (v view) isIntact(f Field) bool {
 func (v view) canRestore(f Field) bool { return !f.Lost && v.isIntact(f) }
 
 // undo returns the live object with the earlier values of some fields. It keeps the parents of the staying places.
-func (v view) undo(fields []Field, staying []fieldset.Place) map[string]any {
+func (v view) undo(fields []Field, staying, order []fieldset.Place) map[string]any {
 	object := v.Live
 	for _, f := range slices.Backward(fields) { // so that a list entry returns after the one that it comes before
 		if f.Earlier != nil {
-			object = f.Place.MovedBefore(f.Place.With(object, f.Earlier), f.Next)
+			object = f.putBack(object, order)
 			continue
 		}
 		for depth := len(f.root()); depth <= len(f.Place); depth++ {
@@ -112,5 +112,5 @@ func (v view) original() original {
 			lost = append(lost, f.Place)
 		}
 	}
-	return original{v.undo(restorable, lost), owners, fieldset.Of(owners...).Union(v.ours)}
+	return original{v.undo(restorable, lost, v.Recorded.Order), owners, fieldset.Of(owners...).Union(v.ours)}
 }
