@@ -3,10 +3,14 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
@@ -70,13 +74,59 @@ func observeTarget(ctx context.Context, cluster *kube.Client, t *patch.Target) e
 	}
 	t.Ref = resource.In(t.Key().Namespace).Named(t.Key().Name)
 	t.Live, err = cluster.Get(ctx, t.Ref)
-	if t.Live == nil || t.Document == nil {
+	if t.Live == nil {
 		return err
+	}
+	if err := tryDocument(ctx, cluster, t); err != nil {
+		return err
+	}
+	return tryEdit(ctx, cluster, t)
+}
+
+func tryDocument(ctx context.Context, cluster *kube.Client, t *patch.Target) error {
+	if t.Document == nil {
+		return nil
 	}
 	writer := ssa.Partial{Cluster: cluster, Ref: t.Ref, Manager: t.Config.Manager(), Live: t.Observation().Meta}
 	t.Applied, t.DryRunErr = writer.Predict(ctx, t.Content())
-	if api.IsRefusal(t.DryRunErr) {
+	return unlessRefusal(t.DryRunErr)
+}
+
+// tryEdit has the server try what is restored and removed. If that is invalid, it may be too early or too late to
+// revert some side effect. They are then all withheld, and let in one by one as far as the server takes them.
+func tryEdit(ctx context.Context, cluster *kube.Client, t *patch.Target) error {
+	reverted := patch.Decide(*t).Reverted()
+	*t = withholding(ctx, cluster, *t, nil)
+	if !apierrors.IsInvalid(t.EditErr) || len(reverted) == 0 {
+		return unlessRefusal(t.EditErr)
+	}
+	best := withholding(ctx, cluster, *t, reverted)
+	for _, place := range reverted {
+		trial := withholding(ctx, cluster, *t, slices.DeleteFunc(slices.Clone(best.Withheld), place.Equal))
+		if trial.EditErr == nil {
+			best = trial
+		} else if err := unlessRefusal(trial.EditErr); err != nil {
+			return err
+		}
+	}
+	if best.EditErr == nil {
+		*t = best
+	}
+	return unlessRefusal(best.EditErr)
+}
+
+// withholding returns the target with the server's answer to an edit that leaves some side effects as they are.
+func withholding(ctx context.Context, cluster *kube.Client, t patch.Target, withheld []fieldset.Place) patch.Target {
+	t.Withheld, t.Stored, t.EditErr = withheld, nil, nil
+	if edited := patch.Decide(t).Edited; edited != nil {
+		t.Stored, t.EditErr = cluster.PredictUpdate(ctx, t.Ref, t.Live, edited, t.Config.Manager())
+	}
+	return t
+}
+
+func unlessRefusal(err error) error {
+	if api.IsRefusal(err) {
 		return nil
 	}
-	return t.DryRunErr
+	return err
 }

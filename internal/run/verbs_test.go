@@ -81,6 +81,8 @@ type patcher struct {
 	name  string
 	verbs *patches.Resources
 	state *patch.State
+	// sensitive is the argument sensitive_fields.
+	sensitive input.Fields
 }
 
 func (s *scene) patcher(name string) *patcher {
@@ -102,7 +104,7 @@ func (p *patcher) config(e Edit) patch.Config {
 		remove = input.Fields{{Target: everything, Paths: e.Remove}}
 	}
 	return patch.Config{
-		Source: input.Source{Body: new(p.Expand(e.Body)), Namespace: p.Name},
+		Source: input.Source{Body: new(p.Expand(e.Body)), Namespace: p.Name, Sensitive: p.sensitive},
 		Name:   p.name, ForceConflicts: true, Remove: remove,
 		Timeouts: input.Timeouts{Create: time.Minute, Update: time.Minute, Delete: time.Minute},
 	}

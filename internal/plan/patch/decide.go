@@ -36,6 +36,9 @@ type Decision struct {
 	restored, kept []Field
 	// handedOn are lost fields that stay the patch's, so that its successor does not take them for earlier values.
 	handedOn []Field
+	// effects are the side effects that the object will show, and reverted those that Edited takes back.
+	effects  []SideEffect
+	reverted []Field
 }
 
 // Decide works from the live object, which must exist.
@@ -56,16 +59,20 @@ func Decide(t Target) Decision {
 		return slices.ContainsFunc(placesOf(fields), f.Place.Equal)
 	})
 	d.leave(v, o, leaving)
+	d.leaveSideEffects(v, o, fields)
 	d.restore(v, o, fields)
 	d.write(v, o, fields)
+	d.foreseeSideEffects(v, o, fields, leaving)
 
 	d.After = Object{
 		ID: ident.Of(t.Live), Version: t.Version(), UID: t.uid(),
-		Managers: []string{t.Config.Manager()}, Fields: fields, Order: o.orderAround(fields),
+		Managers: []string{t.Config.Manager()}, Fields: fields, SideEffects: d.effects,
 	}
+	d.After.Order = o.orderAround(d.After.earlier())
 	d.During = d.After
 	d.During.Fields = slices.Concat(fields, leaving)
-	d.During.Order = o.orderAround(d.During.Fields)
+	d.During.SideEffects = d.sideEffectsDuring(v)
+	d.During.Order = o.orderAround(d.During.earlier())
 	d.During.Managers = slices.Concat(d.After.Managers, t.Recorded.Managers)
 	slices.Sort(d.During.Managers)
 	d.During.Managers = slices.Compact(d.During.Managers)
@@ -123,7 +130,7 @@ func (v view) removedField(o original, place fieldset.Place) Field {
 
 // isOutdated reports whether the live value is a better one to return to than the recorded one.
 func (v view) isOutdated(f Field) bool {
-	writers := managersOf(ownersOf(v.others, f.Place))
+	writers := v.writersOf(f.Place)
 	isWriter := func(owner entry) bool { return slices.Contains(writers, owner.Manager) }
 	return (f.Lost && !v.isIntact(f)) || slices.ContainsFunc(f.Owners, isWriter)
 }
@@ -146,6 +153,9 @@ func (v view) capture(o original, place fieldset.Place) Field {
 // hasValueOf reports whether applying the content leaves the live value as it is. The server's
 // answer counts where there is one, since it respells quantities, fills in defaults and drops zero values.
 func (v view) hasValueOf(place fieldset.Place, content map[string]any) bool {
+	if place.Repeated(v.Live) != nil { // the apply makes one entry of them
+		return false
+	}
 	if v.Applied != nil {
 		content = v.Applied
 	}
@@ -176,14 +186,16 @@ func (d *Decision) leave(v view, o original, leaving []Field) {
 // restore puts back the earlier values of the fields that leave.
 func (d *Decision) restore(v view, o original, fields []Field) {
 	d.base = v.Live
-	if len(d.restored) == 0 {
+	undone := slices.Concat(d.reverted, d.restored)
+	if len(undone) == 0 {
 		return
 	}
 	staying := placesOf(slices.Concat(d.kept, d.handedOn, fields))
-	d.base = v.undo(d.restored, staying, o.orderAround(d.restored))
+	d.base = v.undo(undone, staying, o.orderAround(undone))
 	d.Edited = d.base
 	for _, f := range d.restored {
-		if !reflect.DeepEqual(f.Place.Value(v.Live), f.Place.Value(d.Edited)) {
+		isListed := isWithin(d.reverted)(f.Place)
+		if !isListed && !reflect.DeepEqual(f.Place.Values(v.Live), f.Place.Values(d.Edited)) {
 			d.Changes = append(d.Changes, Change{Field: f, Action: Restore, after: d.Edited})
 		}
 	}
@@ -201,7 +213,7 @@ func (d *Decision) write(v view, o original, fields []Field) {
 		d.Edited = withEntriesOf(d.Content, d.Edited, shape)
 	}
 	for _, f := range fields {
-		c := Change{Field: f, Owners: managersOf(ownersOf(v.others, f.Place)), IsOurs: v.ours.Has(f.Place)}
+		c := Change{Field: f, Owners: v.writersOf(f.Place), IsOurs: v.ours.Has(f.Place)}
 		switch {
 		case isRemoved(f):
 			c.Action = Remove
@@ -248,7 +260,7 @@ func (v view) refusals(c Change) []*report.Problem {
 		otherPatch, isPatch := kinds.PatchOf(e.Manager)
 		isBundle := owner.ID != "" && fieldset.AppliedBy(e, e.Manager) && marks.OwnedBy(e) &&
 			!kinds.IsPeoplesTool(e.Manager)
-		isTaken := c.Action == Set || c.Action == Remove
+		isTaken := c.Action == Set || c.Action == Remove || c.Action == Follow
 		switch field := v.name(c.Place); {
 		case isPatch:
 			refusals = append(refusals, fightWithPatch.Errorf("%s: %s is changed by patch %q, and is set by patch %q",

@@ -24,6 +24,7 @@ const (
 	Share          // it has that value already
 	Remove         // by remove_fields
 	Restore        // it gets its earlier value, or goes if it had none
+	Follow         // the server drops or changes it because of another field
 )
 
 // Change is one line of a plan.
@@ -78,6 +79,8 @@ func (t Target) describe(c Change) string {
 	switch {
 	case c.Action == Share:
 		return "is " + show(before) + author + " already"
+	case c.Action == Follow:
+		return show(before) + author + " -> " + show(after) + ", as a side effect"
 	case isLongText && !isSecret:
 		return "the text" + author + " changes:" + changedLines(from, to)
 	default:
@@ -149,7 +152,7 @@ func (t Target) name(place fieldset.Place) string { return place.Concealing(t.Se
 // Redact takes the secrets of the document, the live object and the record out of what the cluster has said.
 func (t Target) Redact(message string) string {
 	values := secret.Rules{Paths: t.Sensitive}.Values(t.Live)
-	for _, f := range t.Recorded.Fields {
+	for _, f := range t.Recorded.earlier() {
 		if !f.Masked || f.Earlier == nil {
 			continue
 		}
@@ -163,7 +166,7 @@ func (t Target) Redact(message string) string {
 
 func (v view) leftAsChanged(f Field) *report.Problem {
 	why := "has been changed since"
-	switch writers := managersOf(ownersOf(v.others, f.Place)); {
+	switch writers := v.writersOf(f.Place); {
 	case len(writers) > 0:
 		why = "has since been set by " + strings.Join(writers, " and ")
 	case !f.Place.In(v.Live):

@@ -56,6 +56,11 @@ var (
 		Summary: "Fields are left as they are",
 		Advice:  "They are no longer this patch's alone, so their earlier values do not come back.",
 	}
+	refusedBack = report.Topic{
+		Summary: "The cluster refuses some earlier values",
+		Advice: "The server dropped or changed these because of the patch, and does not take them back. Another " +
+			"object may have the port or the address now, or another field rules them out. All else is restored.",
+	}
 	earlierLost = report.Topic{
 		Summary: "Earlier values are not known",
 		Advice: "A patch of this name has written these fields, and this resource's state does not have what they " +

@@ -52,6 +52,14 @@ func cutDown(entries []entry, isWanted func(fieldset.Place) bool) []entry {
 	return owners
 }
 
+// writersOf returns the other managers of a live value. The entries that share a key are owned in one piece.
+func (v view) writersOf(place fieldset.Place) []string {
+	if repeated := place.Repeated(v.Live); repeated != nil {
+		place = repeated
+	}
+	return managersOf(ownersOf(v.others, place))
+}
+
 func managersOf(entries []entry) []string {
 	var names []string
 	for _, e := range entries {
@@ -68,9 +76,10 @@ func (d Decision) ManagedFields(entries []entry) (wanted []entry, differ bool) {
 	ours, wanted := d.target.split(entries)
 	// A restored field that the patch sets or removes again does not go back to its earlier owners.
 	isGivenUp := func(place fieldset.Place) bool { return !isWithin(d.After.Fields)(place) }
-	for _, f := range d.restored {
+	for _, f := range slices.Concat(d.restored, d.reverted) {
 		wanted = api.WithOwners(wanted, cutDown(f.Owners, isGivenUp))
 	}
+	wanted = d.withoutDropped(wanted)
 	own := func(manager string, operation metav1.ManagedFieldsOperationType, isWanted func(fieldset.Place) bool) {
 		if fields := ours.Select(isWanted); !fields.Empty() {
 			wanted = api.WithOwners(wanted, []entry{{

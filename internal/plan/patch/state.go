@@ -95,9 +95,14 @@ type Object struct {
 	// Managers has more than one name until a change of the patch's name has been applied.
 	Managers []string `json:"managers"`
 	Fields   []Field  `json:"fields,omitempty"`
+	// SideEffects are what the server has changed because of the fields.
+	SideEffects []SideEffect `json:"side_effects,omitempty"`
 	// Order has the entries of each list that the patch has shortened, as they stood before.
 	Order []fieldset.Place `json:"order,omitempty"`
 }
+
+// earlier returns every earlier value that is recorded.
+func (o Object) earlier() []Field { return slices.Concat(o.Fields, fieldsOf(o.SideEffects)) }
 
 // Field is a value that a patch has set or removed, and what was there before.
 type Field struct {

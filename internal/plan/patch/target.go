@@ -9,6 +9,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -42,8 +43,12 @@ type Sight struct {
 	Live map[string]any
 	// Applied is the object as applying Content leaves it, or nil if the server has not told.
 	Applied map[string]any
-	// DryRunErr is the server's refusal to tell. With Err, nothing is known.
-	DryRunErr, Err error
+	// Stored is the same for a Decision's Edited.
+	Stored map[string]any
+	// Withheld are the side effects that the server does not let that edit revert.
+	Withheld []fieldset.Place
+	// DryRunErr and EditErr are the server's refusals to tell. With Err, nothing is known.
+	DryRunErr, EditErr, Err error
 }
 
 // Observation returns as much of the object's metadata as a write needs.
@@ -113,7 +118,7 @@ func (t Target) wasMaskedByBundle() bool {
 func (t Target) HasSecrets() bool {
 	isMasked := func(f Field) bool { return f.Masked }
 	return t.Key().GroupKind() == kinds.Secret || len(t.Sensitive) > 0 || t.wasMaskedByBundle() ||
-		(t.Document != nil && t.Document.HasSecrets) || slices.ContainsFunc(t.Recorded.Fields, isMasked)
+		(t.Document != nil && t.Document.HasSecrets) || slices.ContainsFunc(t.Recorded.earlier(), isMasked)
 }
 
 // Failure reports a request's error under a topic, without the object's secrets.

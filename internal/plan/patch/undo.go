@@ -20,6 +20,8 @@ type view struct {
 	claimed fieldset.Set
 	// known are the recorded fields that apply to this object, and the patch's own that the record lacks.
 	known []Field
+	// effects are the recorded side effects, if they apply to this object.
+	effects []SideEffect
 }
 
 func (t Target) uid() types.UID { return types.UID(fieldpath.Text(t.Live, "metadata", "uid")) }
@@ -35,6 +37,9 @@ func (t Target) view() view {
 			v.known = append(v.known, f)
 		}
 	}
+	if t.Recorded.UID == t.uid() || len(v.known) > 0 {
+		v.effects = t.Recorded.SideEffects
+	}
 	v.known = append(v.known, v.unrecorded()...)
 	return v
 }
@@ -48,6 +53,7 @@ func (v view) unrecorded() []Field {
 			isDefaultInOurs := f.root().Contains(place) && !applied.Has(place) // a merge patch owns the defaults
 			return f.Place.Overlaps(place) || isDefaultInOurs
 		})
+		isRecorded = isRecorded || (isWithin(fieldsOf(v.effects))(place) && !applied.Has(place))
 		if !isRecorded && !v.claimed.Has(place) { // A shared value is the other manager's too, and so is not lost.
 			lost = append(lost, Field{Place: place, Lost: true})
 		}
@@ -62,15 +68,20 @@ func (v view) isIntact(f Field) bool {
 		return false
 	case !f.Removed: // without a dry run, a part of an atomic value may have been recorded as a field
 		return v.ours.Covers(f.Place)
-	default: // A value that nobody owns is only a default. But a field cannot return to a list entry that has gone.
-		missing := f.Place.Missing(v.Live)
-		for at := f.Place.Parent(); missing != nil && missing.Contains(at); at = at.Parent() {
-			if at.IsEntry() {
-				return false
-			}
-		}
-		return true
+	default: // A value that nobody owns is only a default.
+		return !v.hasLostEntryOf(f.Place)
 	}
+}
+
+// hasLostEntryOf reports whether a list entry that held the place has gone, so that no value can return there.
+func (v view) hasLostEntryOf(place fieldset.Place) bool {
+	missing := place.Missing(v.Live)
+	for at := place.Parent(); missing != nil && missing.Contains(at); at = at.Parent() {
+		if at.IsEntry() {
+			return true
+		}
+	}
+	return false
 }
 
 func (v view) canRestore(f Field) bool { return !f.Lost && v.isIntact(f) }
@@ -78,7 +89,7 @@ func (v view) canRestore(f Field) bool { return !f.Lost && v.isIntact(f) }
 // undo returns the live object with the earlier values of some fields. It keeps the parents of the staying places.
 func (v view) undo(fields []Field, staying, order []fieldset.Place) map[string]any {
 	object := v.Live
-	for _, f := range slices.Backward(fields) { // so that a list entry returns after the one that it comes before
+	for _, f := range slices.Backward(fields) { // so that a list entry returns after its Next, and a side effect last
 		if f.Earlier != nil {
 			object = f.putBack(object, order)
 			continue
@@ -105,6 +116,11 @@ func (v view) original() original {
 	var restorable []Field
 	var lost []fieldset.Place
 	owners := v.others
+	for _, e := range v.effects {
+		if v.isAsLeft(e) {
+			restorable, owners = append(restorable, e.Field), api.WithOwners(owners, e.Owners)
+		}
+	}
 	for _, f := range v.known {
 		if v.canRestore(f) {
 			restorable, owners = append(restorable, f), api.WithOwners(owners, f.Owners)

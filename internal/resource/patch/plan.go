@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -126,7 +127,7 @@ func (res *Resources) previewPatch(ctx context.Context, targets []patch.Target, 
 		case t.Live == nil:
 			return res.previewMissing(ctx, t, w)
 		default:
-			return res.previewFields(ctx, t, w)
+			return previewFields(t, w)
 		}
 	})...)
 }
@@ -147,19 +148,16 @@ func (res *Resources) previewMissing(ctx context.Context, o patch.Target, w *rep
 	return nil
 }
 
-func (res *Resources) previewFields(ctx context.Context, o patch.Target, w *report.Warnings) []*report.Problem {
+func previewFields(o patch.Target, w *report.Warnings) []*report.Problem {
 	d := patch.Decide(o)
 	if len(d.Refusals) > 0 {
 		return d.Refusals
 	}
-	err := d.Rejection()
-	if err == nil && d.Edited != nil {
-		_, err = res.Cluster.PredictUpdate(ctx, o.Ref, o.Live, d.Edited, o.Config.Manager())
-	}
+	err := cmp.Or(d.Rejection(), o.EditErr)
 	isInconclusive := api.IsNotAuthorised(err) || api.IsStale(err) || api.LacksPrerequisite(err)
 	switch {
 	case err == nil:
-	case isInconclusive || !api.IsRefusal(err):
+	case isInconclusive:
 		w.Add(o.Failure(patchUnchecked, err))
 	case o.Document == nil:
 		return []*report.Problem{o.Failure(patch.RestoreFailed, err)}
