@@ -35,6 +35,7 @@ func TestPatchKeepsTheOrderOfVariables(t *testing.T) {
 		{[]Edit{OnApp("env: [{name: X, value: x}]"), OnApp("env: [{name: X, value: z}, {name: A}]")}, "ABCDX"},
 		{[]Edit{OnWeb("", b, c), OnWeb("", c)}, "ABD"},
 		{[]Edit{OnWeb("", b), OnApp("env: [{name: D, value: x}, {name: B, value: x}]")}, "ABCD"},
+		{[]Edit{OnWeb("", b), OnApp("env: [{name: B}]")}, "ABCD"},
 	} {
 		p := s.patcher("p")
 		for _, e := range test.edits {

@@ -56,7 +56,10 @@ func Decide(t Target) Decision {
 		fields = append(fields, v.removedField(o, place))
 	}
 	leaving := slices.DeleteFunc(slices.Clone(v.known), func(f Field) bool {
-		return slices.ContainsFunc(placesOf(fields), f.Place.Equal)
+		wanted, isWanted := fieldAt(fields, f.Place)
+		// An entry that was removed and is now set must first return to its position.
+		returns := f.Removed && f.Place.IsEntry() && !wanted.Removed
+		return isWanted && !returns
 	})
 	d.leave(v, o, leaving)
 	d.leaveSideEffects(v, o, fields)

@@ -29,3 +29,13 @@ func TestUnreadableRecordIsNotQuoted(t *testing.T) {
 		expectEqual(t, "it is quoted", strings.Contains(textOf(err), "canary"), false)
 	}
 }
+
+func TestRecordWithoutOrderReturnsAnEntryBeforeItsNext(t *testing.T) {
+	record, err := Decode(`{"format":1,"objects":[{"id":"Pod/default/x","version":"v1","uid":"first","fields":[` +
+		`{"place":["f:env","k:{\"name\":\"A\"}"],"earlier":{"name":"A"},"removed":true,` +
+		`"next":["f:env","k:{\"name\":\"B\"}"]}]}]}`)
+	must(t, err)
+	destroy := State{Record: record}.ToUndo(false)[0]
+	destroy.Live = owned{"helm": "env: [{name: B, value: b}]"}.live(t, "Pod")
+	expectEqual(t, "the list", jsonOf(Decide(destroy).Edited["env"]), `[{"name":"A"},{"name":"B","value":"b"}]`)
+}
