@@ -55,8 +55,14 @@ func (j *patchJob) record(outcomes []plan.Outcome) (err error) {
 // ObservePatch fetches a patch's objects, and has the server try their documents.
 func ObservePatch(ctx context.Context, cluster *kube.Client, targets ...patch.Target) []patch.Target {
 	return parallel.Map(cluster.Parallelism(), targets, func(t patch.Target) patch.Target {
-		t.Sight = patch.Sight{}
-		t.Err = observeTarget(ctx, cluster, &t)
+		const mostLooks = 5 // a controller may write the status at any time
+		for range mostLooks {
+			t.Sight = patch.Sight{}
+			t.Err = observeTarget(ctx, cluster, &t)
+			if !t.IsTorn() {
+				break
+			}
+		}
 		return t
 	})
 }
@@ -105,14 +111,15 @@ func tryEdit(ctx context.Context, cluster *kube.Client, t *patch.Target) error {
 		trial := withholding(ctx, cluster, *t, slices.DeleteFunc(slices.Clone(best.Withheld), place.Equal))
 		if trial.EditErr == nil {
 			best = trial
-		} else if err := unlessRefusal(trial.EditErr); err != nil {
-			return err
+		} else if !apierrors.IsInvalid(trial.EditErr) { // a fault that may pass is no reason to give up a value
+			return unlessRefusal(trial.EditErr)
 		}
 	}
 	if best.EditErr == nil {
 		*t = best
 	}
-	return unlessRefusal(best.EditErr)
+	t.EditErr = best.EditErr
+	return unlessRefusal(t.EditErr)
 }
 
 // withholding returns the target with the server's answer to an edit that leaves some side effects as they are.

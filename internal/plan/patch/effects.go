@@ -78,11 +78,21 @@ func (d Decision) outcome() map[string]any {
 	} else if len(d.Changes) == 0 { // nothing is written
 		return nil
 	}
-	// If the object has changed since it was fetched, the differences are someone else's, and the write will be stale.
-	if fieldpath.Text(answer, "metadata", "resourceVersion") != fieldpath.Text(t.Live, "metadata", "resourceVersion") {
+	if mayHaveChanged(t.Live, answer) { // the differences may be someone else's, and the write will be stale
 		return nil
 	}
 	return answer
+}
+
+// mayHaveChanged reports whether someone has written to an object between its fetch and a dry run.
+func mayHaveChanged(live, answer map[string]any) bool {
+	return fieldpath.Text(answer, "metadata", "resourceVersion") != fieldpath.Text(live, "metadata", "resourceVersion")
+}
+
+// IsTorn reports whether a dry run was made on a newer object than Live, so that it does not show the side effects.
+func (s Sight) IsTorn() bool {
+	isNewer := func(answer map[string]any) bool { return answer != nil && mayHaveChanged(s.Live, answer) }
+	return isNewer(s.Applied) || isNewer(s.Stored)
 }
 
 // foreseeSideEffects records and reports what the write will change besides the fields.
