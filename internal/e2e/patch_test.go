@@ -115,11 +115,6 @@ func TestPatchThatIsReplacedKeepsTheEarlierValues(t *testing.T) {
 		s.Apply("-replace=kubeyaml_patch.p").Lacks("not known")
 		s.Settled()
 
-		s.DeclarePatch("p", ConfigMap("conf", "ours"), createBeforeDestroy)
-		s.Apply("-replace=kubeyaml_patch.p").Says("The new patch has been undone")
-		s.Apply()
-		s.Expect("cm/conf", "data.k", "ours")
-
 		t.Log("a rename with moved, whose body is not known at plan")
 		s.WriteFile("p.tf", HCL("moved", "from = kubeyaml_patch.p", "to = kubeyaml_patch.q")+
 			HCL(`resource "terraform_data" "body"`, `input = file("p.yaml")`)+

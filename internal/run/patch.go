@@ -83,6 +83,7 @@ func observeTarget(ctx context.Context, cluster *kube.Client, t *patch.Target) e
 	if t.Live == nil {
 		return err
 	}
+	t.Inherit()
 	if err := tryDocument(ctx, cluster, t); err != nil {
 		return err
 	}

@@ -70,6 +70,7 @@ func Decide(t Target) Decision {
 	d.After = Object{
 		ID: ident.Of(t.Live), Version: t.Version(), UID: t.uid(),
 		Managers: []string{t.Config.Manager()}, Fields: fields, SideEffects: d.effects,
+		HandoverKey: t.Recorded.HandoverKey, Inherited: t.Recorded.Inherited,
 	}
 	d.After.Order = o.orderAround(d.After.earlier())
 	d.During = d.After

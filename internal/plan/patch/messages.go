@@ -43,6 +43,10 @@ var (
 	}
 )
 
+// unlessHandedOver is needed because a create cannot tell a replacement from a lost state.
+const unlessHandedOver = "In a replacement under create_before_destroy, nothing is lost: " +
+	"the old instance still has the values, and its destroy hands them over."
+
 // The topics of warnings.
 var (
 	willChange      = report.Topic{Summary: "Fields will be patched"}
@@ -65,11 +69,12 @@ var (
 		Summary: "Earlier values are not known",
 		Advice: "A patch of this name has written these fields, and this resource's state does not have what they " +
 			"were before: an apply was killed, or the state was lost. A destroy will leave them as they are. " +
-			"If another resource uses this name for the same object, rename one of them.",
+			"If another resource uses this name for the same object, rename one of them. " + unlessHandedOver,
 	}
 	cannotRestore = report.Topic{
 		Summary: "Fields cannot be restored",
-		Advice:  "Their earlier values were lost with the state of an apply, so they are left as they are.",
+		Advice: "Their earlier values were lost with the state of an apply, so they are left as they are. " +
+			unlessHandedOver,
 	}
 )
 

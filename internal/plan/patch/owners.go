@@ -16,6 +16,8 @@ const (
 	// keptManager owns the values that a patch has left behind. The server removes a field that has no owner
 	// together with the mapping around it. This name is a released format.
 	keptManager = "kubeyaml-kept"
+	// sealedSuffix follows the patch's manager in the owner of a sealed record, which is none of the patch's fields.
+	sealedSuffix = "/handover"
 	// firstApplyManager is what the server makes the owner of all fields, in an object that has no managedFields.
 	firstApplyManager = "before-first-apply"
 )
@@ -28,9 +30,13 @@ func (t Target) isOurs(e entry) bool {
 // split returns what the patch owns, and the entries of all other managers.
 func (t Target) split(entries []entry) (ours fieldset.Set, others []entry) {
 	for _, e := range entries {
-		if t.isOurs(e) {
+		switch {
+		case t.isOurs(e):
 			ours = ours.Union(fieldset.Of(e))
-		} else {
+		case e.Manager == keptManager && t.predecessor != nil:
+			reclaimed, rest := t.reclaimed(e)
+			ours, others = ours.Union(reclaimed), append(others, rest...)
+		default:
 			others = append(others, e)
 		}
 	}
@@ -88,6 +94,7 @@ func (d Decision) ManagedFields(entries []entry) (wanted []entry, differ bool) {
 			}})
 		}
 	}
+	own(d.target.Config.Manager()+sealedSuffix, metav1.ManagedFieldsOperationUpdate, d.After.sealedAt().Equal)
 	own(keptManager, metav1.ManagedFieldsOperationUpdate, isWithin(d.kept))
 	own(d.target.Config.Manager(), metav1.ManagedFieldsOperationApply, isWithin(d.handedOn))
 	own(d.target.Config.Manager(), metav1.ManagedFieldsOperationApply, func(place fieldset.Place) bool {

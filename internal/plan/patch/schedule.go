@@ -46,7 +46,7 @@ func Make(t Target) (*Plan, error) {
 	switch {
 	case t.Err != nil:
 		return nil, t.Failure(t.failureTopic(), t.Err)
-	case t.Live == nil && t.Document == nil:
+	case t.Live == nil && (t.Document == nil || t.predecessor != nil):
 		p.target.progress.isDone = true
 		return p, nil
 	case t.Live == nil:
@@ -61,8 +61,12 @@ func Make(t Target) (*Plan, error) {
 	if err := d.Rejection(); err != nil && !api.LacksPrerequisite(err) && !api.IsStale(err) {
 		return nil, t.Failure(t.failureTopic(), err)
 	}
+	edited, err := d.withHandover()
+	if err != nil {
+		return nil, t.Failure(t.failureTopic(), err)
+	}
 	write := t.op(plan.OpPatch)
-	write.Patch = d.patch()
+	write.Patch = d.patch(edited)
 	p.decision, p.Schedule = d, plan.Schedule{{write}}
 	if write.Patch.Owners == nil {
 		p.Schedule = append(p.Schedule, lookAgain)
@@ -70,12 +74,12 @@ func Make(t Target) (*Plan, error) {
 	return p, nil
 }
 
-func (d Decision) patch() *plan.Patch {
+func (d Decision) patch(edited map[string]any) *plan.Patch {
 	t := d.target
 	patch := &plan.Patch{Manager: t.Config.Manager()}
 	wasEdited := t.progress.edited == t.uid()
-	if d.Edited != nil && !wasEdited {
-		patch.Before, patch.Edited = t.Live, d.Edited
+	if edited != nil && !wasEdited {
+		patch.Before, patch.Edited = t.Live, edited
 		if d.Content != nil && t.Applied == nil { // only after the edit can the server tell which fields are set
 			return patch
 		}
@@ -166,7 +170,7 @@ func (t Target) describeFailure(o plan.Outcome) *report.Problem {
 }
 
 func (t Target) failureTopic() report.Topic {
-	if t.Document == nil {
+	if t.Document == nil || t.predecessor != nil {
 		return RestoreFailed
 	}
 	return patchFailed

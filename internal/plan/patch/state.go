@@ -40,6 +40,9 @@ func (t Target) WasWritten() bool { return t.progress.wrote }
 // NextRecord returns what to record of the targets that an apply has left.
 func NextRecord(targets []Target) (record Record) {
 	for _, t := range targets {
+		if t.predecessor != nil { // the old instance keeps its own record until the new one has it
+			t.Document, t.Recorded = nil, *t.predecessor
+		}
 		isUndone := t.Document == nil && t.IsDone()
 		if !isUndone && t.Recorded.UID != "" {
 			record.Objects = append(record.Objects, t.Recorded)
@@ -49,11 +52,15 @@ func NextRecord(targets []Target) (record Record) {
 }
 
 // Refreshed shows drift in the objects attribute, and makes the state incomplete so that an apply repairs it.
-// It never changes the record, since it may be looking at the wrong cluster.
+// It may be looking at the wrong cluster, so it changes the record only by what has been handed over.
 func (s State) Refreshed(observed []Target) State {
 	shown := s.Objects
 	s.Objects = map[string]string{}
+	s.Record.Objects = slices.Clone(s.Record.Objects)
 	for _, t := range observed {
+		if i := slices.IndexFunc(s.Record.Objects, func(o Object) bool { return o.ID == t.Recorded.ID }); i >= 0 {
+			s.Record.Objects[i] = t.Recorded
+		}
 		hasDrifted := t.Live == nil || Decide(t).Drifted()
 		s.Complete = s.Complete && !hasDrifted
 		if key := t.Document.Key.String(); t.Live != nil {
@@ -99,6 +106,9 @@ type Object struct {
 	SideEffects []SideEffect `json:"side_effects,omitempty"`
 	// Order has the entries of each list that the patch has shortened, as they stood before.
 	Order []fieldset.Place `json:"order,omitempty"`
+	// HandoverKey opens the record that a replaced instance may leave on the object. Inherited is true once it has.
+	HandoverKey string `json:"handover_key,omitempty"`
+	Inherited   bool   `json:"inherited,omitempty"`
 }
 
 // earlier returns every earlier value that is recorded.

@@ -33,6 +33,8 @@ type Target struct {
 
 	Sight
 	progress progress
+	// predecessor is the old instance's record in a handover. Config, Document and Recorded are then the new one's.
+	predecessor *Object
 }
 
 // Sight is what the cluster has said about a Target.

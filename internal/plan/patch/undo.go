@@ -54,6 +54,7 @@ func (v view) unrecorded() []Field {
 			return f.Place.Overlaps(place) || isDefaultInOurs
 		})
 		isRecorded = isRecorded || (isWithin(fieldsOf(v.effects))(place) && !applied.Has(place))
+		isRecorded = isRecorded || place.Contains(v.Recorded.sealedAt())
 		if !isRecorded && !v.claimed.Has(place) { // A shared value is the other manager's too, and so is not lost.
 			lost = append(lost, Field{Place: place, Lost: true})
 		}

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 
@@ -38,9 +39,14 @@ func (res *Resources) Apply(
 	if !isCreate {
 		return state, err
 	}
-	for _, o := range state.Record.Objects {
-		res.runs.created.Store(patchOn{config.Name, o.ID}, true)
+	for i, t := range targets {
+		if t.Recorded.UID != "" {
+			targets[i].Recorded.HandoverKey = rand.Text()
+			successor := patch.Successor{Config: config, Document: t.Document, Recorded: targets[i].Recorded}
+			res.runs.created.Store(patchOn{config.Name, t.Recorded.ID}, successor)
+		}
 	}
+	state.Record = patch.NextRecord(targets)
 	if err != nil {
 		state.Record.CreateFailed = true
 		err = errors.Join(err, patchTainted.Errorf("Terraform now marks the resource as tainted."))
@@ -50,16 +56,13 @@ func (res *Resources) Apply(
 
 // Delete destroys a patch. isReplaced is true if a create follows. With an error, the state is what remains.
 func (res *Resources) Delete(ctx context.Context, prior State, isReplaced bool, w *report.Warnings) (*State, error) {
+	done := res.runs.takeTurn(prior)
+	defer done()
 	ctx, cancel := run.Within(ctx, "delete", prior.Config.Timeouts.Delete)
 	defer cancel()
 	defer res.runs.applied(prior.Config.Name)
-	targets, err := run.ApplyPatch(ctx, res.clusterFor(ctx, prior.Config.Name, 0), prior.ToUndo(isReplaced), true, w)
-	for _, t := range targets {
-		_, isPatchedAnew := res.runs.created.Load(patchOn{prior.Config.Name, t.Key()})
-		if isPatchedAnew && t.WasWritten() && !t.Keep {
-			w.Addf(successorUndone, "%s", t.Key())
-		}
-	}
+	targets := res.runs.succeeded(prior.ToUndo(isReplaced))
+	targets, err := run.ApplyPatch(ctx, res.clusterFor(ctx, prior.Config.Name, 0), targets, true, w)
 	if err == nil || !slices.ContainsFunc(targets, patch.Target.WasWritten) {
 		return nil, err
 	}

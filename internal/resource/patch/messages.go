@@ -38,9 +38,4 @@ var (
 		Summary: "The last create of this patch failed",
 		Advice:  "To go on from where it stopped instead, run terraform untaint first.",
 	}
-	successorUndone = report.Topic{
-		Summary: "The new patch has been undone",
-		Advice: "Under create_before_destroy, the old instance's destroy comes last, and only it has the earlier " +
-			"values. Apply again to patch these objects.",
-	}
 )

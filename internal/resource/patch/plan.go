@@ -102,7 +102,7 @@ func checkPatch(p Proposal, b, stored *input.Bundle, w *report.Warnings) error {
 // PlanDestroy reports what destroying a patch will do. It fails only if another resource takes the patch's place.
 func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) error {
 	if res.Cluster != nil {
-		w.Add(plan.AsWarnings(res.previewPatch(ctx, prior.ToUndo(false), w)...)...)
+		w.Add(plan.AsWarnings(res.previewPatch(ctx, res.runs.succeeded(prior.ToUndo(false)), w)...)...)
 	}
 	if prior.Record.CreateFailed { // create_before_destroy can leave it deposed, beside its own retry
 		return nil

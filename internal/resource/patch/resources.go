@@ -4,6 +4,7 @@ package patch
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
@@ -39,7 +40,9 @@ type runs struct {
 	// failed holds what Read saw of failed creates. Terraform plans their retry as if they had never been.
 	failed sync.Map // of State, by patchOn
 	// created holds what creates have patched. Under create_before_destroy, a destroy is still to come.
-	created sync.Map // by patchOn
+	created sync.Map // of patch.Successor, by patchOn
+	// deletes makes the instances of one name take turns, since each adds to what the last has handed over.
+	deletes sync.Map // of *sync.Mutex, by patchOn
 }
 
 // patchOn tells patches apart. Two may have the same name, as under for_each, if they share no object.
@@ -58,6 +61,40 @@ func (r *runs) failedCreate(name string, objects []ident.Key) (State, bool) {
 		}
 	}
 	return State{}, false
+}
+
+// succeeded returns the targets of a destroy. Those that a create has just patched are handed over, and not undone.
+func (r *runs) succeeded(targets []patch.Target) []patch.Target {
+	for i, t := range targets {
+		created, _ := r.created.Load(patchOn{t.Config.Name, t.Key()})
+		successor, isFound := created.(patch.Successor)
+		isSameInstance := successor.Recorded.HandoverKey == t.Recorded.HandoverKey
+		if isFound && !isSameInstance {
+			targets[i] = t.HandingOverTo(successor)
+		}
+	}
+	return targets
+}
+
+// takeTurn waits until no other instance is being destroyed on any of a patch's objects.
+func (r *runs) takeTurn(prior State) (done func()) {
+	var keys []ident.Key
+	for _, o := range prior.Record.Objects {
+		keys = append(keys, o.ID)
+	}
+	slices.SortFunc(keys, func(a, b ident.Key) int { return strings.Compare(a.String(), b.String()) })
+	var held []*sync.Mutex
+	for _, key := range slices.Compact(keys) {
+		stored, _ := r.deletes.LoadOrStore(patchOn{prior.Config.Name, key}, &sync.Mutex{})
+		turn := stored.(*sync.Mutex)
+		turn.Lock()
+		held = append(held, turn)
+	}
+	return func() {
+		for _, turn := range held {
+			turn.Unlock()
+		}
+	}
 }
 
 // add records a resource's plan, and refuses it if it overlaps with one that came earlier.
