@@ -80,3 +80,24 @@ func TestSavedPlansLoseNoDataThatAppearsAfterThem(t *testing.T) {
 		s.Absent("ns/SCENE-own")
 	})
 }
+
+func TestReplacementThatCreatesFirstElsewhereDeletesNoData(t *testing.T) {
+	onBothCLIsIfThorough(t, func(t *testing.T, cli string) {
+		s := sceneOn(t, cli, shared)
+		s.Create("ns", "metadata: {name: SCENE-new}")
+		const createsFirst = "lifecycle {\ncreate_before_destroy = true\n}"
+		s.Bundle(PVC("data", "none"), "wait = false", createsFirst)
+		s.Apply()
+		unchanged := s.UIDs("pvc/data")
+
+		t.Log("the plan of an update refuses first, unless the namespace is unknown to it")
+		s.WriteFile("later.tf", HCL(`resource "terraform_data" "later"`, `input = "SCENE-new"`))
+		s.Bundle(PVC("data", "none"), "wait = false", createsFirst, "namespace = terraform_data.later.output")
+		s.Fails("apply", replaceBundle).Says(replacementRefused, "PersistentVolumeClaim/SCENE/data")
+		unchanged()
+
+		t.Log("the next plan has a destroy of its own, and names the claim")
+		s.Apply().Warning(DestroyLosesData).Says("PersistentVolumeClaim/SCENE/data")
+		s.Absent("pvc/data")
+	})
+}

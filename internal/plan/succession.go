@@ -105,15 +105,24 @@ func (s State) IsSucceededBy(created State) bool {
 	if created.ID == s.ID || created.Config.Name != s.Config.Name {
 		return false
 	}
-	placeOf := func(entry inventory.Entry) ident.Key {
-		if entry.Namespace != "" {
-			return namespaceKey(entry.Namespace)
+	var keys []ident.Key
+	for _, entry := range created.Inventory.Entries {
+		keys = append(keys, entry.Identity())
+	}
+	return s.SharesPlaceWith(keys)
+}
+
+// SharesPlaceWith reports whether one of some objects is the bundle's, or is in one of its namespaces.
+func (s State) SharesPlaceWith(keys []ident.Key) bool {
+	placeOf := func(key ident.Key) ident.Key {
+		if key.Namespace != "" {
+			return namespaceKey(key.Namespace)
 		}
-		return entry.Identity()
+		return key
 	}
 	isTaken := map[ident.Key]bool{}
-	for _, entry := range created.Inventory.Entries {
-		isTaken[placeOf(entry)] = true
+	for _, key := range keys {
+		isTaken[placeOf(key)] = true
 	}
-	return slices.ContainsFunc(s.Inventory.Entries, func(e inventory.Entry) bool { return isTaken[placeOf(e)] })
+	return slices.ContainsFunc(s.Inventory.Entries, func(e inventory.Entry) bool { return isTaken[placeOf(e.Identity())] })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
 // resumes links calls about one bundle that Terraform makes to the same process
@@ -38,6 +39,18 @@ func (r *resumes) hasSuccessor(old State) bool {
 		}
 	}
 	return false
+}
+
+// replacementOf is for the plan of a destroy. Only under create_before_destroy is one planned after a create, and it
+// then follows no plan that anybody has seen. It returns nil for any other.
+func (r *resumes) replacementOf(old State) (replacement *inventory.Replacement) {
+	for _, created := range r.created.Range {
+		if config := created.(State).Config; config.Name == old.Config.Name {
+			return replacementBy(config)
+		}
+		replacement = replacementBy(old.Config)
+	}
+	return replacement
 }
 
 // footprints holds what each resource of one plan declares and deletes. Terraform configures

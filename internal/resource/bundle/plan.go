@@ -57,7 +57,7 @@ func (res *Resources) Plan(ctx context.Context, proposal Proposal, w *report.War
 	}
 	switch {
 	case v.Replacing && err == nil:
-		v.planned.Inventory, err = res.planReplacement(ctx, proposal)
+		v.planned.Inventory, err = res.planReplacement(ctx, proposal, v.footprint.Declared)
 		return v.planned, err
 	case v.Replacing, v.isRetrying: // Terraform has just had a replaced resource planned as an update
 		return v.planned, err

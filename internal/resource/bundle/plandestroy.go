@@ -17,6 +17,7 @@ import (
 func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) (inventory.Inventory, error) {
 	r := &plan.Run{Purpose: plan.Destroying, Config: prior.Config, Prior: prior.WithEntries()}
 	handed := r.Prior.Inventory
+	handed.Replacement = res.resumes.replacementOf(prior)
 	p, err := res.planDestroy(ctx, r, w)
 	for _, problem := range report.Problems(err, report.Topic{}) {
 		w.Addf(plan.Unchecked, "%v", problem)

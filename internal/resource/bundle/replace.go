@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -14,19 +15,19 @@ import (
 
 // planReplacement checks the destroy with which Terraform begins the replacement of a healthy bundle, and returns what
 // to hand to it. Terraform does not have that destroy planned, and drops the warnings of this plan, but not its errors.
-func (res *Resources) planReplacement(ctx context.Context, proposal Proposal) (*inventory.Inventory, error) {
+func (res *Resources) planReplacement(
+	ctx context.Context, proposal Proposal, declared []ident.Key,
+) (*inventory.Inventory, error) {
 	updated, isKnown := res.updated.Load(proposal.ReplacedID)
 	if !isKnown {
 		return nil, errors.New("internal error, please report it: a replacement was not planned as an update first")
 	}
 	prior := updated.(State).WithEntries()
 	handed := prior.Inventory
-	handed.Replacement = &inventory.Replacement{ForceDestroy: proposal.Config.ForceDestroy}
-	for _, pattern := range proposal.Config.Keep {
-		handed.Replacement.Keep = append(handed.Replacement.Keep, pattern.String())
-	}
-	// Under create_before_destroy nothing is deleted. If the guess is wrong, the destroy refuses before it begins.
-	if !proposal.Known || mayCreateBeforeDestroy(proposal.Config.Name) {
+	handed.Replacement = replacementBy(proposal.Config)
+	// A successor takes the objects over, and nothing is deleted. If the guess is wrong, the destroy refuses.
+	getsSuccessor := prior.SharesPlaceWith(declared) && mayCreateBeforeDestroy(proposal.Config.Name)
+	if getsSuccessor || !proposal.Known {
 		return &handed, nil
 	}
 
@@ -40,6 +41,14 @@ func (res *Resources) planReplacement(ctx context.Context, proposal Proposal) (*
 		return nil, err
 	}
 	return &handed, report.Join(p.Problems(plan.StopsPrune, plan.StopsPlan))
+}
+
+func replacementBy(config input.Config) *inventory.Replacement {
+	replacement := &inventory.Replacement{ForceDestroy: config.ForceDestroy}
+	for _, pattern := range config.Keep {
+		replacement.Keep = append(replacement.Keep, pattern.String())
+	}
+	return replacement
 }
 
 // asReplacement has a destroy go by the new configuration, as an update would.
