@@ -58,6 +58,9 @@ func TestTheRetryOfACreateTakesNoVolumeFromItsClaim(t *testing.T) {
 	s.Bundle(Docs(ReservedVolume(), Job(Hook("seed", "post-install", "0"), "failing")),
 		`skip_wait = ["PersistentVolume/*"]`)
 	s.Fails("apply").Says(hookFailed)
+	s.Create("ns", "metadata: {name: SCENE-a}")
+	s.Create("pvc/SCENE-a/", PVC("data", "none"))
+	s.AwaitPhase("pv/SCENE", "Bound")
 	s.Bundle(ReservedVolume(), "wait = false", `rename_namespaces = { SCENE-a = "SCENE-b" }`)
 	s.Fails("apply").Says("Volumes would be taken from their claims", "PersistentVolume/SCENE")
 	s.Expect("pv/SCENE", "spec.claimRef.namespace", "SCENE-a")

@@ -116,7 +116,7 @@ func TestDestroyFromAnOldStateReleasesUnrecordedData(t *testing.T) {
 // The state recorded a claim of this name, but not this claim.
 func TestOldStateDoesNotDeleteALaterClaimOfTheSameName(t *testing.T) {
 	s := newScene(t)
-	s.App(Docs(ConfigMap("conf", "1"), PVC("data", "")))
+	s.App(Docs(ConfigMap("conf", "1"), PVC("data", "")), "force_destroy = true")
 	s.Apply()
 	old := s.StateText()
 	s.Apply(replaceBundle)

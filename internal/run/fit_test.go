@@ -12,6 +12,7 @@ func TestMovingAClaimMeetsTheGuardsOfAPrune(t *testing.T) {
 	arguments := []string{`namespace = "SCENE-a"`, "wait = false"}
 	s.Bundle(body, arguments...)
 	s.Apply()
+	s.AwaitPhase("pv/SCENE", "Bound")
 	unchanged := s.UIDs("ns/SCENE-a", "pvc/SCENE-a/data", "pvc/SCENE-a/unplaced")
 
 	arguments = append(arguments, `rename_namespaces = { SCENE-a = "SCENE-b" }`)

@@ -234,9 +234,9 @@ func TestReleasedVolumeIsNotErasedByAnEdit(t *testing.T) {
 	s.Bundle(erasedVolume("Retain"))
 	s.Apply()
 	s.Create("pvc", PVC("data", "SCENE"))
-	Eventually(t, "it is bound", func() bool { return At(s.Get("pv/SCENE"), "status.phase") == "Bound" })
+	s.AwaitPhase("pv/SCENE", "Bound")
 	s.Remove("pvc/data")
-	Eventually(t, "it is released", func() bool { return At(s.Get("pv/SCENE"), "status.phase") == "Released" })
+	s.AwaitPhase("pv/SCENE", "Released")
 
 	s.Bundle(erasedVolume("Delete"))
 	s.Fails("plan").Says("its reclaim policy would no longer be Retain")

@@ -239,6 +239,12 @@ func (s *Scene) AwaitOwner(reference string) {
 	})
 }
 
+// AwaitPhase waits until an object's status has a phase.
+func (s *Scene) AwaitPhase(reference, phase string) {
+	s.T.Helper()
+	Eventually(s.T, reference+" is "+phase, func() bool { return At(s.Get(reference), "status.phase") == phase })
+}
+
 // AwaitAbsence waits until the objects have gone.
 func (s *Scene) AwaitAbsence(references ...string) {
 	s.T.Helper()
