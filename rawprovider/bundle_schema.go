@@ -83,11 +83,12 @@ var bundleBlock = block{
 				"of a ConfigMap or Secret of this bundle that they use. Adding a pattern restarts nothing."},
 		{"keep", stringList, optional, nil,
 			"Patterns of objects to release instead of deleting, on prune and on destroy. " +
+				"They can also name objects that would go with the bundle's, such as a StatefulSet's claims. " +
 				"A prune honours the old list and the new one. " +
 				"For an object that holds data, this also forbids `recreate`."},
 		{"force_destroy", tftypes.Bool, optional, false,
-			"Prune or recreate PersistentVolumes and PersistentVolumeClaims, " +
-				"and delete a CRD or Namespace that takes others' data with it. " +
+			"Let an update or a replacement delete PersistentVolumes and PersistentVolumeClaims, " +
+				"and let any deletion take others' objects and data with it. " +
 				"A destroy then also deletes objects with data that carry the bundle's id and are not in its state."},
 
 		{"id", tftypes.String, computed, nil,
