@@ -31,6 +31,12 @@ func TestPatchHandsItsEarlierValuesToItsSuccessor(t *testing.T) {
 		{OnApp("env: [{name: X, value: x}]"), OnApp("env: [{name: Z, value: z}]"), "ABCDZ"},
 		{OnWeb("", b), OnApp("env: [{name: B, value: x}]"), "ABCD"},
 		{OnPod("containers: [{name: proxy, image: p:1}]"), OnApp("image: web:2"), "ABCD"},
+		{OnApp("env: [{name: B, value: x}]"), OnWeb("", b), "ACD"},
+		{OnApp("env: [{name: B, value: x}]"), OnWeb("", b+".value"), "ABCD"},
+		{OnApp("env: [{name: B, value: x}]"), OnWeb("", App+".env"), ""},
+		{OnApp("env: [{name: X, value: x}]"), OnWeb("", App+".env[name=X]"), "ABCD"},
+		{OnWeb("", b+".value"), OnWeb("", b), "ACD"},
+		{OnWeb("", b), OnWeb("", App+".env"), ""},
 	} {
 		t.Log(test.old, test.next)
 		p := s.patcher("p")

@@ -121,11 +121,12 @@ func (v view) field(o original, place fieldset.Place, content map[string]any) Fi
 	return v.capture(o, place)
 }
 
-// removedField is field for a place that is removed.
+// removedField is field for a place that is removed. What it takes away is recorded even if some of that is the
+// patch's own, since nothing else would have the rest. A handover then corrects those parts.
 func (v view) removedField(o original, place fieldset.Place) Field {
 	f, isKnown := fieldAt(v.known, place)
 	if !isKnown || !f.Removed || v.isOutdated(f) {
-		f = v.capture(o, place)
+		f = v.asFound(o, place)
 	}
 	f.Removed, f.Next = true, nil
 	f.Masked = f.Masked || v.isSecret(place, o.object)
@@ -144,6 +145,10 @@ func (v view) capture(o original, place fieldset.Place) Field {
 	if slices.ContainsFunc(v.known, func(f Field) bool { return f.Lost && v.isIntact(f) && place.Contains(f.Place) }) {
 		return Field{Place: place, Lost: true}
 	}
+	return v.asFound(o, place)
+}
+
+func (v view) asFound(o original, place fieldset.Place) Field {
 	f := Field{
 		Place: place, Owners: ownersOf(o.owners, place),
 		Added: place.Missing(o.object), Masked: v.isSecret(place, o.object),
@@ -229,7 +234,9 @@ func (d *Decision) write(v view, o original, fields []Field) {
 		if c.Action != none {
 			d.Changes = append(d.Changes, c)
 		}
-		if _, wasLost := fieldAt(v.Recorded.Fields, f.Place); f.Lost && !wasLost {
+		known, _ := fieldAt(v.known, f.Place)
+		isLost := f.Lost || (f.Removed && known.Lost)
+		if _, wasRecorded := fieldAt(v.Recorded.Fields, f.Place); isLost && !wasRecorded {
 			d.Warnings = append(d.Warnings, earlierLost.Errorf("%s: %s", ident.Of(v.Live), v.name(f.Place)))
 		}
 		d.Refusals = append(d.Refusals, v.refusals(c)...)

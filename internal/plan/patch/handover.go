@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 )
 
@@ -46,11 +47,24 @@ func merged(older, newer Object) Object {
 		return f.Lost || wasReplaced || len(seen.Owners) > 0
 	}
 	inherited := slices.DeleteFunc(slices.Clone(older.Fields), isOutdated)
-	own := slices.DeleteFunc(slices.Clone(newer.Fields), func(f Field) bool { return isWithin(inherited)(f.Place) })
-	newer.Fields, newer.Inherited = slices.Concat(inherited, own), true
+	newer.Inherited = true
 	if len(inherited) == 0 {
 		return newer
 	}
+	var removed, own []Field
+	for _, f := range newer.Fields {
+		if f.Removed && f.Earlier != nil {
+			removed = append(removed, f)
+			f = f.without(slices.Concat(fieldsOf(older.SideEffects), inherited), older.Order)
+			if f.Earlier == nil { // the older instance had added it
+				continue
+			}
+		}
+		own = append(own, f)
+	}
+	inherited = slices.DeleteFunc(inherited, func(f Field) bool { return isWithin(removed)(f.Place) })
+	own = slices.DeleteFunc(own, func(f Field) bool { return isWithin(inherited)(f.Place) })
+	newer.Fields = slices.Concat(inherited, own)
 	ownEffects := slices.DeleteFunc(slices.Clone(newer.SideEffects), func(e SideEffect) bool {
 		return isWithin(older.earlier())(e.Place)
 	})
@@ -59,6 +73,25 @@ func merged(older, newer Object) Object {
 	})
 	newer.SideEffects, newer.Order = slices.Concat(older.SideEffects, ownEffects), slices.Concat(older.Order, ownOrder)
 	return newer
+}
+
+// without returns a removed field whose earlier value no longer has what an older instance did inside it.
+// The older one's fields cannot be restored by themselves, since what held them has gone.
+func (f Field) without(older []Field, order []fieldset.Place) Field {
+	found := view{claimed: fieldset.Of(f.Owners...)}
+	found.Live = f.putBack(nil, nil)
+	var inside []Field
+	for _, old := range older {
+		if f.Place.Contains(old.Place) && !found.claimed.Has(old.Place) {
+			inside = append(inside, old)
+			f.Owners, f.Masked = api.WithOwners(f.Owners, old.Owners), f.Masked || old.Masked
+		}
+	}
+	f.Earlier, f.Repeats = nil, nil
+	if values := f.Place.Values(found.undo(inside, nil, order)); len(values) > 0 {
+		f.Earlier, f.Repeats = values[0], values[1:]
+	}
+	return f
 }
 
 // reclaimed splits an entry of keptManager in a handover. The successor's create has given it the fields

@@ -58,3 +58,31 @@ func TestEarlierValueAfterAHandover(t *testing.T) {
 		expectEqual(t, name+" is lost", fields[0].Lost, false)
 	}
 }
+
+func TestRemovedValueAfterAHandover(t *testing.T) {
+	for name, c := range map[string]struct {
+		older, newer  owned // the object as each instance's create has found it
+		path, earlier string
+	}{
+		"the field itself": {owned{"helm": theirs}, owned{us: ours}, "data.k", `["theirs"]`},
+		"its mapping": {
+			owned{"helm": "data: {k: theirs, l: too}"}, owned{us: ours, "helm": "data: {l: too}"},
+			"data", `[{"k":"theirs","l":"too"}]`,
+		},
+		"a mapping that it was added to": {
+			owned{"helm": "data: {l: too}"}, owned{us: ours, "helm": "data: {l: too}"}, "data", `[{"l":"too"}]`,
+		},
+		"a field that was added": {owned{}, owned{us: ours}, "data.k", "null"},
+		"one that was written since": {
+			owned{"helm": theirs}, owned{"helm": "data: {k: newer}"}, "data", `[{"k":"newer"}]`,
+		},
+	} {
+		older := recordOver(t, configOf(t, "ConfigMap", ours), c.older)
+		newer := recordOver(t, configOf(t, "ConfigMap", "", c.path), c.newer)
+		var earlier []any
+		for _, f := range merged(older, newer).Fields {
+			earlier = append(earlier, f.Earlier)
+		}
+		expectEqual(t, name, jsonOf(earlier), c.earlier)
+	}
+}
