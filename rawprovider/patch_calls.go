@@ -1,19 +1,11 @@
 package rawprovider
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
-)
-
-// A patch's private state says only which plan it comes from. All else is in the attribute earlier_values, because
-// the delete of a tainted resource gets the private state of the create that follows, and not its own.
-var (
-	patchPrivate       = []byte(`{"format":1}`)
-	patchCreatePrivate = []byte(`{"format":1,"create":true}`)
 )
 
 func planPatch(c *call, with *provider, config values, prior instance) (instance, error) {
@@ -28,46 +20,48 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 	p.Unchanged = p.Known && prior.values != nil && !patchSchema.changesArguments(planned, prior.values)
 	var configErr, priorErr error
 	p.Config, configErr = readPatch(config)
-	p.Prior, priorErr = readPatchState(prior.values)
+	p.Prior, priorErr = readPatchState(prior)
 	if err := errors.Join(configErr, priorErr); err != nil {
 		return instance{}, err
 	}
-	objects, err := with.patches.Plan(c.ctx, p, &c.warnings)
+	result, err := with.patches.Plan(c.ctx, p, &c.warnings)
 	if err != nil && p.Unchanged && c.warnIfRefused(p.Prior.Config.Source) {
-		objects, err = nil, nil
+		result.Objects, err = nil, nil
 	}
 	if err != nil {
 		return instance{}, err
 	}
 
+	objects := result.Objects
 	planned["status"], planned["objects"] = textValue(statusApplied), plannedObjects(objects)
 	planned["earlier_values"] = unknownText
 	if p.Unchanged && p.Prior.Complete && objects != nil && maps.Equal(objects, p.Prior.Objects) {
 		planned["earlier_values"] = prior.values["earlier_values"]
 	}
-	if p.Prior == nil {
-		return instance{planned, patchCreatePrivate}, nil
-	}
-	return instance{planned, patchPrivate}, nil
+	private, err := patchPrivate{Create: p.Prior == nil, Foresight: result.Foresight}.encode()
+	return instance{planned, private}, err
 }
 
 func planPatchDestroy(c *call, with *provider, prior instance) (private []byte, err error) {
 	c.patch = prior.values.text("name")
-	state, err := readPatchState(prior.values)
+	state, err := readPatchState(prior)
 	if err != nil {
 		return nil, err
 	}
-	return prior.private, with.patches.PlanDestroy(c.ctx, *state, &c.warnings)
+	foresight, planErr := with.patches.PlanDestroy(c.ctx, *state, &c.warnings)
+	private, err = patchPrivate{Foresight: foresight}.encode()
+	return private, errors.Join(planErr, err)
 }
 
 func applyPatch(c *call, with *provider, change plannedChange) (instance, error) {
-	prior, err := readPatchState(change.prior)
+	prior, err := readPatchState(instance{change.prior, change.private})
 	if err != nil {
 		return instance{}, err
 	}
+	private := readPatchPrivate(change.private)
 	if change.planned == nil {
 		c.patch = prior.Config.Name
-		state, err := with.patches.Delete(c.ctx, *prior, bytes.Equal(change.private, patchCreatePrivate), &c.warnings)
+		state, err := with.patches.Delete(c.ctx, *prior, private.Create, &c.warnings)
 		remaining, writeErr := writePatchState(change.prior, state)
 		return remaining, errors.Join(err, writeErr)
 	}
@@ -77,14 +71,15 @@ func applyPatch(c *call, with *provider, change plannedChange) (instance, error)
 	if err != nil {
 		return instance{}, err
 	}
-	state, err := with.patches.Apply(c.ctx, config, prior, change.planned.textMap("objects"), &c.warnings)
+	planned := patches.Planned{Objects: change.planned.textMap("objects"), Foresight: private.Foresight}
+	state, err := with.patches.Apply(c.ctx, config, prior, planned, &c.warnings)
 	applied, writeErr := writePatchState(change.planned, state)
 	return applied, errors.Join(err, writeErr)
 }
 
 func refreshPatch(c *call, with *provider, stored instance) (instance, error) {
 	c.patch = stored.values.text("name")
-	prior, err := readPatchState(stored.values)
+	prior, err := readPatchState(stored)
 	if err != nil {
 		return instance{}, err
 	}
@@ -96,7 +91,8 @@ func refreshPatch(c *call, with *provider, stored instance) (instance, error) {
 }
 
 // readPatchState returns nil for a null state.
-func readPatchState(v values) (*patch.State, error) {
+func readPatchState(stored instance) (*patch.State, error) {
+	v := stored.values
 	if v == nil {
 		return nil, nil
 	}
@@ -105,6 +101,7 @@ func readPatchState(v values) (*patch.State, error) {
 	record, err := patch.Decode(v.text("earlier_values"))
 	return &patch.State{
 		Config: config, Complete: v.text("status") == statusApplied, Objects: config.Source.Shown, Record: record,
+		Foresight: readPatchPrivate(stored.private).Foresight,
 	}, errors.Join(configErr, err)
 }
 
@@ -117,5 +114,6 @@ func writePatchState(v values, state *patch.State) (instance, error) {
 	v = patchSchema.withDefaults(v)
 	v["status"], v["objects"] = statusValue(state.Complete), textMapValue(state.Objects)
 	v["earlier_values"] = textValue(record)
-	return instance{v, patchPrivate}, err
+	private, privateErr := patchPrivate{Foresight: state.Foresight}.encode()
+	return instance{v, private}, errors.Join(err, privateErr)
 }

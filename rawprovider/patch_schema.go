@@ -58,6 +58,11 @@ var patchSchema = block{
 		{"force_conflicts", tftypes.Bool, optional, true,
 			"Take fields from other managers, which the plan names. `false` makes that an error. " +
 				"A field of a bundle or of another patch is never taken."},
+		{"force_destroy", tftypes.Bool, optional, false,
+			"Allow a write that takes a volume from its claim or has it erased, scales away a bundle's claim, " +
+				"or leaves an object to the garbage collector. The plan then only warns."},
+		{"allow_field_loss", stringList, optional, nil,
+			"Patterns of CRDs whose new schema may drop values that existing objects hold. The plan then only warns."},
 		{"wait", tftypes.Bool, optional, true,
 			"Wait until the patched objects are ready. A destroy does not wait."},
 		{"sensitive_fields", stringListMap, optional, nil,
@@ -83,6 +88,8 @@ func readPatch(v values) (patch.Config, error) {
 		Remove:         a.removals(),
 		KeepOnDestroy:  a.text("on_destroy") == keepOnDestroy,
 		ForceConflicts: shared.ForceConflicts,
+		ForceDestroy:   shared.ForceDestroy,
+		AllowFieldLoss: shared.AllowFieldLoss,
 		Wait:           shared.Wait,
 		WaitFor:        shared.WaitFor,
 		Timeouts:       shared.Timeouts,

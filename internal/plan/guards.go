@@ -71,10 +71,14 @@ type guard struct {
 	unchecked map[string]bool
 }
 
+func newGuard(p *Plan, survey *loss.Survey) *guard {
+	return &guard{Plan: p, graph: loss.NewGraph(*survey, p.Surroundings(nil).Known), unchecked: map[string]bool{}}
+}
+
 func judgeDeletions(p *Plan, evidence Evidence) {
 	if slices.ContainsFunc(p.Changes, Change.isGuarded) {
 		survey := cmp.Or(evidence.Survey, &loss.Survey{})
-		g := guard{Plan: p, graph: loss.NewGraph(*survey, p.Surroundings(nil).Known), unchecked: map[string]bool{}}
+		g := newGuard(p, survey)
 		g.spareWhatStays()
 		g.judgeAll()
 		g.warnOfUnchecked(survey.Down)
@@ -236,7 +240,7 @@ func inOtherBundle(run *Run, live *api.Meta) bool {
 	owner := marks.Of(live)
 	wasReleasedByUs := owner == marks.Owner{Name: run.Config.Name}
 	isOurs := wasReleasedByUs || owner.ID == run.Prior.ID || slices.Contains(run.FailedCreates, owner.ID)
-	return !isOurs && owner.Name != "" && marks.WereApplied(live)
+	return (run.isPatch || !isOurs) && owner.Name != "" && marks.WereApplied(live)
 }
 
 // refuseGraveLosses also refuses the deletion of an object that is data itself.

@@ -1,13 +1,15 @@
 package plan
 
 import (
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 const (
-	holdsDataSummary   = "Refusing to delete volumes and claims"
-	holdsOthersSummary = "Refusing to delete what holds others' objects"
+	holdsDataSummary    = "Refusing to delete volumes and claims"
+	replacesDataSummary = "Refusing a replacement that would delete volumes and claims"
+	holdsOthersSummary  = "Refusing to delete what holds others' objects"
 
 	applySettingFirst = "A destroy sees only stored arguments, so apply the setting first. " +
 		"If the resource is tainted and cannot be applied, run `terraform untaint` on it before that apply."
@@ -17,9 +19,11 @@ const (
 func dataTopic(run *Run, c Change) report.Topic {
 	const keepThem = "To have the claims stay, name them in keep. To lose their data, set force_destroy = true."
 	switch {
+	case run.isPatch:
+		return patchLosesData
 	case run.Replacing:
 		return report.Topic{
-			Summary: "Refusing a replacement that would delete volumes and claims",
+			Summary: replacesDataSummary,
 			Advice: "-replace and replace_triggered_by delete the bundle's objects before they create them again. " +
 				"To restart workloads instead, use triggers. " + keepThem,
 		}
@@ -35,6 +39,18 @@ func dataTopic(run *Run, c Change) report.Topic {
 			Summary: holdsDataSummary,
 			Advice:  "Their data would be lost. Put back what has left the body. " + keepThem,
 		}
+	}
+}
+
+// DescribeLoss returns the warning that names one of the change's Losses.
+func (c Change) DescribeLoss(key ident.Key) *report.Problem {
+	switch isData := kinds.IsStorage(key.GroupKind()); {
+	case isData && len(c.ScaledAway) > 0:
+		return ScaledDown.Errorf("%s, of %s", key, c.Name())
+	case isData:
+		return LosesData.Errorf("%s, which goes with %s", key, c.Name())
+	default:
+		return GoesToo.Errorf("%s, which goes with %s", key, c.Name())
 	}
 }
 
@@ -99,6 +115,10 @@ var (
 		Summary: "Other objects will be deleted too",
 		Advice: "Kubernetes deletes an object with its Namespace, its CRD, or the last of its owners. " +
 			"To have one stay, name it in keep.",
+	}
+	LosesData = report.Topic{
+		Summary: "Objects outside the bundle will be deleted, with their data",
+		Advice:  "force_destroy allows this.",
 	}
 	ScaledDown = report.Topic{
 		Summary: "PersistentVolumeClaims will be deleted, with their data",

@@ -48,6 +48,8 @@ type Run struct {
 	// RetryRestarts holds the restarts that the create will make, by the documents' keys.
 	RetryRestarts map[ident.Key]Restart
 
+	// isPatch is true for the plan of an Edit, to which every bundle is another.
+	isPatch bool
 	history history
 	// documents parses the stored body once for a refresh, if something must be compared with it.
 	documents func() (map[ident.Key]Object, error)

@@ -20,11 +20,13 @@ import (
 // ApplyPatch brings a patch's objects to their documents, and restores those that have none.
 // It returns the targets as it has left them, also with an error.
 func ApplyPatch(
-	ctx context.Context, cluster Cluster, targets []patch.Target, wasAwaited bool, warnings *report.Warnings,
+	ctx context.Context, cluster Cluster, targets []patch.Target, foresight plan.Foresight, wasAwaited bool,
+	warnings *report.Warnings,
 ) ([]patch.Target, error) {
 	errs := make([]error, len(targets))
 	parallel.For(len(targets), targets, func(i int, _ patch.Target) {
-		errs[i] = loop(ctx, cluster, &patchJob{cluster: cluster.Client, target: &targets[i], warnings: warnings})
+		j := &patchJob{cluster: cluster.Client, target: &targets[i], foresight: foresight, warnings: warnings}
+		errs[i] = loop(ctx, cluster, j)
 	})
 	if err := errors.Join(errs...); err != nil {
 		return targets, err
@@ -33,10 +35,11 @@ func ApplyPatch(
 }
 
 type patchJob struct {
-	cluster  *kube.Client
-	target   *patch.Target
-	warnings *report.Warnings
-	plan     *patch.Plan
+	cluster   *kube.Client
+	target    *patch.Target
+	foresight plan.Foresight
+	warnings  *report.Warnings
+	plan      *patch.Plan
 }
 
 func (j *patchJob) next(ctx context.Context) (_ plan.Schedule, err error) {
@@ -44,7 +47,12 @@ func (j *patchJob) next(ctx context.Context) (_ plan.Schedule, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return j.plan.Schedule, nil
+	edit, changesValues := j.plan.Edit()
+	if !changesValues {
+		return j.plan.Schedule, nil
+	}
+	edit.Applying, edit.Foresight = true, j.foresight
+	return j.plan.Schedule, report.Join(JudgeEdit(ctx, j.cluster, edit).Refusals)
 }
 
 func (j *patchJob) record(outcomes []plan.Outcome) (err error) {

@@ -116,7 +116,8 @@ func TestPatchMasksTheSecondValueOfARepeatedVariable(t *testing.T) {
 
 	var warnings report.Warnings
 	p.state.Config.Source.Sensitive = nil // the record alone must know
-	out, err := p.said(&warnings, p.verbs.PlanDestroy(t.Context(), *p.state, &warnings))
+	_, err = p.verbs.PlanDestroy(t.Context(), *p.state, &warnings)
+	out, err := p.said(&warnings, err)
 	Must(t, err)
 	s.Leaks("the plan of the destroy", out.Says("env[name=A]: (sensitive value)").Text)
 }

@@ -133,11 +133,11 @@ func (p *patcher) tryApply(e Edit) (Output, error) {
 	var warnings report.Warnings
 	p.restart()
 	proposal := patches.Proposal{Config: p.config(e), Prior: p.state, SourceKnown: true, Known: true}
-	objects, err := p.verbs.Plan(p.T.Context(), proposal, &warnings)
+	planned, err := p.verbs.Plan(p.T.Context(), proposal, &warnings)
 	if err != nil {
 		return p.said(&warnings, err)
 	}
-	state, err := p.verbs.Apply(p.T.Context(), proposal.Config, p.state, objects, &warnings)
+	state, err := p.verbs.Apply(p.T.Context(), proposal.Config, p.state, planned, &warnings)
 	p.save(state)
 	return p.said(&warnings, err)
 }
@@ -171,11 +171,15 @@ func (p *patcher) tryDestroy() (Output, error) {
 // deleteInThisRun deletes a state in the provider that made the latest apply.
 func (p *patcher) deleteInThisRun(state patch.State, isReplaced bool) Output {
 	p.T.Helper()
-	var warnings report.Warnings
-	_, err := p.verbs.Delete(p.T.Context(), state, isReplaced, &warnings)
-	out, err := p.said(&warnings, err)
+	out, err := p.tryDeleteInThisRun(state, isReplaced)
 	Must(p.T, err)
 	return out
+}
+
+func (p *patcher) tryDeleteInThisRun(state patch.State, isReplaced bool) (Output, error) {
+	var warnings report.Warnings
+	_, err := p.verbs.Delete(p.T.Context(), state, isReplaced, &warnings)
+	return p.said(&warnings, err)
 }
 
 func (p *patcher) destroy() Output {

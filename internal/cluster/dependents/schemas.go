@@ -66,7 +66,7 @@ func (in schemaInspection) inspect(ctx context.Context, crd plan.Change) (found 
 	}
 	found.upgrade = in.p.NewUpgrade(live, after)
 	if found.upgrade != nil {
-		if err := in.visitObjects(ctx, live, found.upgrade); err != nil {
+		if err := VisitObjects(ctx, in.cluster, live, found.upgrade); err != nil {
 			return found, err
 		}
 	}
@@ -92,11 +92,12 @@ func (in schemaInspection) beforeAndAfter(
 	return live, plan.CRDAfter(in.p.Run, crd, live, comparison.Predicted), nil
 }
 
-func (in schemaInspection) visitObjects(ctx context.Context, live map[string]any, upgrade *plan.Upgrade) error {
+// VisitObjects shows an upgrade the objects of its live CRD. The error is for losing the cluster.
+func VisitObjects(ctx context.Context, cluster *kube.Client, live map[string]any, upgrade *plan.Upgrade) error {
 	for _, version := range upgrade.VersionsToList() {
 		resource := api.ResourceOfCRD(live, version)
 		// The new CRD may be the repair of a conversion webhook that is down, so this does not wait for one.
-		err := in.cluster.Briefly().Each(ctx, resource.In(""), func(object map[string]any) {
+		err := cluster.Briefly().Each(ctx, resource.In(""), func(object map[string]any) {
 			upgrade.Visit(version, object)
 		})
 		if isFatal(ctx, err) {

@@ -2,6 +2,10 @@ package loss
 
 import (
 	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -49,11 +53,31 @@ func ordinalsOf(statefulSet map[string]any) (first, end int64) {
 // Without any claimRef, it is only bound again.
 func TakesFromClaim(live, next map[string]any) bool {
 	was, is := fieldpath.Map(live, "spec", "claimRef"), fieldpath.Map(next, "spec", "claimRef")
-	isOther := was["namespace"] != is["namespace"] || was["name"] != is["name"]
+	hasOtherUID := fieldpath.Text(is, "uid") != "" && was["uid"] != is["uid"]
+	isOther := was["namespace"] != is["namespace"] || was["name"] != is["name"] || hasOtherUID
 	return fieldpath.Text(live, "status", "phase") == "Bound" && len(is) > 0 && isOther
 }
 
 // Reclaims reports whether a write has a PersistentVolume erased that was retained after its claim had gone.
 func Reclaims(live, next map[string]any) bool {
 	return fieldpath.Text(live, "status", "phase") == "Released" && !isReclaimed(live) && isReclaimed(next)
+}
+
+// OwnersInDoubt returns the ownerReferences that a write leaves, if it may be the cause that none of them exists.
+// It cannot be where it only adds to those that the object has.
+func OwnersInDoubt(live, next map[string]any) []metav1.OwnerReference {
+	before, after := ownersOf(live), ownersOf(next)
+	leaves := func(was metav1.OwnerReference) bool {
+		return !slices.ContainsFunc(after, func(is metav1.OwnerReference) bool {
+			return is.UID == was.UID && is.Name == was.Name && is.Kind == was.Kind && is.APIVersion == was.APIVersion
+		})
+	}
+	if len(before) > 0 && !slices.ContainsFunc(before, leaves) {
+		return nil
+	}
+	return after
+}
+
+func ownersOf(object map[string]any) []metav1.OwnerReference {
+	return (&unstructured.Unstructured{Object: object}).GetOwnerReferences()
 }

@@ -22,6 +22,8 @@ type Config struct {
 	Remove         input.Fields
 	KeepOnDestroy  bool
 	ForceConflicts bool
+	ForceDestroy   bool
+	AllowFieldLoss ident.Patterns
 	Wait           bool
 	WaitFor        []input.WaitFor
 	Timeouts       input.Timeouts

@@ -21,6 +21,8 @@ type State struct {
 	Complete bool
 	Objects  map[string]string
 	Record   Record
+	// Foresight is from the last refresh, or in a destroy from its plan.
+	Foresight plan.Foresight
 }
 
 // ToUndo returns the objects of a destroy, which needs no body. isReplaced is true if a create follows.

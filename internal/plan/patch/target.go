@@ -60,7 +60,7 @@ func (s Sight) Observation() api.Observation {
 	}
 	live := unstructured.Unstructured{Object: s.Live}
 	return s.Ref.Observed(&api.Meta{ObjectMeta: metav1.ObjectMeta{
-		UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
+		UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(), Generation: live.GetGeneration(),
 		DeletionTimestamp: live.GetDeletionTimestamp(), ManagedFields: live.GetManagedFields(),
 	}})
 }

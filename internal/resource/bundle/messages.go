@@ -69,10 +69,6 @@ var (
 		Summary: "Objects that were apply_only will be deleted with this bundle",
 		Advice:  "To leave them in the cluster as before, name them in keep.",
 	}
-	losesData = report.Topic{
-		Summary: "Objects outside the bundle will be deleted, with their data",
-		Advice:  "force_destroy allows this.",
-	}
 	mayGoToo = report.Topic{
 		Summary: "Other objects may be deleted too",
 		Advice: "They go if that object is deleted and created again. " +

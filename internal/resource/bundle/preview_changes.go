@@ -59,18 +59,13 @@ func reportLeaving(c plan.Change, w *report.Warnings) {
 // reportLosses names all that goes with a change, and all that would have and is detached.
 func reportLosses(r *plan.Run, c plan.Change, w *report.Warnings) {
 	for _, key := range c.Losses {
-		isData, kind := kinds.IsStorage(key.GroupKind()), key.GroupKind()
 		switch {
 		case c.MayRecreate:
 			w.Addf(mayGoToo, "%s, which goes with %s", key, c.Name())
-		case len(c.ScaledAway) > 0 && isData:
-			w.Addf(plan.ScaledDown, "%s, of %s", key, c.Name())
-		case r.Purpose == plan.Destroying && kinds.HoldsData(kind):
+		case r.Purpose == plan.Destroying && kinds.HoldsData(key.GroupKind()):
 			w.Addf(destroysData, "%s, which goes with %s", key, c.Name())
-		case isData:
-			w.Addf(losesData, "%s, which goes with %s", key, c.Name())
 		default:
-			w.Addf(plan.GoesToo, "%s, which goes with %s", key, c.Name())
+			w.Add(c.DescribeLoss(key))
 		}
 	}
 	for _, hold := range c.Holds {

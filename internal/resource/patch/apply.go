@@ -6,15 +6,16 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
 )
 
-// Apply creates a patch, or updates it if there is a prior state. objects is the planned attribute.
+// Apply creates a patch, or updates it if there is a prior state.
 // With an error, the state is nil if nothing has been written.
 func (res *Resources) Apply(
-	ctx context.Context, config patch.Config, prior *State, objects map[string]string, w *report.Warnings,
+	ctx context.Context, config patch.Config, prior *State, planned Planned, w *report.Warnings,
 ) (*State, error) {
 	isCreate := prior == nil
 	operation, timeout := "update", config.Timeouts.Update
@@ -30,12 +31,12 @@ func (res *Resources) Apply(
 	}
 	targets := config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive)
 	cluster := res.clusterFor(ctx, config.Name, len(b.Objects))
-	targets, err = run.ApplyPatch(ctx, cluster, targets, prior.Complete && prior.Config.Wait, w)
+	targets, err = run.ApplyPatch(ctx, cluster, targets, planned.Foresight, prior.Complete && prior.Config.Wait, w)
 	isUnfinished := func(t patch.Target) bool { return !t.IsDone() }
 	if slices.ContainsFunc(targets, isUnfinished) && !slices.ContainsFunc(targets, patch.Target.WasWritten) {
 		return nil, err
 	}
-	state := &State{Config: config, Complete: err == nil, Objects: objects, Record: patch.NextRecord(targets)}
+	state := &State{Config: config, Complete: err == nil, Objects: planned.Objects, Record: patch.NextRecord(targets)}
 	if !isCreate {
 		return state, err
 	}
@@ -62,10 +63,11 @@ func (res *Resources) Delete(ctx context.Context, prior State, isReplaced bool, 
 	defer cancel()
 	defer res.runs.applied(prior.Config.Name)
 	targets := res.runs.succeeded(prior.ToUndo(isReplaced))
-	targets, err := run.ApplyPatch(ctx, res.clusterFor(ctx, prior.Config.Name, 0), targets, true, w)
+	targets, err := run.ApplyPatch(ctx, res.clusterFor(ctx, prior.Config.Name, 0), targets, prior.Foresight, true, w)
 	if err == nil || !slices.ContainsFunc(targets, patch.Target.WasWritten) {
 		return nil, err
 	}
 	prior.Complete, prior.Record.Objects = false, patch.NextRecord(targets).Objects
+	prior.Foresight = plan.Foresight{} // it has served its plan
 	return &prior, err
 }

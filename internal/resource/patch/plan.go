@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -10,11 +9,9 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/run"
 )
 
 // Proposal is a patch's configuration to be planned. Its fields are those of a bundle's Proposal.
@@ -36,16 +33,27 @@ func (p Proposal) role() patch.Role {
 	}
 }
 
-// Plan returns the objects attribute, or nil if that is unknown. The cluster adds only errors and warnings.
-func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) (map[string]string, error) {
+// Planned is what a plan hands to its apply.
+type Planned struct {
+	// Objects is the objects attribute, or nil if that is unknown.
+	Objects   map[string]string
+	Foresight plan.Foresight
+}
+
+// Plan takes nothing from the cluster into Objects.
+func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) (Planned, error) {
+	var planned Planned
+	if p.Prior != nil {
+		planned.Foresight = p.Prior.Foresight
+	}
 	footprint := patch.Footprint{Name: p.Config.Name, Role: p.role(), BodyUnknown: !p.SourceKnown}
 	if !p.SourceKnown {
 		w.Addf(patchUnchecked, "Its content is not known until apply, so this plan cannot list the fields.")
-		return nil, errors.Join(p.Config.Source.CheckSyntax(), res.addFootprint(p, footprint))
+		return planned, errors.Join(p.Config.Source.CheckSyntax(), res.addFootprint(p, footprint))
 	}
 	b, err := p.Config.Build()
 	if err != nil {
-		return nil, err
+		return planned, err
 	}
 	for _, o := range b.Objects {
 		footprint.Objects = append(footprint.Objects, o.Key.In(p.Config.Source.Namespace))
@@ -60,28 +68,32 @@ func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) 
 		w.Addf(patchRetried, "The apply restores what that has written, and then patches again.")
 	}
 	stored := prior.Config.Source.Stored()
-	objects := b.Show(stored.ByKey, shown)
-	isSettled := p.Unchanged && prior.Complete && maps.Equal(objects, shown)
+	planned.Objects = b.Show(stored.ByKey, shown)
+	isSettled := p.Unchanged && prior.Complete && maps.Equal(planned.Objects, shown)
 	if err := res.addFootprint(p, footprint); err != nil || isSettled || p.Replacing {
-		return objects, err
+		return planned, err
 	}
 	if err := checkPatch(p, b, stored, w); err != nil {
-		return nil, err
+		return Planned{}, err
 	}
 	if res.Cluster == nil || !p.Known {
 		w.Addf(patchUnchecked, "The provider's configuration or an argument is not known until apply, "+
 			"so this plan cannot show the values that it replaces.")
-		return objects, nil
+		return planned, nil
 	}
 
-	refusals := res.previewPatch(ctx, p.Config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive), w)
+	targets := p.Config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive)
+	refusals, namedData := res.previewPatch(ctx, targets, planned.Foresight, w)
+	if p.Prior == nil { // an update goes by its refresh, since this may be the plan that is made again in the apply
+		planned.Foresight.NamedData = namedData
+	}
 	isUnreachable := func(refusal *report.Problem) bool { return api.IsConnection(refusal) }
 	isEdited := !p.Unchanged && (!isRetry || !prior.Config.Source.Declares(p.Config.Source))
 	if isEdited || slices.ContainsFunc(refusals, isUnreachable) {
-		return objects, report.Join(refusals)
+		return planned, report.Join(refusals)
 	}
 	w.Add(plan.AsWarnings(refusals...)...) // an error would also stop a destroy
-	return objects, nil
+	return planned, nil
 }
 
 func (res *Resources) addFootprint(p Proposal, footprint patch.Footprint) error {
@@ -99,74 +111,21 @@ func checkPatch(p Proposal, b, stored *input.Bundle, w *report.Warnings) error {
 	return errors.Join(err, report.Join(fresh))
 }
 
-// PlanDestroy reports what destroying a patch will do. It fails only if another resource takes the patch's place.
-func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) error {
+// PlanDestroy reports what destroying a patch will do, and returns what it has named.
+// It fails only if another resource takes the patch's place.
+func (res *Resources) PlanDestroy(ctx context.Context, prior State, w *report.Warnings) (plan.Foresight, error) {
+	var foresight plan.Foresight
 	if res.Cluster != nil {
-		w.Add(plan.AsWarnings(res.previewPatch(ctx, res.runs.succeeded(prior.ToUndo(false)), w)...)...)
+		refusals, namedData := res.previewPatch(ctx, res.runs.succeeded(prior.ToUndo(false)), foresight, w)
+		w.Add(plan.AsWarnings(refusals...)...)
+		foresight.NamedData = namedData
 	}
 	if prior.Record.CreateFailed { // create_before_destroy can leave it deposed, beside its own retry
-		return nil
+		return foresight, nil
 	}
 	var objects []ident.Key
 	for _, o := range prior.Record.Objects {
 		objects = append(objects, o.ID)
 	}
-	return res.runs.add(patch.Footprint{Name: prior.Config.Name, Role: patch.Leaving, Objects: objects})
-}
-
-// previewPatch warns of all that an apply would change, and returns what it would refuse.
-func (res *Resources) previewPatch(ctx context.Context, targets []patch.Target, w *report.Warnings) []*report.Problem {
-	observed := run.ObservePatch(ctx, res.Cluster, targets...)
-	return slices.Concat(parallel.Map(res.Cluster.Parallelism(), observed, func(t patch.Target) []*report.Problem {
-		switch {
-		case api.IsConnection(t.Err):
-			return []*report.Problem{t.Failure(plan.Unreadable, t.Err)}
-		case t.Err != nil:
-			w.Add(t.Failure(patchUnchecked, t.Err))
-			return nil
-		case t.Live == nil:
-			return res.previewMissing(ctx, t, w)
-		default:
-			return previewFields(t, w)
-		}
-	})...)
-}
-
-func (res *Resources) previewMissing(ctx context.Context, o patch.Target, w *report.Warnings) []*report.Problem {
-	switch {
-	case o.Document == nil:
-		w.Addf(targetGone, "%s", o)
-	case o.Observation().Served():
-		w.Addf(targetMissing, "%s", o)
-	default:
-		why := res.Cluster.WhyNotServed(ctx, o.Key().GroupKind().WithVersion(o.Version()))
-		if why.Mistaken {
-			return []*report.Problem{patchInvalid.Errorf("%s: %w", o, why)}
-		}
-		w.Addf(targetMissing, "%s: %w", o, why)
-	}
-	return nil
-}
-
-func previewFields(o patch.Target, w *report.Warnings) []*report.Problem {
-	d := patch.Decide(o)
-	if len(d.Refusals) > 0 {
-		return d.Refusals
-	}
-	err := cmp.Or(d.Rejection(), o.EditErr)
-	isInconclusive := api.IsNotAuthorised(err) || api.IsStale(err) || api.LacksPrerequisite(err)
-	switch {
-	case err == nil:
-	case isInconclusive:
-		w.Add(o.Failure(patchUnchecked, err))
-	case o.Document == nil:
-		return []*report.Problem{o.Failure(patch.RestoreFailed, err)}
-	default:
-		return []*report.Problem{o.Failure(patchInvalid, err)}
-	}
-	if wasReplaced := o.Recorded.UID != "" && o.Recorded.UID != d.After.UID; wasReplaced && o.Document != nil {
-		w.Addf(targetReplaced, "%s", d.After.ID)
-	}
-	w.Add(slices.Concat(d.Describe(), d.Warnings)...)
-	return nil
+	return foresight, res.runs.add(patch.Footprint{Name: prior.Config.Name, Role: patch.Leaving, Objects: objects})
 }

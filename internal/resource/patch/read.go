@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/patch"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -30,10 +31,13 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 		return t.Document == nil // the apply that is to restore it has failed, so the state is incomplete already
 	})
 	targets = run.ObservePatch(ctx, res.Cluster, targets...)
+	var observed []api.Observation
 	for _, t := range targets {
 		if t.Err != nil {
 			return prior, t.Failure(plan.Unreadable, t.Err)
 		}
+		observed = append(observed, t.Observation())
 	}
+	prior.Foresight = plan.ForesightAt(res.Cluster.Time(), observed)
 	return prior.Refreshed(targets), nil
 }
