@@ -394,6 +394,17 @@ func TestScaleDown(t *testing.T) {
 	}
 }
 
+func TestClaimIsDetachedAfterAScaleDown(t *testing.T) {
+	const last = "PersistentVolumeClaim/prod/data-db-2"
+	survey := holding(dependent(last, exists), dependent("Pod/prod/db-2", exists))
+	p := given(predicting(t, statefulSet, threeReplicas, whenScaled+"replicas: 2", survey),
+		object(statefulSet, installed, hasTemplates, keeps("*/data-*")))
+	detach := p.Schedule[len(p.Schedule)-1][0]
+	if detach.Verb != OpDetach || len(detach.Change.Live.Meta.OwnerReferences) != 1 {
+		t.Errorf("the last op finds no reference to take off the claim: %+v", detach)
+	}
+}
+
 func TestEditsThatEraseAVolume(t *testing.T) {
 	const bound = "status: {phase: Bound}, spec: {claimRef: {namespace: a, name: c}}"
 	const released = "status: {phase: Released}, spec: {persistentVolumeReclaimPolicy: Retain}"

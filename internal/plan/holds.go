@@ -73,7 +73,7 @@ func addDetachSteps(p *Plan) {
 		if slices.ContainsFunc(holds, hasNoOwner) {
 			continue
 		}
-		detach := Op{Verb: OpDetach, Change: bystander(holds[0].Live)}
+		detach := Op{Verb: OpDetach, Change: bystander(asHeld(holds[0].Live))}
 		for _, hold := range holds {
 			detach.Owners = append(detach.Owners, hold.Owner.UID())
 			if !isAwaited[hold.Owner.UID()] {
@@ -85,6 +85,14 @@ func addDetachSteps(p *Plan) {
 	}
 	p.addStep(waits)
 	p.addStep(detachments)
+}
+
+// asHeld adds the reference that the hold has written since the object was observed.
+// Without it, an object that had none of the owners yet would seem to need no detaching.
+func asHeld(live api.Observation) api.Observation {
+	meta := *live.Meta
+	meta.OwnerReferences = OwnersWhileHeld(live)
+	return live.Ref.Observed(&meta)
 }
 
 // OwnersWhileHeld returns an object's ownerReferences, with one to itself.
