@@ -272,6 +272,7 @@ func TestPruningStorage(t *testing.T) {
 		{volume, "whose claim stays", nil, boundTo(freeClaim, false), "Release: " + claim + " needs it"},
 		{volume, "likewise, in a destroy", facts{destroying}, boundTo(freeClaim, true), "Release..."},
 		{volume, "whose claim is going", facts{destroying}, boundTo(dependent(claim, exists, anchor), true), "Delete"},
+		{volume, "owning its claim", facts{destroying}, boundTo(dependent(claim, exists, volume), true), "Release..."},
 
 		{statefulSet, "if claims may not be listed", nil, unlisted, needsPermission},
 		{widget, "likewise", nil, unlisted, needsPermission},

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
@@ -84,7 +86,6 @@ func (g *guard) whyKept(live api.Observation) string {
 
 // releaseBoundVolumes keeps each PersistentVolume whose claim does not go. It would be left terminating.
 func (g *guard) releaseBoundVolumes() (hasReleased bool) {
-	cascade := g.newCascade()
 	var volumes []*Change
 	for i, c := range g.Removed {
 		if c.isGuarded() && c.Kind() == kinds.PersistentVolume {
@@ -94,16 +95,25 @@ func (g *guard) releaseBoundVolumes() (hasReleased bool) {
 	if len(volumes) == 0 {
 		return false
 	}
-	for _, c := range g.Changes {
-		if c.isGuarded() && c.deletes() {
+	cascade := g.graph.NewCascade(nil, g.staying)
+	for i, c := range g.Changes {
+		if c.isGuarded() && c.deletes() && !slices.Contains(volumes, &g.Changes[i]) {
 			cascade.Delete(c.Live)
 		}
 	}
-	for _, volume := range volumes {
+	isFree := func(volume *Change) bool {
 		claim := g.graph.ClaimOf(volume.Live)
-		if claim.Exists() && !cascade.Takes(claim) && !g.graph.IsGoingAnyway(claim) {
-			*volume, hasReleased = volume.release(claim.Ref.Identity().String()+" needs it"), true
-		}
+		return !claim.Exists() || cascade.Takes(claim) || g.graph.IsGoingAnyway(claim)
 	}
-	return hasReleased
+	// A volume takes what it owns only once it is free, so it cannot be what takes its own claim.
+	for i := slices.IndexFunc(volumes, isFree); i >= 0; i = slices.IndexFunc(volumes, isFree) {
+		if volumes[i].deletes() {
+			cascade.Delete(volumes[i].Live)
+		}
+		volumes = slices.Delete(volumes, i, i+1)
+	}
+	for _, volume := range volumes {
+		*volume = volume.release(g.graph.ClaimOf(volume.Live).Ref.Identity().String() + " needs it")
+	}
+	return len(volumes) > 0
 }
