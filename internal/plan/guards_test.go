@@ -295,6 +295,12 @@ func TestVolumeFollowsTheNamespaceOfItsClaim(t *testing.T) {
 	}
 }
 
+func TestVolumeIsDeletedAfterAllThatCanTakeItsClaim(t *testing.T) {
+	cluster := clusterOf(object(volume, removed, destroying, forceDestroy), object(namespace, removed))
+	cluster.answers.Survey = boundTo(dependent(claim, exists), false)
+	expect(t, "the destroy", cluster.apply(), "Delete Namespace...Delete PersistentVolume...")
+}
+
 func TestRecreatingWhatHoldsData(t *testing.T) {
 	ownClaim, keepClaims := holding(dependent(claim, exists, statefulSet)), keeps("PersistentVolumeClaim/*")
 	unnamed := func(_ *Object, run *Run) { run.Config.Recreate = nil }

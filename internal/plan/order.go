@@ -61,6 +61,8 @@ func pruneStage(c Change) kinds.Stage {
 		return -kinds.StageAdmission - 1
 	case isAggregatedRole(c): // if a role that it gathers went first, its controller could create it anew
 		return -kinds.StageConfiguration
+	case c.Kind() == kinds.PersistentVolume: // it cannot go before its claim, which any other deletion may take
+		return 1
 	default:
 		return -stage
 	}
