@@ -95,7 +95,10 @@ func TestWhatGoesWithAnOwner(t *testing.T) {
 		want   string
 	}{
 		{"nothing", nil, holding(dependent(claim, exists)), "Delete"},
-		{"some objects", nil, holding(link, dependent(secret, exists, between)), "Delete, losing between, losing token"},
+		{
+			"some objects", nil, holding(link, dependent(secret, exists, between)),
+			"Delete, losing between, losing token",
+		},
 		{"what has another owner", nil, holding(dependent(claim, exists, anchor, "Node/n")), "Delete"},
 		{
 			"what has another owner that is terminating", nil,
@@ -122,10 +125,14 @@ func TestWhatGoesWithAnOwner(t *testing.T) {
 		{"one, with force", facts{keeps("*/data"), forceDestroy}, ownedClaim, "Delete, losing between, holding data"},
 		{"a kept owner of a claim", facts{keeps("Secret/*")}, ownedClaim, "Delete, holding between"},
 		{"what was released", nil, holding(dependent(secret, wasReleased, anchor)), "Delete, holding token"},
-		{"a claim's volume", facts{destroying}, boundTo(dependent(claim, exists, anchor), true), "...data, losing disk"},
+		{
+			"a claim's volume", facts{destroying}, boundTo(dependent(claim, exists, anchor), true),
+			"...data, losing disk",
+		},
 		{"a retained one", facts{destroying}, boundTo(dependent(claim, exists, anchor), false), "Delete, losing data"},
 		{
-			"a kept volume's claim", facts{destroying, keeps("*/disk")}, boundTo(dependent(claim, exists, anchor), true),
+			"a kept volume's claim", facts{destroying, keeps("*/disk")},
+			boundTo(dependent(claim, exists, anchor), true),
 			"Delete, holding data",
 		},
 
@@ -189,7 +196,10 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		{namespace, "a terminating Pod", nil, holding(dependent(pod, both(exists, isTerminating))), "Delete"},
 		{namespace, "a workload", nil, holding(dependent(pod, exists)), holdsOthers + namespace + " holds " + pod},
 		{namespace, "a claim with our label", nil, holding(dependent(claim, ours)), holdsOthers + "...holds " + claim},
-		{namespace, "another bundle's", nil, holding(dependent(configMap, others)), holdsOthers + `...(bundle "billing")`},
+		{
+			namespace, "another bundle's", nil, holding(dependent(configMap, others)),
+			holdsOthers + `...(bundle "billing")`,
+		},
 		{namespace, "what may not be listed", nil, lacking(widget, "", errForbidden), holdsOthers + "...be checked..."},
 		{namespace, "a workload, with force", facts{forceDestroy}, holding(dependent(pod, exists)), "Delete, losing p"},
 		{
@@ -223,7 +233,8 @@ func TestNamespaceThatAKeptObjectNeedsIsDetached(t *testing.T) {
 		refusesData + claim + ", which would go with " + tenant + ", losing prod": both(),
 		"Delete, holding prod": keeps("*/data"),
 	} {
-		expect(t, "the owner of a Namespace", consequences(guarded(survey, object(tenant, removed, f)).Removed[0]), want)
+		p := guarded(survey, object(tenant, removed, f))
+		expect(t, "the owner of a Namespace", consequences(p.Removed[0]), want)
 	}
 }
 
@@ -266,7 +277,10 @@ func TestPruningStorage(t *testing.T) {
 			claim, "that would take a kept volume", facts{destroying, keeps("*/disk")}, boundTo(freeClaim, true),
 			"Release: " + volume + ", which keep names, needs it",
 		},
-		{claim, "whose kept volume is retained", facts{destroying, keeps("*/disk")}, boundTo(freeClaim, false), "Delete"},
+		{
+			claim, "whose kept volume is retained", facts{destroying, keeps("*/disk")}, boundTo(freeClaim, false),
+			"Delete",
+		},
 
 		{volume, "that is free", nil, nil, refusesData + volume},
 		{volume, "whose claim stays", nil, boundTo(freeClaim, false), "Release: " + claim + " needs it"},
@@ -349,8 +363,14 @@ func TestMovingAStatefulSetToAnotherNamespace(t *testing.T) {
 		want     string
 	}{
 		{statefulSet, "with a claim", nil, holding(dependent(ofDB, exists)), refused},
-		{statefulSet, "with a kept one", facts{keeps("PersistentVolumeClaim/*")}, holding(dependent(ofDB, exists)), "Delete"},
-		{statefulSet, "with force", facts{forceDestroy}, holding(dependent(ofDB, exists)), "Delete, warning: ...behind..."},
+		{
+			statefulSet, "with a kept one", facts{keeps("PersistentVolumeClaim/*")}, holding(dependent(ofDB, exists)),
+			"Delete",
+		},
+		{
+			statefulSet, "with force", facts{forceDestroy}, holding(dependent(ofDB, exists)),
+			"Delete, warning: ...behind...",
+		},
 		{statefulSet, "beside another set's claim", nil, othersClaim, "Delete"},
 		{
 			widget, "that owns a set", nil, holding(dependent(statefulSet, exists, widget), dependent(ofDB, exists)),

@@ -94,8 +94,8 @@ var (
 	erasesVolume = report.Topic{
 		Summary: "Volumes would be taken from their claims, or erased",
 		Advice: "Kubernetes releases a volume whose claim it cannot find, and erases a released one unless its " +
-			"reclaim policy is Retain. Undo the change, name the field in ignore_fields, or set force_destroy = true. " +
-			"rename_namespaces changes spec.claimRef too.",
+			"reclaim policy is Retain. Undo the change, name the field in ignore_fields, " +
+			"or set force_destroy = true. rename_namespaces changes spec.claimRef too.",
 	}
 	unforeseenData = report.Topic{
 		Summary: "Refusing to delete data that the plan could not name",
@@ -104,8 +104,8 @@ var (
 	}
 	holdFailed = report.Topic{
 		Summary: "Cannot protect objects that are to stay",
-		Advice: "They would go with their owners, so those were not deleted. " +
-			"To change an object's ownerReferences takes the permission to patch it, and on some clusters to delete it.",
+		Advice: "They would go with their owners, so those were not deleted. To change an object's " +
+			"ownerReferences takes the permission to patch it, and on some clusters to delete it.",
 	}
 )
 

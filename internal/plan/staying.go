@@ -6,8 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 )
 
 // An object that is declared or kept stays, whatever is deleted around it. So does all that it cannot do without.
@@ -116,4 +118,23 @@ func (g *guard) releaseBoundVolumes() (hasReleased bool) {
 		*volume = volume.release(g.graph.ClaimOf(volume.Live).Ref.Identity().String() + " needs it")
 	}
 	return len(volumes) > 0
+}
+
+// hold refuses if a document has the ownerReference. The next apply would write it again, and so delete the object.
+func (g *guard) hold(c Change, spared []loss.Spared) Change {
+	for _, s := range spared {
+		c.Holds = append(c.Holds, Hold{Live: s.Observation, Owner: s.Owner})
+		position, isDeclared := g.positions[s.Ref.Identity()]
+		if !isDeclared {
+			continue
+		}
+		owned := g.Declared[position]
+		document := owned.Desired.Enforced(owned.Desired.Content)
+		for _, owner := range fieldpath.List(document, "metadata", "ownerReferences") {
+			if fieldpath.Text(owner, "uid") == string(s.Owner.UID()) {
+				c = c.refuse(declaresOwner.Errorf("%s: its ownerReferences name %s", owned, s.Owner.Ref.Identity()))
+			}
+		}
+	}
+	return c
 }

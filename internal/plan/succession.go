@@ -124,5 +124,6 @@ func (s State) SharesPlaceWith(keys []ident.Key) bool {
 	for _, key := range keys {
 		isTaken[placeOf(key)] = true
 	}
-	return slices.ContainsFunc(s.Inventory.Entries, func(e inventory.Entry) bool { return isTaken[placeOf(e.Identity())] })
+	isShared := func(entry inventory.Entry) bool { return isTaken[placeOf(entry.Identity())] }
+	return slices.ContainsFunc(s.Inventory.Entries, isShared)
 }

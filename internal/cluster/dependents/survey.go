@@ -94,7 +94,9 @@ func (s *surveyor) deletedOf(kind schema.GroupKind) []api.Observation {
 
 func (s *surveyor) listKinds(ctx context.Context, isClusterWide bool) error {
 	fallback := s.ownNamespaces()
-	parts, err := parallel.Collect(s.cluster.Parallelism(), s.kinds, func(r api.Resource) (part loss.Survey, err error) {
+	parts, err := parallel.Collect(s.cluster.Parallelism(), s.kinds, func(r api.Resource) (loss.Survey, error) {
+		var part loss.Survey
+		var err error
 		switch {
 		case !isClusterWide && r.Namespaced:
 			err = s.list(ctx, &part, r, s.namespaces...)
@@ -170,8 +172,10 @@ func listPatiently(
 
 // isBroken reports whether a list has failed as that of a custom kind does while its conversion webhook is down.
 func isBroken(ctx context.Context, r api.Resource, err error) bool {
-	hasLasted := api.IsConversionDown(err) || errors.Is(err, context.DeadlineExceeded) || apierrors.IsTooManyRequests(err)
-	return !kinds.BuiltIn(r.Group) && !isFatal(ctx, err) && hasLasted
+	if kinds.BuiltIn(r.Group) || isFatal(ctx, err) {
+		return false
+	}
+	return api.IsConversionDown(err) || errors.Is(err, context.DeadlineExceeded) || apierrors.IsTooManyRequests(err)
 }
 
 func isFatal(ctx context.Context, err error) bool {
