@@ -44,8 +44,8 @@ func checkKeep(keys []ident.Key, keep ident.Patterns) []*report.Problem {
 		return kinds.MayOwnClaims(key.GroupKind()) || key.GroupKind() == kinds.Namespace
 	})
 	keep = slices.DeleteFunc(slices.Clone(keep), func(pattern ident.Pattern) bool {
-		key, _ := ident.ParseKey(pattern.String()) // only "*" is no key
-		return mayHaveClaims && kinds.IsStorage(key.GroupKind())
+		names := ident.Patterns{pattern}.NameKind
+		return mayHaveClaims && (names(kinds.PersistentVolumeClaim.Kind) || names(kinds.PersistentVolume.Kind))
 	})
 	return checkMatches(report.Argument{Name: "keep"}, keys, keep...)
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
@@ -60,6 +62,8 @@ type Change struct {
 	// Reads are the bundle's ConfigMaps and Secrets that a workload reads, if it is write-only or restarts with them.
 	Reads []ident.Key
 
+	// ownersInDoubt are the ownerReferences that the write leaves, if it is not certain that one of those exists.
+	ownersInDoubt []metav1.OwnerReference
 	// goesWithContainer is true if the object is recreated only because its Namespace or its CRD is.
 	goesWithContainer bool
 }

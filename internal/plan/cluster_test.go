@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +41,7 @@ type fakeCluster struct {
 func clusterOf(descriptions ...described) *fakeCluster {
 	c := &fakeCluster{live: map[ident.Key]api.Observation{}, versions: 100}
 	c.run, c.objects = scenario(descriptions...)
-	c.run.Applying = true
+	c.run.Applying, c.run.Prior.Inventory.SeenAt = true, time.Now()
 	for _, o := range c.objects {
 		c.live[o.ID] = o.Live
 	}

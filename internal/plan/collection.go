@@ -22,6 +22,19 @@ type Owner struct {
 // OwnersInDoubt returns the ownerReferences that must be looked up before the edit can be judged.
 func (e Edit) OwnersInDoubt() []metav1.OwnerReference { return loss.OwnersInDoubt(e.Before, e.After) }
 
+// OwnersInDoubt returns the ownerReferences that must be looked up before a write can be judged.
+func (c Change) OwnersInDoubt() []metav1.OwnerReference { return c.ownersInDoubt }
+
+func askAboutOwners(p *Plan) []Question {
+	return ask(Owners, p.Declared, func(c Change) bool { return len(c.ownersInDoubt) > 0 })
+}
+
+func judgeOwners(p *Plan, evidence Evidence) {
+	for i, c := range p.Declared {
+		p.Declared[i] = guardOwners(p.Run, c, evidence.Owners[c.ID])
+	}
+}
+
 // holds reports whether the owner keeps the garbage collector from an object.
 func (o Owner) holds(owned api.Observation) bool {
 	if owned.Ref.Namespace == "" && o.Live.Ref.Namespaced { // the garbage collector cannot resolve this
@@ -45,12 +58,19 @@ func guardOwners(run *Run, c Change, owners []Owner) Change {
 	}
 	var names []string
 	for _, o := range owners {
-		if o.Live.Err != nil && !run.Config.ForceDestroy {
+		switch {
+		case o.Live.Err == nil:
+		case !run.Config.ForceDestroy:
 			return c.refuse(ownersUnknown.Errorf("%s: its owner %s cannot be read: %w", c, o, o.Live.Err))
+		case !run.isPatch:
+			return c
 		}
 		names = append(names, o.String())
 	}
 	const line = "%s: its ownerReferences would name only %s"
+	if !run.isPatch { // a declared object stays, whatever force_destroy says
+		return c.refuse(declaresNoOwner.Errorf(line, c, strings.Join(names, ", ")))
+	}
 	if !run.Config.ForceDestroy {
 		return c.refuse(losesOwners.Errorf(line, c, strings.Join(names, ", ")))
 	}

@@ -3,19 +3,29 @@ package plan
 import (
 	"maps"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 )
 
-// Some writes make a controller delete data: a StatefulSet's scale-down, and an edit of a PersistentVolume.
+// Some writes make a controller delete data: a StatefulSet's scale-down, an edit of a PersistentVolume,
+// and a change of ownerReferences.
 
 func askAboutControllers(p *Plan) []Question {
 	return ask(Prediction, p.Declared, func(c Change) bool {
 		isUpdated := (c.Action == Update || c.Action == Adopt) && c.Live.Exists() && !c.Desired.Withheld()
-		return isUpdated && (c.Kind() == kinds.PersistentVolume || hasClaimTemplates(c))
+		return isUpdated && (c.Kind() == kinds.PersistentVolume || hasClaimTemplates(c) || namesOwners(c))
 	})
+}
+
+// namesOwners reports whether the object's document has ownerReferences, or has had them.
+func namesOwners(c Change) bool {
+	hasOwners := func(document *input.Object) bool {
+		return document != nil && fieldpath.Get(document.Content, "metadata", "ownerReferences") != nil
+	}
+	return hasOwners(c.Desired) || (len(c.Live.Meta.OwnerReferences) > 0 && hasOwners(c.stored()))
 }
 
 func hasClaimTemplates(c Change) bool {
@@ -29,7 +39,9 @@ func hasClaimTemplates(c Change) bool {
 func judgeControllers(p *Plan, evidence Evidence) {
 	for i, c := range p.Declared {
 		if prediction := evidence.Predictions[c.ID]; prediction.Live != nil {
-			p.Declared[i] = guardWrite(p.Run, c, prediction.Live, objectAfter(p.Run, c, prediction))
+			next := objectAfter(p.Run, c, prediction)
+			c.ownersInDoubt = loss.OwnersInDoubt(prediction.Live, next)
+			p.Declared[i] = guardWrite(p.Run, c, prediction.Live, next)
 		}
 	}
 }
@@ -60,10 +72,13 @@ func guardWrite(run *Run, c Change, live, next map[string]any) Change {
 func objectAfter(run *Run, c Change, prediction Comparison) map[string]any {
 	next := prediction.Predicted
 	if next == nil { // without a dry run, the declared fields count and the others are taken to stay
-		spec := map[string]any{}
-		maps.Copy(spec, fieldpath.Map(prediction.Live, "spec"))
-		maps.Copy(spec, fieldpath.Map(c.Desired.Enforced(c.Desired.Content), "spec"))
-		next = map[string]any{"spec": spec}
+		next = map[string]any{}
+		for _, part := range []string{"metadata", "spec"} {
+			fields := map[string]any{}
+			maps.Copy(fields, fieldpath.Map(prediction.Live, part))
+			maps.Copy(fields, fieldpath.Map(c.Desired.Enforced(c.Desired.Content), part))
+			next[part] = fields
+		}
 	}
 	write := WriteOf(run, c)
 	next = fieldset.RemoveFrom(next, write.Remove) // a dry run leaves what others own

@@ -102,7 +102,8 @@ func JudgeEdit(p *Plan, survey *loss.Survey, upgrade *Upgrade) Verdict {
 	verdict := Verdict{NamedData: p.NamedData()}
 	if c.Intent() == Delete && kinds.IsStorage(c.Kind()) {
 		verdict.NamedData = append(verdict.NamedData, c.ID)
-		c = guardUnforeseen(p.Run, c, []loss.Loss{{Observation: c.Live}})
+		itself := loss.Loss{Observation: c.Live, Since: loss.LinkedAt(c.Live)}
+		c = newGuard(p, &loss.Survey{}).guardUnforeseen(c, []loss.Loss{itself})
 	}
 	for _, key := range c.Losses {
 		c = c.warn(c.DescribeLoss(key))

@@ -53,8 +53,8 @@ func TestEditThatScalesDown(t *testing.T) {
 		want  string
 	}{
 		"a plan":               {claim: exists, want: named},
-		"a bundle's claim":     {claim: markedBy("theirs", "store"), want: holdsDataSummary + "; " + named},
-		"one that it released": {claim: markedBy("", "store"), want: holdsDataSummary + "; " + named},
+		"a bundle's claim":     {claim: markedBy("theirs", "store"), want: holdsDataSummary},
+		"one that it released": {claim: markedBy("", "store"), want: holdsDataSummary},
 		"with force_destroy":   {markedBy("theirs", "store"), Edit{ForceDestroy: true}, named},
 		"named by the plan":    {exists, Edit{Applying: true, Foresight: wasNamed}, named},
 		"older than a refresh": {exists, Edit{Applying: true, Foresight: Foresight{SeenAt: now}}, named},

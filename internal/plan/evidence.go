@@ -23,6 +23,7 @@ const (
 	Difference                    // how the live object differs from its document
 	ServedVersions                // why the cluster does not serve the document's kind and version
 	Prediction                    // the whole object, as it is and as the write would leave it
+	Owners                        // whether the owners that the write names exist
 	Surroundings                  // all that could go with the object
 	SchemaChange                  // what a CRD's new schema does to its objects, and to the bundle's documents
 	ManualFields                  // which of the fields that people own are more than defaults
@@ -34,6 +35,7 @@ type Evidence struct {
 	Comparisons map[ident.Key]Comparison
 	Unserved    map[ident.Key]*api.NotServedError
 	Predictions map[ident.Key]Comparison
+	Owners      map[ident.Key][]Owner
 	// Survey answers all questions about Surroundings at once.
 	Survey *loss.Survey
 	// Upgrades has nil for a CRD whose schemas stay. Documents is about the bundle's objects of those CRDs.
@@ -48,7 +50,7 @@ func NoEvidence() Evidence {
 		DryRuns: map[ident.Key]WriteResult{}, Comparisons: map[ident.Key]Comparison{},
 		Unserved: map[ident.Key]*api.NotServedError{}, Predictions: map[ident.Key]Comparison{},
 		Upgrades: map[ident.Key]*Upgrade{}, Documents: map[ident.Key]DocumentCheck{},
-		Removable: map[ident.Key]Removable{},
+		Removable: map[ident.Key]Removable{}, Owners: map[ident.Key][]Owner{},
 	}
 }
 
@@ -62,6 +64,8 @@ func (e Evidence) answers(q Question) (found bool) {
 		_, found = e.Unserved[id]
 	case Prediction:
 		_, found = e.Predictions[id]
+	case Owners:
+		_, found = e.Owners[id]
 	case Surroundings:
 		found = e.Survey != nil
 	case SchemaChange:

@@ -48,8 +48,15 @@ func Refusal(why *report.Problem) Finding {
 func (c Change) refuse(why *report.Problem) Change { return c.refuseAs(Refusal(why).Severity, why) }
 
 func (c Change) refuseAs(severity Severity, why *report.Problem) Change {
-	c.Action, c.Refused = Refuse, c.Intent()
-	c.Findings = append(slices.Clip(c.Findings), Finding{why, severity})
+	return c.refuseFor(Finding{why, severity})
+}
+
+// refuseFor leaves the change as it is if there are no findings.
+func (c Change) refuseFor(findings ...Finding) Change {
+	if len(findings) > 0 {
+		c.Action, c.Refused = Refuse, c.Intent()
+		c.Findings = slices.Concat(c.Findings, findings)
+	}
 	return c
 }
 

@@ -85,6 +85,8 @@ func makeWith(run *Run, objects []Object, answers Evidence) *Plan {
 				evidence.Unserved[id] = answers.Unserved[id]
 			case Prediction:
 				evidence.Predictions[id] = answers.Predictions[id]
+			case Owners:
+				evidence.Owners[id] = answers.Owners[id]
 			case Surroundings:
 				evidence.Survey = cmp.Or(answers.Survey, &loss.Survey{})
 			case SchemaChange:

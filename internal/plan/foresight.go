@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
@@ -26,8 +25,8 @@ func (p *Plan) NamedData() []ident.Key {
 	return slices.DeleteFunc(keys, func(key ident.Key) bool { return !kinds.IsStorage(key.GroupKind()) })
 }
 
-// MayNameData reports whether the plan of an update may let data go. Timestamps have whole seconds, so its survey
-// must not begin within the second of the refresh: the apply takes all of that second's objects for named.
+// MayNameData reports whether this is the plan of an update that may let data go. Its apply will take a claim for named
+// if that was created up to and including the second of the refresh. So the survey must wait until that second is over.
 func (p *Plan) MayNameData() bool {
 	scalesDown := slices.ContainsFunc(p.Declared, func(c Change) bool { return len(c.ScaledAway) > 0 })
 	isPlanOfUpdate := !p.Run.Applying && (p.Run.Purpose == Updating || p.Run.Replacing)
@@ -35,38 +34,29 @@ func (p *Plan) MayNameData() bool {
 }
 
 // guardUnforeseen stops an apply at data that has appeared since its plan.
-func guardUnforeseen(run *Run, c Change, lost []loss.Loss) Change {
-	if !run.Applying {
-		return c
-	}
+func (g *guard) guardUnforeseen(c Change, lost []loss.Loss) Change {
 	if c.Unrecorded {
-		lost = append(slices.Clip(lost), loss.Loss{Observation: c.Live})
+		lost = append(slices.Clip(lost), loss.Loss{Observation: c.Live, Since: loss.LinkedAt(c.Live)})
 	}
-	planned := run.Prior.Inventory
-	// A set that was scaled up since may use claims that are older than the plan.
-	wasScaled := len(c.ScaledAway) > 0 && !slices.Contains([]int64{0, c.Live.Meta.Generation}, c.entry().Generation)
+	var refusals []Finding
 	for _, l := range lost {
-		key := l.Ref.Identity()
-		if !kinds.IsStorage(key.GroupKind()) || l.Route == loss.WithClaim || slices.Contains(planned.NamedData, key) {
-			continue
-		}
-		if wasScaled || attachedAt(l.Meta).After(planned.SeenAt) {
-			c = c.refuse(unforeseenData.Errorf("%s, which would go with %s", key, c.Name()))
+		if key := l.Ref.Identity(); kinds.IsStorage(key.GroupKind()) && !g.wasForeseen(c, key, l.Since) {
+			refusals = append(refusals, Finding{unforeseenData.Errorf(wouldGoWith, key, c.Name()), StopsEdit})
 		}
 	}
-	return c
+	return c.refuseFor(refusals...)
 }
 
-// attachedAt returns when an object was created, or may last have been given an owner.
-func attachedAt(live *api.Meta) time.Time {
-	last := live.CreationTimestamp.Time
-	for _, entry := range live.ManagedFields {
-		setsOwners := !fieldset.Of(entry).Field("metadata").Field("ownerReferences").Empty()
-		if setsOwners && entry.Time != nil && entry.Time.After(last) {
-			last = entry.Time.Time
-		}
+// wasForeseen reports whether the plan could name some data, which has gone with the change since the given time.
+func (g *guard) wasForeseen(c Change, data ident.Key, since time.Time) bool {
+	if !g.Run.Applying || g.named.Has(data) {
+		return true
 	}
-	return last
+	// A set that was scaled up since the plan may use claims that are older than that.
+	planned := c.entry().Generation
+	mayHaveGrown := len(c.ScaledAway) > 0 && planned != 0 && planned != c.Live.Meta.Generation
+	seenAt := g.Run.Prior.Inventory.SeenAt
+	return !mayHaveGrown && !seenAt.IsZero() && !since.After(seenAt)
 }
 
 func generationToRecord(live api.Observation) int64 {

@@ -3,10 +3,12 @@ package plan
 import (
 	"maps"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan/loss"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -32,7 +34,7 @@ func (g *guard) guardGaps(c Change, lost []loss.Loss) Change {
 			switch {
 			case g.Run.Config.ForceDestroy:
 			case g.hidesContentsOf(live, gap):
-				if c.Action == Delete { // the error of a plan would also stop the apply that grants the permission
+				if c.Action == Delete { // like the contents themselves, this is judged again at the prune
 					severity = StopsPrune
 				}
 				return c.refuseAs(severity, HoldsOthers.Errorf("%s: what it holds cannot be checked: %w",
@@ -47,7 +49,37 @@ func (g *guard) guardGaps(c Change, lost []loss.Loss) Change {
 			g.unchecked[gap.GroupKind().String()] = true
 		}
 	}
+	return g.guardVolumeGap(c, append(slices.Clip(lost), loss.Loss{Observation: c.Live}))
+}
+
+// guardVolumeGap is for a user who may not list the volumes that may go with some claims.
+func (g *guard) guardVolumeGap(c Change, going []loss.Loss) Change {
+	isClaim := func(l loss.Loss) bool { return l.Ref.GroupKind() == kinds.PersistentVolumeClaim }
+	isOfVolumes := func(gap loss.Gap) bool { return gap.GroupKind() == kinds.PersistentVolume }
+	if !slices.ContainsFunc(going, isClaim) || !slices.ContainsFunc(g.graph.GapsIn(""), isOfVolumes) {
+		return c
+	}
+	g.unchecked[kinds.PersistentVolume.Kind] = true
+	if g.Run.Config.Keep.NameKind(kinds.PersistentVolume.Kind) {
+		return c.refuseAs(severityOfLoss(g.Run),
+			keptUnknown.Errorf("%s: you need the permission to list persistentvolumes", c.Name()))
+	}
 	return c
+}
+
+// guardUnseenClaims judges by their names alone the claims of a scale-down that may not be listed.
+func (g *guard) guardUnseenClaims(c Change, claims []ident.Key) Change {
+	if slices.ContainsFunc(claims, g.Run.Config.Keep.Matches) {
+		return c.refuse(keptUnknown.Errorf("%s: you need the permission to list persistentvolumeclaims %s",
+			c.Name(), describeNamespace(c.ID.Namespace)))
+	}
+	var refusals []Finding
+	for _, claim := range claims {
+		if !g.wasForeseen(c, claim, time.Time{}) {
+			refusals = append(refusals, Finding{unforeseenData.Errorf(wouldGoWith, claim, c.Name()), StopsEdit})
+		}
+	}
+	return c.refuseFor(refusals...)
 }
 
 func (g *guard) hidesContentsOf(container api.Observation, gap loss.Gap) bool {

@@ -11,6 +11,20 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
+// sortLosses returns the losses that take force_destroy, and those that the run allows. With it, that is all.
+func (g *guard) sortLosses(c Change, lost []loss.Loss) (grave, allowed []loss.Loss) {
+	for _, l := range lost {
+		isGrave := g.isGrave(c, l)
+		if isGrave {
+			grave = append(grave, l)
+		}
+		if !isGrave || g.Run.Config.ForceDestroy {
+			allowed = append(allowed, l)
+		}
+	}
+	return grave, allowed
+}
+
 // isGrave reports whether a loss takes force_destroy.
 func (g *guard) isGrave(c Change, l loss.Loss) bool {
 	kind, isOurs := l.Ref.GroupKind(), g.ours[l.UID()]
@@ -43,6 +57,9 @@ func inOtherBundle(run *Run, live *api.Meta) bool {
 
 // refuseGraveLosses also refuses the deletion of an object that is data itself.
 func refuseGraveLosses(run *Run, c Change, grave []loss.Loss) Change {
+	if run.Config.ForceDestroy {
+		return c
+	}
 	if kinds.IsStorage(c.Kind()) && !run.isPlainDestroy() {
 		name := c.Name()
 		if c.Action == Recreate {
@@ -51,17 +68,19 @@ func refuseGraveLosses(run *Run, c Change, grave []loss.Loss) Change {
 		c = c.refuse(dataTopic(run, c).Errorf("%s", name))
 	}
 	var held []loss.Loss
+	var refusals []Finding
 	for _, l := range grave {
 		name := namesOf(run, []loss.Loss{l})[0]
 		switch {
 		case kinds.IsStorage(l.Ref.GroupKind()) && !run.isPlainDestroy():
-			c = c.refuse(dataTopic(run, c).Errorf("%s, which would go with %s", name, c.Name()))
+			refusals = append(refusals, Finding{dataTopic(run, c).Errorf(wouldGoWith, name, c.Name()), StopsEdit})
 		case l.Route == loss.WithContainer && l.With.UID() == c.Live.UID():
 			held = append(held, l)
 		default:
-			c = c.refuseAs(severityOfLoss(run), takesOthers.Errorf("%s, which would go with %s", name, c.Name()))
+			refusals = append(refusals, Finding{takesOthers.Errorf(wouldGoWith, name, c.Name()), severityOfLoss(run)})
 		}
 	}
+	c = c.refuseFor(refusals...)
 	if len(held) > 0 { // another resource of this run may delete them first
 		c = c.refuseAs(StopsPrune, HoldsOthers.Errorf("%s holds %s", c.Name(), report.FirstFew(namesOf(run, held), 20)))
 	}

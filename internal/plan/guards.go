@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -38,18 +39,13 @@ func askAboutDeletions(p *Plan) []Question {
 
 // Surroundings returns the one question that the survey for some changes must answer.
 func (p *Plan) Surroundings(changes []Change) loss.Question {
-	var q loss.Question
+	q := loss.Question{Known: liveObjects(p.Changes)}
 	for _, c := range changes {
 		if len(c.ScaledAway) == 0 {
 			q.Deleted = append(q.Deleted, c.ID)
 		}
 		for _, scaled := range c.ScaledAway {
 			q.Deleted = append(q.Deleted, scaled.Claim)
-		}
-	}
-	for _, c := range p.Changes {
-		if c.Live.Exists() {
-			q.Known = append(q.Known, c.Live)
 		}
 	}
 	return q
@@ -65,10 +61,15 @@ type guard struct {
 	staying map[types.UID]bool
 	// unchecked has what could not be listed, and refuses nothing.
 	unchecked map[string]bool
+	// named has the data that the saved plan has named, if the apply is told.
+	named sets.Set[ident.Key]
 }
 
 func newGuard(p *Plan, survey *loss.Survey) *guard {
-	return &guard{Plan: p, graph: loss.NewGraph(*survey, p.Surroundings(nil).Known), unchecked: map[string]bool{}}
+	return &guard{
+		Plan: p, graph: loss.NewGraph(*survey, liveObjects(p.Changes)),
+		unchecked: map[string]bool{}, named: sets.New(p.Run.Prior.Inventory.NamedData...),
+	}
 }
 
 func judgeDeletions(p *Plan, evidence Evidence) {
@@ -108,24 +109,13 @@ func (g *guard) judgeAll() {
 	}
 	g.ours = g.graph.WithAllTheyOwn(owners)
 
-	// A claim is best named with its StatefulSet, and not with its Namespace. What only may be deleted comes last.
-	turn := func(c Change) int {
-		switch {
-		case c.MayRecreate:
-			return 2
-		case kinds.ContainsObjects(c.Kind()):
-			return 1
-		default:
-			return 0
-		}
-	}
 	var guarded []*Change
 	for i, c := range g.Changes {
 		if c.isGuarded() {
 			guarded = append(guarded, &g.Changes[i])
 		}
 	}
-	slices.SortStableFunc(guarded, func(a, b *Change) int { return turn(*a) - turn(*b) })
+	slices.SortStableFunc(guarded, func(a, b *Change) int { return turnOf(*a) - turnOf(*b) })
 	cascade, effects := g.newCascade(), map[*Change]loss.Effect{}
 	for _, c := range guarded {
 		if len(c.ScaledAway) > 0 {
@@ -139,6 +129,21 @@ func (g *guard) judgeAll() {
 	g.addInstances()
 }
 
+// turnOf orders the deletions, since an object that several reach is judged as the loss of the first. A claim is best
+// named with its StatefulSet, and a custom resource is a grave loss only with its CRD.
+func turnOf(c Change) int {
+	switch {
+	case c.MayRecreate:
+		return 3
+	case c.Kind() == kinds.Namespace:
+		return 2
+	case c.Kind() == kinds.CRD:
+		return 1
+	default:
+		return 0
+	}
+}
+
 // judge decides on one deletion.
 func (g *guard) judge(c Change, effect loss.Effect) Change {
 	run, lost := g.Run, g.worthNaming(effect.Lost)
@@ -146,26 +151,23 @@ func (g *guard) judge(c Change, effect loss.Effect) Change {
 		c.Losses = g.keysToName(lost)
 		return c
 	}
-	isGrave := func(l loss.Loss) bool { return g.isGrave(c, l) }
-	grave := slices.DeleteFunc(slices.Clone(lost), func(l loss.Loss) bool { return !isGrave(l) })
+	grave, allowed := g.sortLosses(c, lost)
 	if c.Action == Recreate {
 		c = guardRecreate(run, c, grave)
 		if c.Action == Refuse {
 			return c
 		}
 	}
-	if !run.Config.ForceDestroy {
-		c, lost = refuseGraveLosses(run, c, grave), slices.DeleteFunc(lost, isGrave)
-	}
-	c.Losses = g.keysToName(lost)
+	c = refuseGraveLosses(run, c, grave)
+	c.Losses = g.keysToName(allowed)
 	c = g.guardGaps(c, effect.Lost)
 	c = g.hold(c, effect.Spared)
-	return guardUnforeseen(run, c, lost)
+	return g.guardUnforeseen(c, allowed)
 }
 
 // judgeScaleDown lets the claims go, since the user has asked for that. What goes with them is judged as ever.
 func (g *guard) judgeScaleDown(c Change, cascade *loss.Cascade) Change {
-	var lost, grave []loss.Loss
+	var lost []loss.Loss
 	var spared []loss.Spared
 	var unseen []ident.Key
 	for _, scaled := range c.ScaledAway {
@@ -174,21 +176,17 @@ func (g *guard) judgeScaleDown(c Change, cascade *loss.Cascade) Change {
 			spared = append(spared, loss.Spared{Observation: claim, Owner: g.graph.Find(scaled.Pod)})
 		case claim.Exists():
 			effect := cascade.Delete(claim)
-			lost = slices.Concat(lost, []loss.Loss{{Observation: claim, Route: loss.WithScaleDown}}, effect.Lost)
-			spared = append(spared, effect.Spared...)
+			lost = append(lost, loss.Loss{Observation: claim, Route: loss.WithScaleDown, Since: loss.LinkedAt(claim)})
+			lost, spared = append(lost, effect.Lost...), append(spared, effect.Spared...)
 		case !g.graph.WasListed(kinds.PersistentVolumeClaim, c.ID.Namespace):
 			unseen = append(unseen, scaled.Claim)
 		}
 	}
-	lost = g.worthNaming(lost)
-	for _, l := range lost {
-		if g.isGrave(c, l) && !g.Run.Config.ForceDestroy {
-			grave = append(grave, l)
-		}
-	}
+	grave, allowed := g.sortLosses(c, g.worthNaming(lost))
 	c = refuseGraveLosses(g.Run, c, grave)
-	c.Losses = append(g.keysToName(lost), unseen...)
-	return guardUnforeseen(g.Run, g.hold(c, spared), lost)
+	c.Losses = append(g.keysToName(allowed), unseen...)
+	c = g.guardUnseenClaims(g.guardVolumeGap(c, lost), unseen)
+	return g.guardUnforeseen(g.hold(c, spared), allowed)
 }
 
 func (g *guard) worthNaming(lost []loss.Loss) []loss.Loss {

@@ -124,6 +124,8 @@ func TestWhatGoesWithAnOwner(t *testing.T) {
 		{"a kept claim", facts{keeps("*/data")}, ownedClaim, "Delete, losing between, holding data"},
 		{"one, with force", facts{keeps("*/data"), forceDestroy}, ownedClaim, "Delete, losing between, holding data"},
 		{"a kept owner of a claim", facts{keeps("Secret/*")}, ownedClaim, "Delete, holding between"},
+		{"a claim that Helm keeps", nil, holding(dependent(claim, both(exists, helmKeeps), anchor)), "...holding data"},
+		{"a Secret that Helm keeps", nil, holding(dependent(secret, both(exists, helmKeeps), anchor)), "...losing token"},
 		{"what was released", nil, holding(dependent(secret, wasReleased, anchor)), "Delete, holding token"},
 		{
 			"a claim's volume", facts{destroying}, boundTo(dependent(claim, exists, anchor), true),
@@ -208,11 +210,11 @@ func TestDeletingANamespaceOrACRD(t *testing.T) {
 		},
 		{
 			namespace, "what we kept earlier", facts{forceDestroy}, holding(dependent(configMap, wasReleased)),
-			"Release: " + configMap + ", which was kept, needs it",
+			"Release: " + configMap + ", which is kept, needs it",
 		},
 		{
 			namespace, "a claim that keep names", facts{keeps("*/data")}, holding(dependent(claim, exists)),
-			"Release: " + claim + ", which keep names, needs it",
+			"Release: " + claim + ", which is kept, needs it",
 		},
 		{crd, "any other object", nil, holding(dependent(widget, exists)), holdsOthers + crd + " holds " + widget},
 		{crd, "what may not be listed", nil, lacking(widget, "", errForbidden), holdsOthers + "...be checked..."},
@@ -275,13 +277,17 @@ func TestPruningStorage(t *testing.T) {
 		{claim, "that is terminating", facts{isTerminating}, nil, "Delete"},
 		{
 			claim, "that would take a kept volume", facts{destroying, keeps("*/disk")}, boundTo(freeClaim, true),
-			"Release: " + volume + ", which keep names, needs it",
+			"Release: " + volume + ", which is kept, needs it",
 		},
 		{
 			claim, "whose kept volume is retained", facts{destroying, keeps("*/disk")}, boundTo(freeClaim, false),
 			"Delete",
 		},
 
+		{
+			claim, "if keep names unlisted volumes", facts{destroying, keeps("PersistentVolume/disk")},
+			lacking(volume, "", errForbidden), "Refuse: ...permission to list persistentvolumes",
+		},
 		{volume, "that is free", nil, nil, refusesData + volume},
 		{volume, "whose claim stays", nil, boundTo(freeClaim, false), "Release: " + claim + " needs it"},
 		{volume, "likewise, in a destroy", facts{destroying}, boundTo(freeClaim, true), "Release..."},
@@ -412,6 +418,8 @@ func TestScaleDown(t *testing.T) {
 		{whenScaled + "replicas: 3, ordinals: {start: 1}", nil, claims, "Update, losing data-db-0"},
 		{"replicas: 1", nil, claims, "Update"},
 		{whenScaled + "replicas: 1", nil, lacking(claim, "prod", errForbidden), "...data-db-1, losing data-db-2"},
+		{whenScaled + "replicas: 1", facts{keeps("*/data-*")}, lacking(claim, "prod", errForbidden), "Refuse: ...keep..."},
+		{whenScaled + "replicas: 1", facts{applying}, lacking(claim, "prod", errForbidden), "Refuse: ...not name..."},
 		{whenScaled + "replicas: 1", facts{keeps("*/data-*")}, claims, "Update, holding data-db-2"},
 		{whenScaled + "replicas: 2", nil, holding(dependent(last, others)), refusesData + `...(bundle "billing")...`},
 	} {
@@ -480,6 +488,13 @@ func TestApplyLosesNoDataThatItsPlanCouldNotName(t *testing.T) {
 		expect(t, "a claim that is "+c.what, verdicts(p.Removed), c.want)
 	}
 
+	oldOwned := dependent(claim, both(exists, isOld), between)
+	p := guarded(holding(dependent(between, both(exists, isOld, hasNewOwner), anchor), oldOwned),
+		object(anchor, removed, applying, forceDestroy, wasRefreshed))
+	expect(t, "a claim whose owner was attached since", verdicts(p.Removed), stopped)
+	p = guarded(boundTo(dependent(claim, both(exists, isOld)), true), object(claim, removed, applying, destroying))
+	expect(t, "a volume that the destroy's plan saw retained", verdicts(p.Removed), stopped)
+
 	oldClaim := holding(dependent("PersistentVolumeClaim/prod/data-db-2", both(exists, isOld)))
 	for generation, want := range map[int64]string{4: "Update", 5: stopped} {
 		scaled := func(o *Object, _ *Run) { o.Recorded.Generation, o.Live.Meta.Generation = 4, generation }
@@ -487,4 +502,16 @@ func TestApplyLosesNoDataThatItsPlanCouldNotName(t *testing.T) {
 			object(statefulSet, installed, hasTemplates, applying, wasRefreshed, scaled))
 		expect(t, fmt.Sprint("a scale-down of generation ", generation), verdicts(p.Declared), want)
 	}
+}
+
+func TestOthersObjectOfACRDIsRefusedThoughItsNamespaceGoesToo(t *testing.T) {
+	p := guarded(holding(dependent(widget, exists)), object(namespace, removed, destroying), object(crd, removed))
+	expect(t, "the Namespace and the CRD", verdicts(p.Removed), "Delete | "+holdsOthers+crd+" holds "+widget)
+}
+
+func TestOwnerThatDoesNotGoLeavesOnlyAWarning(t *testing.T) {
+	cluster := clusterOf(object(claim, installed, ownedBy(between)), object(anchor, removed))
+	cluster.answers.Survey = holding(dependent(between, exists, anchor))
+	expect(t, "the apply", cluster.apply(always("AwaitGone Secret", isStuck)), "Hold ...AwaitGone Secret/between (stuck)")
+	expect(t, "the warning", cluster.warnings[0].Summary, "Objects that stay could not be detached...")
 }

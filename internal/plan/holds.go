@@ -73,11 +73,11 @@ func addDetachSteps(p *Plan) {
 		if slices.ContainsFunc(holds, hasNoOwner) {
 			continue
 		}
-		detach := Op{Verb: OpDetach, Change: bystander(asHeld(holds[0].Live))}
+		detach := Op{Verb: OpDetach, onlyTidies: true, Change: bystander(asHeld(holds[0].Live))}
 		for _, hold := range holds {
 			detach.Owners = append(detach.Owners, hold.Owner.UID())
 			if !isAwaited[hold.Owner.UID()] {
-				waits = append(waits, Op{Verb: OpAwaitGone, Change: bystander(hold.Owner)})
+				waits = append(waits, Op{Verb: OpAwaitGone, onlyTidies: true, Change: bystander(hold.Owner)})
 				isAwaited[hold.Owner.UID()] = true
 			}
 		}

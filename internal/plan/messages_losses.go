@@ -11,6 +11,8 @@ const (
 	replacesDataSummary = "Refusing a replacement that would delete volumes and claims"
 	holdsOthersSummary  = "Refusing to delete what holds others' objects"
 
+	wouldGoWith = "%s, which would go with %s"
+
 	applySettingFirst = "A destroy sees only stored arguments, so apply the setting first. " +
 		"If the resource is tainted and cannot be applied, run `terraform untaint` on it before that apply."
 )
@@ -71,6 +73,11 @@ var (
 		Advice: "The garbage collector would delete the object each time that it is applied. " +
 			"Take the ownerReference out of its document.",
 	}
+	declaresNoOwner = report.Topic{
+		Summary: "Refusing to give objects owners that do not exist",
+		Advice: "The garbage collector would delete them at once. An ownerReference holds a UID, so one that was " +
+			"copied from another cluster fits no object here. Take it out of the document.",
+	}
 	stillNeeded = report.Topic{
 		Summary: "Refusing to recreate what an object that stays needs",
 		Advice: "A declared or kept object wins over recreate and force_destroy. Undo the change. " +
@@ -80,6 +87,10 @@ var (
 		Summary: "Cannot check which PersistentVolumeClaims would be deleted",
 		Advice: "A StatefulSet or a custom resource can take claims with it. Get that permission, " +
 			"name the object in keep, or set force_destroy = true to go on without the check. " + applySettingFirst,
+	}
+	keptUnknown = report.Topic{
+		Summary: "Cannot check that what keep names would stay",
+		Advice:  "Get that permission, or narrow keep if it is not meant for these objects.",
 	}
 	brokenKind = report.Topic{
 		Summary: "Cannot check what would be deleted",
@@ -140,7 +151,8 @@ var (
 			"An object of these kinds goes unnamed if its ownerReferences name only objects that are deleted.",
 	}
 	stillHeld = report.Topic{
-		Summary: "Objects that stay still have an ownerReference to themselves",
-		Advice:  "It kept them from going with their owners, and does no harm. You can remove it with kubectl edit.",
+		Summary: "Objects that stay could not be detached, and have an ownerReference to themselves",
+		Advice: "It keeps them from going with their owners, and does no harm. " +
+			"Once those have gone, you can remove it with kubectl edit.",
 	}
 )

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -20,16 +21,17 @@ func (g *guard) guardMoves(effects map[*Change]loss.Effect, cascade *loss.Cascad
 			created[c.ID.Unplaced()] = c
 		}
 	}
+	claimsOf := g.claimsBySet()
 	for old, effect := range effects {
 		moved, isMoved := created[old.ID.Unplaced()]
 		if !isMoved || old.Desired != nil || !old.Live.Exists() {
 			continue
 		}
-		going := []api.Observation{old.Live}
+		claims := slices.Clone(claimsOf[old.Live.UID()])
 		for _, l := range effect.Lost {
-			going = append(going, l.Observation)
+			claims = append(claims, claimsOf[l.UID()]...)
 		}
-		for _, claim := range g.claimsOf(going) {
+		for _, claim := range claims {
 			const line = "%s stays behind when %s moves to the namespace %s"
 			switch name := claim.Ref.Identity(); {
 			case cascade.Takes(claim), claim.Terminating(), g.isKept(claim):
@@ -42,19 +44,13 @@ func (g *guard) guardMoves(effects map[*Change]loss.Effect, cascade *loss.Cascad
 	}
 }
 
-func (g *guard) isKept(live api.Observation) bool { return g.whyKept(live) != "" }
-
-// claimsOf returns the claims that the StatefulSets among some objects have made. They have no owner by default.
-func (g *guard) claimsOf(objects []api.Observation) []api.Observation {
-	var claims []api.Observation
-	for _, set := range objects {
-		if set.Ref.GroupKind() != kinds.StatefulSet {
-			continue
-		}
-		for _, live := range g.graph.Contents(namespaceKey(set.Ref.Namespace)) {
-			if live.Ref.GroupKind() == kinds.PersistentVolumeClaim && g.makerOf(live) == set.UID() {
-				claims = append(claims, live)
-			}
+// claimsBySet returns the claims that each StatefulSet has made. They have no owner by default.
+func (g *guard) claimsBySet() map[types.UID][]api.Observation {
+	claims := map[types.UID][]api.Observation{}
+	for _, live := range g.graph.Objects {
+		if live.Ref.GroupKind() == kinds.PersistentVolumeClaim {
+			maker := g.makerOf(live)
+			claims[maker] = append(claims[maker], live)
 		}
 	}
 	return claims

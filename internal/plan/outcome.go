@@ -52,7 +52,7 @@ func (o Outcome) NeedsAnotherRound() bool {
 		return true
 	case o.Done: // the objects in a Namespace or a CRD have gone with it, and must be created again too
 		return o.Op.Change.Desired != nil && kinds.ContainsObjects(o.Op.Change.Kind()) && o.hasLostObject()
-	case o.GaveUp != nil, o.Op.Verb == OpUnlabel, o.Op.Verb == OpDetach:
+	case o.GaveUp != nil, o.Op.Verb == OpUnlabel, o.Op.onlyTidies:
 		return false
 	default:
 		return o.hasLostRace() || o.isRefusalToJudge() || o.downWebhook() != "" || o.isFailedFirstWrite()
@@ -101,8 +101,8 @@ func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error
 			// All else is applied, and a webhook that the bundle has just installed may refuse this.
 			// The next refresh sees the labels, and has an apply take them off.
 			warnings = append(warnings, labelsRemain.Errorf("%s: %s", c.Name(), c.Explain(o.Err)))
-		case o.Op.Verb == OpDetach:
-			warnings = append(warnings, stillHeld.Errorf("%s: %s", c.Name(), c.Explain(o.Err)))
+		case o.Op.onlyTidies:
+			warnings = append(warnings, stillHeld.Errorf("%v", describeFailure(c, o)))
 		default:
 			errs = append(errs, describeFailure(c, o))
 		}

@@ -112,6 +112,7 @@ type check struct {
 var checks = []check{
 	{ask: askAboutWrites, judge: judgeWrites},                     // does the server take each document?
 	{ask: askAboutControllers, judge: judgeControllers},           // what does a write make a controller delete?
+	{ask: askAboutOwners, judge: judgeOwners},                     // does a write leave its object to the collector?
 	{ask: askAboutDeletions, judge: judgeDeletions},               // what goes with each deletion?
 	{ask: askAboutSchemas, judge: judgeSchemas, savesState: true}, // what would a CRD's new schema erase?
 }

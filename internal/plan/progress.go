@@ -97,6 +97,7 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 	run := *p.Run
 	h := &run.history
 	h.rounds++
+	h.holds = slices.Clip(h.holds)
 	h.emptied, h.installs, h.hasBegun = p.Emptied, p.Installs, p.HasBegun(outcomes)
 	pruneWasStopped := false
 	for _, o := range outcomes {
@@ -106,7 +107,7 @@ func (p *Plan) After(outcomes []Outcome) (*Run, []Object) {
 			h.downWebhooks = append(slices.Clip(h.downWebhooks), webhook)
 		}
 		if o.hasCausedDeletions() {
-			h.holds = slices.Concat(h.holds, o.Op.Change.Holds)
+			h.holds = append(h.holds, o.Op.Change.Holds...)
 		}
 		pruneWasStopped = pruneWasStopped || (!o.Done && o.Op.Change.Desired == nil)
 	}

@@ -37,6 +37,8 @@ type Op struct {
 	GivesUpOn []string
 	// mayFail is true if the apply goes on in another way after a failure.
 	mayFail bool
+	// onlyTidies is true if a failure leaves no more than the reference of a Hold.
+	onlyTidies bool
 }
 
 // Verb is what an Op does.

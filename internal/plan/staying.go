@@ -49,8 +49,8 @@ func (g *guard) findStaying() (neededBy map[types.UID]string) {
 		}
 	}
 	for _, live := range g.graph.Objects {
-		if why := g.whyKept(live); why != "" && !isInPlan[live.UID()] {
-			queue = append(queue, stayer{live, live.Ref.Identity().String() + why})
+		if !isInPlan[live.UID()] && g.isKept(live) {
+			queue = append(queue, stayer{live, live.Ref.Identity().String() + ", which is kept,"})
 		}
 	}
 
@@ -71,19 +71,16 @@ func (g *guard) findStaying() (neededBy map[types.UID]string) {
 	return neededBy
 }
 
-// whyKept is for an object outside the bundle. It returns what follows its name in a sentence, or "".
-func (g *guard) whyKept(live api.Observation) string {
-	run, owner := g.Run, marks.Of(live.Meta)
-	switch {
-	case g.graph.IsRoutine(live), g.graph.IsGoingAnyway(live), isReleasedHook(run, live):
-		return ""
-	case owner.ID == "" && owner.Name == run.Config.Name && marks.WereApplied(live.Meta):
-		return ", which was kept,"
-	case run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace)):
-		return ", which keep names,"
-	default:
-		return ""
+// isKept is for an object outside the bundle. Other tools' marks count only on data: operators put them on all that
+// they make, so that those tools do not prune it.
+func (g *guard) isKept(live api.Observation) bool {
+	run := g.Run
+	if g.graph.IsRoutine(live) || g.graph.IsGoingAnyway(live) || isReleasedHook(run, live) {
+		return false
 	}
+	wasReleased := marks.Of(live.Meta) == marks.Owner{Name: run.Config.Name} && marks.WereApplied(live.Meta)
+	isMarked := kinds.IsStorage(live.Ref.GroupKind()) && keepMarkOf(run, live) != ""
+	return wasReleased || isMarked || run.Config.Keep.Matches(live.Ref.Identity().In(run.Config.Namespace))
 }
 
 // releaseBoundVolumes keeps each PersistentVolume whose claim does not go. It would be left terminating.
@@ -98,21 +95,23 @@ func (g *guard) releaseBoundVolumes() (hasReleased bool) {
 		return false
 	}
 	cascade := g.graph.NewCascade(nil, g.staying)
-	for i, c := range g.Changes {
-		if c.isGuarded() && c.deletes() && !slices.Contains(volumes, &g.Changes[i]) {
+	for _, c := range g.Changes {
+		isPrunedVolume := c.Desired == nil && c.Kind() == kinds.PersistentVolume
+		if c.isGuarded() && c.deletes() && !isPrunedVolume {
 			cascade.Delete(c.Live)
 		}
 	}
-	isFree := func(volume *Change) bool {
-		claim := g.graph.ClaimOf(volume.Live)
-		return !claim.Exists() || cascade.Takes(claim) || g.graph.IsGoingAnyway(claim)
-	}
-	// A volume takes what it owns only once it is free, so it cannot be what takes its own claim.
-	for i := slices.IndexFunc(volumes, isFree); i >= 0; i = slices.IndexFunc(volumes, isFree) {
-		if volumes[i].deletes() {
-			cascade.Delete(volumes[i].Live)
-		}
-		volumes = slices.Delete(volumes, i, i+1)
+	// A volume whose claim goes can go too. It may own the claim of another, so this repeats until none is freed.
+	for left := -1; left != len(volumes); {
+		left = len(volumes)
+		volumes = slices.DeleteFunc(volumes, func(volume *Change) bool {
+			claim := g.graph.ClaimOf(volume.Live)
+			isFree := !claim.Exists() || cascade.Takes(claim) || g.graph.IsGoingAnyway(claim)
+			if isFree {
+				cascade.Delete(volume.Live)
+			}
+			return isFree
+		})
 	}
 	for _, volume := range volumes {
 		*volume = volume.release(g.graph.ClaimOf(volume.Live).Ref.Identity().String() + " needs it")
@@ -120,7 +119,8 @@ func (g *guard) releaseBoundVolumes() (hasReleased bool) {
 	return len(volumes) > 0
 }
 
-// hold refuses if a document has the ownerReference. The next apply would write it again, and so delete the object.
+// hold records the objects that must outlast an owner. It refuses if the document of one names that owner,
+// since the next apply would write the reference again, and so have the object deleted.
 func (g *guard) hold(c Change, spared []loss.Spared) Change {
 	for _, s := range spared {
 		c.Holds = append(c.Holds, Hold{Live: s.Observation, Owner: s.Owner})

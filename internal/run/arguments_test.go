@@ -185,7 +185,7 @@ func TestObjectKeptEarlierStillKeepsItsNamespace(t *testing.T) {
 	s.Apply()
 	s.Bundle(Namespace("SCENE-own"), `keep = ["ConfigMap/kept"]`, `name = "SCENE-renamed"`, "force_destroy = true")
 	s.Apply()
-	s.Destroy().Says("ConfigMap/SCENE-own/kept, which keep names, needs it")
+	s.Destroy().Says("ConfigMap/SCENE-own/kept, which is kept, needs it")
 	s.Exist("cm/SCENE-own/kept")
 }
 

@@ -18,9 +18,7 @@ import (
 // JudgeEdit finds out what a patch's write would lose. It sends no request for a write that can lose nothing.
 // If the evidence cannot be gathered, the write is refused.
 func JudgeEdit(ctx context.Context, cluster *kube.Client, edit plan.Edit) plan.Verdict {
-	p := edit.Plan(parallel.Map(cluster.Parallelism(), edit.OwnersInDoubt(), func(o metav1.OwnerReference) plan.Owner {
-		return plan.Owner{Reference: o, Live: observeOwner(ctx, cluster, o, edit.Ref.Namespace)}
-	}))
+	p := edit.Plan(observeOwners(ctx, cluster, edit.OwnersInDoubt(), edit.Ref.Namespace))
 	evidence, upgrade := plan.NoEvidence(), edit.Upgrade(p)
 	var err error
 	if len(p.Needs) > 0 {
@@ -54,4 +52,12 @@ func observeOwner(
 		return api.Observation{Ref: ref, Err: err}
 	}
 	return ref.Observed(meta)
+}
+
+func observeOwners(
+	ctx context.Context, cluster *kube.Client, references []metav1.OwnerReference, namespace string,
+) []plan.Owner {
+	return parallel.Map(cluster.Parallelism(), references, func(o metav1.OwnerReference) plan.Owner {
+		return plan.Owner{Reference: o, Live: observeOwner(ctx, cluster, o, namespace)}
+	})
 }

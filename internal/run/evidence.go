@@ -62,6 +62,10 @@ func (g gatherer) answer(ctx context.Context, questions []plan.Question) (err er
 			comparison := Compare(ctx, g.cluster, g.plan.Run, c)
 			return comparison, comparison.Err
 		})
+	case plan.Owners:
+		return answerEach(g.cluster, changes, g.Owners, func(c plan.Change) ([]plan.Owner, error) {
+			return observeOwners(ctx, g.cluster, c.OwnersInDoubt(), c.ID.Namespace), nil
+		})
 	case plan.Surroundings:
 		if g.plan.MayNameData() {
 			g.cluster.AwaitEndOfSecond(ctx, g.plan.Run.Prior.Inventory.SeenAt)

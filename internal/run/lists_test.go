@@ -89,7 +89,7 @@ func TestFailedListDoesNotLetForceDestroyTakeAKeptObject(t *testing.T) {
 	p.Inject(When(isSurveyOf("configmaps"), Broken))
 	s.Fails("destroy").Says("Error: Cannot read objects", "listing ConfigMap: injected fault")
 	p.Inject(When(isSurveyOf("cronjobs"), forbidden))
-	s.Destroy().Says("ConfigMap/SCENE-own/kept, which was kept, needs it")
+	s.Destroy().Says("ConfigMap/SCENE-own/kept, which is kept, needs it")
 	s.Expect("ns/SCENE-own", "status.phase", "Active")
 	unchanged()
 }

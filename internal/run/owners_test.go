@@ -222,7 +222,7 @@ func TestVolumeGoesWithItsClaimOnlyIfItsPolicySaysSo(t *testing.T) {
 
 	s.Bundle(PVC("data", "SCENE"), `keep = ["PersistentVolume/SCENE"]`)
 	s.Apply()
-	s.Run("plan", "-destroy").Says("PersistentVolume/SCENE, which keep names, needs it").Lacks(DestroyLosesData)
+	s.Run("plan", "-destroy").Says("PersistentVolume/SCENE, which is kept, needs it").Lacks(DestroyLosesData)
 
 	s.Patch("pv/SCENE", `{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`)
 	s.Destroy().Warning(DestroyLosesData).Lacks("PersistentVolume/")
@@ -274,4 +274,18 @@ func TestSurveyCostsRequestsByKindAndOnlyInAPlanThatDeletes(t *testing.T) {
 	s.Bundle(ConfigMaps(1))
 	s.Plan()
 	s.Equal("the lists of claims for 30 deletions", surveys(), 1)
+}
+
+func TestDeclaredObjectIsNotGivenAnOwnerThatDoesNotExist(t *testing.T) {
+	s := newScene(t)
+	s.Bundle(PVC("data", "none"), withoutWaiting)
+	s.Apply()
+	s.Create("cm", ConfigMap("owner", "1"))
+	const stale = "data, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: from-another-cluster}]"
+	s.Bundle(PVC(stale, "none"), withoutWaiting, forceDestroy)
+	s.Fails("plan").Says("Refusing to give objects owners that do not exist", "would name only ConfigMap/SCENE/owner")
+
+	s.Bundle(PVC(s.ownedBy("data", "cm/owner"), "none"), withoutWaiting)
+	s.Apply().Lacks("Warning")
+	s.Expect("pvc/data", "metadata.ownerReferences[0].name", "owner")
 }

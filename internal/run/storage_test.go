@@ -39,7 +39,7 @@ func TestKeptPVCKeepsItsVolumeEvenWithForceDestroy(t *testing.T) {
 	unchanged := s.UIDs("ns/SCENE-own", "pv/SCENE", "pvc/SCENE-own/data")
 	s.Bundle(Namespace("SCENE-own"), arguments...)
 	s.Apply().Says("PersistentVolume/SCENE: PersistentVolumeClaim/SCENE-own/data needs it").Lacks("will be deleted")
-	s.Destroy().Says("which was kept, needs it")
+	s.Destroy().Says("which is kept, needs it")
 	unchanged()
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
@@ -189,6 +190,8 @@ func unreadable(err error) error {
 	return plan.Unreadable.Errorf("What would go with the deleted objects cannot be checked: %w", err)
 }
 
+var onlyOwners = metav1.NewFieldsV1(`{"f:metadata": {"f:ownerReferences": {}}}`)
+
 // slim drops the bulk of an object's metadata where no guard reads it, since a survey may hold all of a cluster's.
 func slim(live api.Observation) api.Observation {
 	if kinds.IsStorage(live.Ref.GroupKind()) || marks.Of(live.Meta).Name != "" {
@@ -196,6 +199,11 @@ func slim(live api.Observation) api.Observation {
 	}
 	meta := *live.Meta
 	meta.ManagedFields, meta.Annotations = nil, nil
+	for _, entry := range live.Meta.ManagedFields {
+		if loss.SetsLink(entry) {
+			meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{Time: entry.Time, FieldsV1: onlyOwners})
+		}
+	}
 	return live.Ref.Observed(&meta)
 }
 
@@ -223,6 +231,7 @@ func (s *surveyor) readVolumes(ctx context.Context) error {
 	if !apierrors.IsForbidden(err) {
 		return err
 	}
+	s.found.Gaps = append(s.found.Gaps, loss.Gap{Scope: scope, Err: err})
 	for _, live := range s.Known { // the bundle's own can be read one by one
 		if live.Ref.GroupKind() != kinds.PersistentVolume {
 			continue

@@ -174,3 +174,11 @@ type Patterns []Pattern
 func (ps Patterns) Matches(k Key) bool {
 	return slices.ContainsFunc(ps, func(p Pattern) bool { return p.Matches(k) })
 }
+
+// NameKind reports whether any pattern spells a kind out.
+func (ps Patterns) NameKind(kind string) bool {
+	return slices.ContainsFunc(ps, func(p Pattern) bool {
+		key, _ := ParseKey(p.text) // only "*" is no key
+		return strings.EqualFold(key.Kind, kind)
+	})
+}

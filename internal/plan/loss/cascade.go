@@ -1,6 +1,10 @@
 package loss
 
 import (
+	"slices"
+	"strings"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -21,6 +25,8 @@ type Loss struct {
 	Route Route
 	// With is the object that takes it: its container, its claim or the last of its owners.
 	With api.Observation
+	// Since is when the last link on the way from the deleted object may have been made.
+	Since time.Time
 }
 
 // Route is the way in which one object takes another with it.
@@ -65,7 +71,7 @@ func (c *Cascade) Delete(live api.Observation) Effect {
 	c.gone[live.UID()] = true
 	c.effect = Effect{Lost: []Loss{{Observation: live}}}
 	for i := 0; i < len(c.effect.Lost); i++ { // the list grows on the way
-		from := c.effect.Lost[i].Observation
+		from := c.effect.Lost[i]
 		c.takeContents(from)
 		c.takeVolume(from)
 		c.takeOwned(from)
@@ -76,26 +82,27 @@ func (c *Cascade) Delete(live api.Observation) Effect {
 // Takes reports whether an object has gone in the deletions so far.
 func (c *Cascade) Takes(live api.Observation) bool { return c.gone[live.UID()] }
 
-func (c *Cascade) take(live api.Observation, route Route, with api.Observation) {
+func (c *Cascade) take(live api.Observation, route Route, with Loss) {
 	if !c.gone[live.UID()] {
 		c.gone[live.UID()] = true
-		c.effect.Lost = append(c.effect.Lost, Loss{live, route, with})
+		since := slices.MaxFunc([]time.Time{with.Since, LinkedAt(live)}, time.Time.Compare)
+		c.effect.Lost = append(c.effect.Lost, Loss{live, route, with.Observation, since})
 	}
 }
 
-func (c *Cascade) takeContents(container api.Observation) {
+func (c *Cascade) takeContents(container Loss) {
 	for _, live := range c.graph.Contents(container.Ref.Identity()) {
 		c.take(live, WithContainer, container)
 	}
 }
 
-func (c *Cascade) takeVolume(claim api.Observation) {
+func (c *Cascade) takeVolume(claim Loss) {
 	if volume := c.graph.volumes[claim.UID()]; volume.GoesWithClaim {
 		c.take(volume.Observation, WithClaim, claim)
 	}
 }
 
-func (c *Cascade) takeOwned(owner api.Observation) {
+func (c *Cascade) takeOwned(owner Loss) {
 	g := c.graph
 	for _, live := range g.owned[owner.UID()] {
 		goes := func(other metav1.OwnerReference) bool {
@@ -105,9 +112,26 @@ func (c *Cascade) takeOwned(owner api.Observation) {
 		switch {
 		case live.Ref.Namespace == "" && owner.Ref.Namespace != "": // the garbage collector cannot resolve this
 		case c.staying[live.UID()]:
-			c.effect.Spared = append(c.effect.Spared, Spared{live, owner})
+			c.effect.Spared = append(c.effect.Spared, Spared{live, owner.Observation})
 		case hasLostAllOwners(live, goes):
 			c.take(live, WithOwner, owner)
 		}
 	}
+}
+
+// LinkedAt returns when an object was created, or may last have been given an owner or a reclaim policy.
+func LinkedAt(live api.Observation) time.Time {
+	last := live.Meta.CreationTimestamp.Time
+	for _, entry := range live.Meta.ManagedFields {
+		if SetsLink(entry) && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
+}
+
+// SetsLink reports whether a manager owns one of those fields. It does not parse them, since a survey has very many.
+func SetsLink(entry metav1.ManagedFieldsEntry) bool {
+	fields := entry.FieldsV1.GetRawString()
+	return strings.Contains(fields, `"f:ownerReferences"`) || strings.Contains(fields, `"f:persistentVolumeReclaimPolicy"`)
 }

@@ -95,7 +95,7 @@ func (res *Resources) findByID(
 	if !r.Applying {
 		res.searches.Store(r.Prior.ID, search)
 	}
-	// The inventory has all that a finished apply made, so another team's broken CRD need not stop every destroy.
+	// The inventory has all that a finished apply made, so this search alone is no reason to stop the destroy.
 	for _, broken := range search.Broken {
 		w.Addf(notSearched, "%v", broken)
 	}
