@@ -93,6 +93,7 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 	if err != nil {
 		return p, err
 	}
+	p.Config.Vars = p.Config.Vars.WithStandIns(p.Prior.Config.Vars)
 	p.Config.Sets = transform.WithStandIns(p.Config.Sets, p.Prior.Config.Sets)
 	// Only the patterns that were there before can restart anything, so they stand in for those that are unknown.
 	if !config.known("restart_on_change") {

@@ -45,6 +45,7 @@ var bundleBlock = block{
 				"so their keys must be the same on every run."},
 		{"yaml_body_wo_version", tftypes.String, optional, nil,
 			"Change this number or text to apply `yaml_body_wo` again."},
+		varsAttribute,
 		{"namespace", tftypes.String, optional, "default",
 			"The namespace of namespaced objects that name none."},
 		{"field_manager", tftypes.String, optional, "kubeyaml",
@@ -113,7 +114,7 @@ var bundleBlock = block{
 var sourceArguments = []string{
 	"source", "yaml_body", "yaml_body_wo", "yaml_body_wo_version",
 	"namespace", "exclude", "patch", "pod_patch", "set", "ignore_fields", "sensitive_fields", "show_full",
-	"rename_namespaces", "images", "labels", "annotations",
+	"vars", "rename_namespaces", "images", "labels", "annotations",
 }
 
 func readBundle(v values) (input.Config, error) {
@@ -132,6 +133,7 @@ func readBundle(v values) (input.Config, error) {
 			Patches:          a.patches("patch"),
 			PodPatches:       a.patches("pod_patch"),
 			Sets:             a.sets(),
+			Vars:             a.vars(),
 			Ignored:          a.fields("ignore_fields"),
 			Sensitive:        a.fields("sensitive_fields"),
 			ShowFull:         a.patterns("show_full"),

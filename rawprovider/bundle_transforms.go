@@ -95,7 +95,7 @@ func (a *arguments) sets() []transform.Set {
 }
 
 // knownButForSetValues reports whether the named arguments are known.
-// It lets a set block's value be unknown, unless that value could change an object's key.
+// It lets a set block's value be unknown, unless that value could change an object's key, and the vars' values.
 func knownButForSetValues(config values, names ...string) bool {
 	for _, nested := range config.blocks("set") {
 		path, err := fieldpath.Parse(nested.text("field"))
@@ -104,6 +104,6 @@ func knownButForSetValues(config values, names ...string) bool {
 			return false
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "set" })
-	return config["set"].IsKnown() && config.known(others...)
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "set" || name == "vars" })
+	return config["set"].IsKnown() && config["vars"].IsKnown() && config.known(others...)
 }

@@ -120,5 +120,11 @@ func redactor(versions ...values) func(string) string {
 		})
 		return built
 	})
-	return func(message string) string { return input.Redact(message, bundles) }
+	hasVars := slices.ContainsFunc(versions, func(v values) bool { return v.isSet("vars") })
+	return func(message string) string {
+		if hasVars {
+			message = input.WithoutVars(message, bundles())
+		}
+		return input.Redact(message, bundles)
+	}
 }

@@ -14,7 +14,7 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 	p := patches.Proposal{
 		// For -replace, Terraform plans a create with the old private state. For a tainted resource it passes none.
 		Replacing:   prior.values == nil && len(prior.private) > 0,
-		SourceKnown: config.known("yaml_body", "namespace", "sensitive_fields"),
+		SourceKnown: config.known("yaml_body", "namespace", "sensitive_fields") && config["vars"].IsKnown(),
 		Known:       config.known(patchSchema.arguments()...),
 	}
 	p.Unchanged = p.Known && prior.values != nil && !patchSchema.changesArguments(planned, prior.values)

@@ -49,6 +49,7 @@ var patchSchema = block{
 				"The field manager is `kubeyaml-patch/v1/NAME`. It changes in place."},
 		{"yaml_body", tftypes.String, required | sensitive, nil,
 			"Partial YAML or JSON documents: each has `apiVersion`, `kind`, `metadata.name` and the fields to set."},
+		varsAttribute,
 		{"namespace", tftypes.String, optional, "default",
 			"The namespace of namespaced objects that name none."},
 		{"remove_fields", stringListMap, optional, nil,

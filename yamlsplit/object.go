@@ -171,7 +171,7 @@ func (r *reader) collectObject(object map[string]any, n *yaml.Node, inherited ty
 	if inherited.apiVersion != "" && object["apiVersion"] == nil {
 		object["apiVersion"] = inherited.apiVersion
 	}
-	if fault := whyNotAnObject(object); fault != "" {
+	if fault := r.whyNotAnObject(object); fault != "" {
 		return &Problem{Object: describe(object), Line: r.line(n), Message: fault}
 	}
 	r.docs = append(r.docs, Document{Object: object, Line: r.line(n)})
@@ -180,7 +180,7 @@ func (r *reader) collectObject(object map[string]any, n *yaml.Node, inherited ty
 }
 
 // whyNotAnObject explains what a mapping lacks, or returns "".
-func whyNotAnObject(object map[string]any) string {
+func (r *reader) whyNotAnObject(object map[string]any) string {
 	kind, apiVersion, meta := text(object, "kind"), text(object, "apiVersion"), metadata(object)
 	untyped := kind == "" && apiVersion == ""
 	hasErrorField := object["message"] != nil || object["404"] != nil || object["error"] != nil
@@ -211,7 +211,7 @@ func whyNotAnObject(object map[string]any) string {
 		return "metadata.namespace must be text; quote it"
 	}
 	for _, part := range []string{apiVersion, kind, text(meta, "name"), text(meta, "namespace")} {
-		if strings.Contains(part, "{{") || strings.Contains(part, "${") {
+		if strings.Contains(part, "{{") || (strings.Contains(part, "${") && !r.isTemplate) {
 			return "its name, namespace or type holds a placeholder, " +
 				"so this looks like a template that was not rendered; " +
 				"render it first (helm template, templatefile)"

@@ -67,7 +67,14 @@ func problemf(line int, format string, args ...any) *Problem {
 // Text without objects is refused unless it holds an empty List. So is text
 // of over 32 MiB, 20,000 objects or 256 levels, or whose aliases expand to
 // over 32 MiB.
-func Split(text string) (docs []Document, warnings []Problem, err error) {
+func Split(text string) (docs []Document, warnings []Problem, err error) { return split(text, false) }
+
+// SplitTemplate is Split for a text whose names and namespaces may hold placeholders such as ${name}.
+func SplitTemplate(text string) (docs []Document, warnings []Problem, err error) {
+	return split(text, true)
+}
+
+func split(text string, isTemplate bool) (docs []Document, warnings []Problem, err error) {
 	text, err = clean(text)
 	if err != nil {
 		return nil, nil, err
@@ -77,7 +84,7 @@ func Split(text string) (docs []Document, warnings []Problem, err error) {
 		readers []*reader
 	)
 	for _, c := range yamltext.Chunks(text) {
-		readers = append(readers, &reader{Chunk: c, budget: &limits})
+		readers = append(readers, &reader{Chunk: c, budget: &limits, isTemplate: isTemplate})
 	}
 	errs := parallel.Each(runtime.GOMAXPROCS(0), readers, func(r *reader) error {
 		if limits.spent() {
@@ -167,7 +174,8 @@ func (b *budget) spent() bool {
 // reader reads one chunk.
 type reader struct {
 	yamltext.Chunk
-	budget *budget
+	isTemplate bool
+	budget     *budget
 
 	docs     []Document
 	warnings []Problem

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -30,6 +31,7 @@ type Bundle struct {
 	LeftOut []*Object
 
 	source   Source
+	usage    *vars.Usage
 	excluded []ident.Key
 	idle     []idleTransform
 	mistakes []mistake
@@ -51,9 +53,9 @@ type draft struct {
 
 // Build reads the bodies and files, then excludes, transforms and normalises their objects.
 func Build(source Source) (*Bundle, error) {
-	b := &Bundle{source: source}
+	b := &Bundle{source: source, usage: source.Vars.Use()}
 	inputs, readErr := b.readInputs()
-	transforms, transformErr := transform.Parse(source.Patches, source.PodPatches, source.Sets)
+	transforms, transformErr := b.parseTransforms()
 	if err := errors.Join(readErr, transformErr); err != nil {
 		return nil, err
 	}
@@ -65,9 +67,14 @@ func Build(source Source) (*Bundle, error) {
 			d.document = budgets[d.WriteOnly].Add(d.Content)
 		}
 	}
-	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(source, transforms) })
-	if len(errs) > 0 {
+	errs := parallel.Each(runtime.GOMAXPROCS(0), drafts, func(d *draft) error { return d.finish(b, transforms) })
+	if i := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, vars.ErrTooLarge) }); i >= 0 {
+		return nil, badInput.Errorf("%w", vars.ErrTooLarge) // every later object has it too
+	} else if len(errs) > 0 {
 		return nil, errors.Join(errs...)
+	}
+	for _, d := range drafts {
+		d.varTexts = b.usage.Hidden(d.Vars)
 	}
 	b.idle = findIdle(transforms, drafts)
 	for _, d := range drafts {
@@ -84,33 +91,69 @@ func Build(source Source) (*Bundle, error) {
 			b.Warnings = append(b.Warnings, doubtfulInput.Errorf("%s: %s", d, d.withoutSecrets(warning)))
 		}
 	}
-	b.Warnings = append(b.Warnings, source.Fit.warnings(applied)...)
+	b.Warnings = slices.Concat(b.Warnings, source.Fit.warnings(applied), b.varWarnings())
 	return b, b.collect(applied)
 }
 
-func (d *draft) finish(source Source, transforms []transform.Block) error {
-	if err := d.transformAll(source, transforms); errors.Is(err, transform.ErrAlreadyRefused) {
+func (d *draft) finish(b *Bundle, transforms []transform.Block) error {
+	if err := d.transformAll(b, transforms); errors.Is(err, transform.ErrAlreadyRefused) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	d.transformedKey = d.Key
-	d.fit(source)
-
-	content, warnings, err := diff.Normalize(d.Content)
-	if err == nil {
-		err = checkName(d.Key, fieldpath.Text(content, "apiVersion"))
-	}
-	if err == nil {
-		d.DependsOn, err = dependencies(content)
-	}
-	if err != nil {
+	if err := d.complete(b.source, b.usage); err != nil {
 		return badInput.Errorf("%s: %w", d, err)
 	}
-	d.Content, d.warnings = content, append(d.warnings, warnings...)
-	_, d.Version = ident.SplitAPIVersion(fieldpath.Text(content, "apiVersion"))
-	d.pickFields(source)
+	_, d.Version = ident.SplitAPIVersion(fieldpath.Text(d.Content, "apiVersion"))
+	d.pickFields(b.source)
 	return nil
+}
+
+// complete fills the vars in, fits the object to the cluster and normalises it.
+func (d *draft) complete(source Source, usage *vars.Usage) error {
+	filled, err := usage.Fill(d.Content)
+	if err != nil {
+		return err
+	}
+	d.Content, d.Vars = filled.Content, filled.Names
+	d.hasUnknownVars = slices.ContainsFunc(d.Vars, func(name string) bool { return source.Vars[name].Unknown })
+	d.fit(source)
+	if source.Partial {
+		d.Written = d.Content
+	}
+	content, warnings, err := normalize(source, d.Content)
+	if filled.Template != nil && (err == nil || d.hasUnknownVars) {
+		warnings, err = d.makeDisplay(source, filled.Template)
+		if content == nil { // a stand-in does not fit its place, and the plan does without
+			content = fieldpath.Map(asPlainJSON(d.display))
+		}
+		d.VarPlaces = placesOfVars(nil, content, d.display)
+	}
+	if err != nil {
+		return err
+	}
+	d.Content, d.warnings = content, append(d.warnings, warnings...)
+	if err := checkName(d.Key, fieldpath.Text(content, "apiVersion")); err != nil {
+		return err
+	}
+	d.DependsOn, err = dependencies(content)
+	if d.hasUnknownVars {
+		return nil // the apply reads the annotation again
+	}
+	return err
+}
+
+var policyTypes = fieldpath.MustParse("spec.policyTypes")
+
+func normalize(source Source, document map[string]any) (map[string]any, []string, error) {
+	content, warnings, err := diff.Normalize(document)
+	// A whole NetworkPolicy is given its default policyTypes. In a patch they would replace those of the live one.
+	isPartialPolicy := source.Partial && ident.Of(document).GroupKind() == kinds.NetworkPolicy
+	if isPartialPolicy && len(policyTypes.Find(document)) == 0 {
+		content = fieldpath.WithoutAll(content, policyTypes.Find(content))
+	}
+	return content, warnings, err
 }
 
 // pickFields applies sensitive_fields and ignore_fields. It is called again if a hook is renamed,
@@ -118,14 +161,19 @@ func (d *draft) finish(source Source, transforms []transform.Block) error {
 func (d *draft) pickFields(source Source) {
 	key := d.Key.In(source.Namespace)
 	sensitive := source.Sensitive.Of(key)
-	d.Masked = d.Masked || len(sensitive) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
+	d.Masked = d.Masked || len(sensitive) > 0 || len(d.Vars) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
 	if d.WriteOnly {
 		sensitive = []string{"*"}
 	} else if len(d.warnings) > 0 {
 		sensitive = d.withCopies(sensitive)
 	}
 	d.rules.Paths = append(d.rules.Paths, fieldpath.MustParseAll(sensitive...)...)
-	d.HasSecrets = secret.IsSecret(d.Content) || len(secret.Find(d.Content, d.rules.Paths)) > 0
+	if d.display != nil { // a path may pick an entry by a name that the display lacks
+		for _, found := range fieldpath.FindAll(fieldpath.MustParseAll(sensitive...), d.Content) {
+			d.rules.Paths = append(d.rules.Paths, found.Path)
+		}
+	}
+	d.HasSecrets = len(d.Vars) > 0 || secret.IsSecret(d.Content) || len(secret.Find(d.Content, d.rules.Paths)) > 0
 
 	d.Ignored = source.Ignored.AsStored(key)
 }

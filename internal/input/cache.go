@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"sync"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
@@ -62,9 +63,20 @@ type parsedBody struct {
 	docs     []yamlsplit.Document
 	warnings []yamlsplit.Problem
 	err      error
+	// marked returns the docs again, as vars.MarkQuotes has them.
+	marked func() []yamlsplit.Document
 }
 
 func parseBody(text string) (p parsedBody) {
-	p.docs, p.warnings, p.err = yamlsplit.Split(text)
+	p.docs, p.warnings, p.err = yamlsplit.SplitTemplate(text)
+	docs := p.docs
+	p.marked = sync.OnceValue(func() []yamlsplit.Document {
+		if marked := vars.MarkQuotes(text); marked != text {
+			if again, _, err := yamlsplit.SplitTemplate(marked); err == nil && len(again) == len(docs) {
+				return again
+			}
+		}
+		return docs
+	})
 	return p
 }

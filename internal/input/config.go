@@ -3,11 +3,13 @@ package input
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -50,10 +52,13 @@ type Source struct {
 	Exclude             ident.Patterns
 	Patches, PodPatches []transform.Patch
 	Sets                []transform.Set
+	Vars                vars.Vars
 	Fit                 Fit
 	Ignored             Fields
 	Sensitive           Fields
 	ShowFull            ident.Patterns
+	// Partial is true for the documents of a kubeyaml_patch, which are not whole objects.
+	Partial bool
 	// Shown is the objects attribute, if this is the source of a state.
 	Shown map[string]string
 
@@ -149,6 +154,7 @@ func (s Source) Declares(other Source) bool {
 
 func (s Source) sameTransforms(other Source) bool {
 	return s.Fit.Equal(other.Fit) &&
+		maps.EqualFunc(s.Vars, other.Vars, func(a, b vars.Var) bool { return reflect.DeepEqual(a, b) }) &&
 		slices.EqualFunc(s.Patches, other.Patches, transform.Patch.Equal) &&
 		slices.EqualFunc(s.PodPatches, other.PodPatches, transform.Patch.Equal) &&
 		slices.EqualFunc(s.Sets, other.Sets, transform.Set.Equal)

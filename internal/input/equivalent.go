@@ -34,7 +34,12 @@ func parseOwnFiles(own, other archive.Archive) (parsedBody, error) {
 		}
 	}
 	parsed, limitErr := parseAll(inputs)
-	var all parsedBody
+	all := parsedBody{marked: func() (docs []yamlsplit.Document) {
+		for _, file := range parsed {
+			docs = append(docs, file.marked()...)
+		}
+		return docs
+	}}
 	for _, file := range parsed {
 		all.docs, all.err = append(all.docs, file.docs...), errors.Join(all.err, file.err)
 	}
@@ -75,8 +80,10 @@ func withoutShared(body, other string) string {
 	return strings.Join(own, "")
 }
 
+// sameObjects counts the quotes around a placeholder as content, since they decide its type.
 func sameObjects(a, b parsedBody) bool {
-	return a.err == nil && b.err == nil && reflect.DeepEqual(objectsByKey(a.docs), objectsByKey(b.docs))
+	areSame := func(a, b []yamlsplit.Document) bool { return reflect.DeepEqual(objectsByKey(a), objectsByKey(b)) }
+	return a.err == nil && b.err == nil && areSame(a.docs, b.docs) && areSame(a.marked(), b.marked())
 }
 
 func objectsByKey(docs []yamlsplit.Document) map[ident.Key][]map[string]any {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform/images"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform/rename"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
@@ -57,6 +58,9 @@ func (b *Bundle) ChangedByTransforms(earlier Source, objects []*Object) []*Objec
 	}
 	s := b.source
 	s.Patches, s.PodPatches, s.Sets, s.Fit = earlier.Patches, earlier.PodPatches, earlier.Sets, earlier.Fit
+	s.Vars = vars.Vars{}
+	maps.Copy(s.Vars, b.source.Vars) // the body may use new ones
+	maps.Copy(s.Vars, earlier.Vars)
 	before := s.Objects()
 	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool {
 		return before[o.Key] != nil && reflect.DeepEqual(before[o.Key].Content, o.Content)

@@ -26,41 +26,53 @@ func (s Source) HasInput() bool {
 	return s.Body != nil || s.WriteOnlyBody != nil || len(s.Archives) > 0
 }
 
-// readInputs returns the files, then yaml_body and then yaml_body_wo, each with the objects that are not excluded.
+// readInputs returns the inputs, each with the objects that are not excluded.
 func (b *Bundle) readInputs() ([]input, error) {
+	inputs, parsed, err := b.source.parseInputs()
+	if err != nil {
+		return nil, err
+	}
+	errs := make([]error, len(inputs))
+	for i, in := range inputs {
+		inputs[i].drafts, errs[i] = b.read(in, parsed[i])
+	}
+	return inputs, errors.Join(errs...)
+}
+
+// parseInputs returns the files, then yaml_body and then yaml_body_wo, and what each parses to.
+func (s Source) parseInputs() ([]input, []parsedBody, error) {
 	var inputs []input
-	for _, a := range b.source.Archives {
+	for _, a := range s.Archives {
 		files, err := a.Unpack()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, file := range files {
 			inputs = append(inputs, input{File: file})
 		}
 	}
-	if body := b.source.Body; body != nil {
+	if body := s.Body; body != nil {
 		inputs = append(inputs, input{File: archive.File{Name: argumentName(false), Text: *body}})
 	}
-	if b.source.skipsInvalidYAML {
+	if s.skipsInvalidYAML {
 		for i := range inputs {
 			inputs[i].Text = withoutInvalidYAML(inputs[i].Text)
 		}
 	}
 	parsed, err := parseAll(inputs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if body := b.source.WriteOnlyBody; body != nil { // not cached: write-only text must not outlive its request
+	if body := s.WriteOnlyBody; body != nil { // not cached: write-only text must not outlive its request
 		inputs = append(inputs, input{File: archive.File{Name: argumentName(true), Text: *body}, writeOnly: true})
 		parsed = append(parsed, parseBody(*body))
 	}
 
 	var errs []error
 	for i, in := range inputs {
-		inputs[i].drafts = b.read(in, parsed[i])
 		errs = append(errs, in.locate(parsed[i].err))
 	}
-	return inputs, errors.Join(errs...)
+	return inputs, parsed, errors.Join(errs...)
 }
 
 // parseAll applies yamlsplit's limits for one text to the sum of several.
@@ -111,15 +123,19 @@ func (in input) locate(err error) error {
 	return report.Join(problems)
 }
 
-func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft) {
+func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft, err error) {
 	for _, warning := range parsed.warnings {
 		if in.writeOnly {
 			warning.Message = withoutQuotations(warning.Message)
 		}
 		b.Warnings = append(b.Warnings, in.problem(doubtfulInput, &warning))
 	}
-	for _, doc := range parsed.docs {
-		doc.Object = withoutJoinedLines(doc.Object)
+	for i, doc := range parsed.docs {
+		written := withoutJoinedLines(doc.Object)
+		doc.Object, err = b.readDocument(written, func() map[string]any { return parsed.marked()[i].Object })
+		if err != nil {
+			return nil, badInput.Errorf("%s: %w", place(ident.Of(written).String(), in.Name, doc.Line), err)
+		}
 		key := ident.Of(doc.Object)
 		if written := b.source.asWritten(key); b.source.Exclude.Matches(written) {
 			b.excluded = append(b.excluded, written)
@@ -128,7 +144,7 @@ func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft) {
 		object := &Object{Key: key, Content: doc.Object, WriteOnly: in.writeOnly, File: in.Name, Line: doc.Line}
 		drafts = append(drafts, &draft{Object: object, written: doc.Object})
 	}
-	return drafts
+	return drafts, nil
 }
 
 func draftsOf(inputs []input) (plain, writeOnly []*draft) {
@@ -144,6 +160,6 @@ func draftsOf(inputs []input) (plain, writeOnly []*draft) {
 
 // CheckSyntax only parses the bodies, for a plan in which other arguments are still unknown.
 func (s Source) CheckSyntax() error {
-	_, err := new(Bundle{source: s}).readInputs()
+	_, _, err := s.parseInputs()
 	return err
 }

@@ -117,7 +117,7 @@ func (d *draft) withoutSecrets(warning string) string {
 // maskedPaths returns the paths of the scalars that a plan masks.
 func (o *Object) maskedPaths() map[string]bool {
 	masked := map[string]bool{}
-	for _, secret := range secret.Find(o.Content, o.rules.Paths) {
+	for _, secret := range o.maskedLeaves() {
 		masked[secret.Path.String()] = true
 	}
 	return masked
@@ -126,7 +126,12 @@ func (o *Object) maskedPaths() map[string]bool {
 // Masks reports whether the object's rendering masks any value at or below a path that was found in its Content.
 func (o *Object) Masks(path fieldpath.Path) bool {
 	isWithin := func(secret fieldpath.Found) bool { return secret.Path.StartsWith(path) }
-	return slices.ContainsFunc(secret.Find(o.Content, o.rules.Paths), isWithin)
+	return slices.ContainsFunc(o.maskedLeaves(), isWithin)
+}
+
+// maskedLeaves returns the scalars of Content that no plan shows.
+func (o *Object) maskedLeaves() []fieldpath.Found {
+	return append(secret.Find(o.Content, o.rules.Paths), fieldpath.Leaves(fieldpath.FindAll(o.VarPlaces, o.Content)...)...)
 }
 
 // shownLeaves returns the scalars that a plan shows in clear.
@@ -159,7 +164,7 @@ func WithoutSecrets(message string, documents ...*Object) string {
 	var values []string
 	for _, o := range documents {
 		if o != nil {
-			values = append(values, o.rules.Values(o.Content)...)
+			values = slices.Concat(values, o.rules.Values(o.Content), o.varTexts)
 		}
 	}
 	return secret.Redact(message, values)
@@ -179,7 +184,7 @@ func Redact(message string, bundles func() []*Bundle) string {
 	for _, b := range bundles() {
 		for _, o := range b.Objects {
 			if o.HasSecrets && o.Key.Unplaced() == key.Unplaced() {
-				values = append(values, o.rules.Values(o.Content)...)
+				values = slices.Concat(values, o.rules.Values(o.Content), o.varTexts)
 			}
 		}
 	}

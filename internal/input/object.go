@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
@@ -19,7 +18,9 @@ type Object struct {
 	Version string
 	// Content is patched and normalised, and is shared, so it must not be changed.
 	// It is nil for a write-only object whose body Terraform did not hand over.
-	Content   map[string]any
+	Content map[string]any
+	// Written is a partial document before it was normalised.
+	Written   map[string]any
 	View      diff.View
 	DependsOn []ident.Key
 	WriteOnly bool
@@ -34,15 +35,21 @@ type Object struct {
 	Masked bool
 	// HasSecrets is true if Content holds a value that must reach no message, whether or not a plan leaves it out.
 	HasSecrets bool
+	// Vars names the vars that it uses, and VarPlaces are where Content has their values.
+	Vars      []string
+	VarPlaces []fieldpath.Path
 
-	rules secret.Rules // those of the View
+	rules          secret.Rules   // those of the View
+	display        map[string]any // nil if it has no placeholder
+	varTexts       []string
+	hasUnknownVars bool
 }
 
 // Withheld reports whether the object is from a write-only body that Terraform has not handed over.
 func (o *Object) Withheld() bool { return o.Content == nil }
 
 // IsKnown reports whether Content has all its values, as it always does in an apply.
-func (o *Object) IsKnown() bool { return len(o.UnknownFields) == 0 }
+func (o *Object) IsKnown() bool { return len(o.UnknownFields) == 0 && !o.hasUnknownVars }
 
 // Enforced returns a version of the object without the ignored fields, which an update leaves alone.
 func (o *Object) Enforced(content map[string]any) map[string]any {
@@ -97,9 +104,7 @@ const dependsOn = "config.kubernetes.io/depends-on"
 
 // HidesDependencies reports whether the annotation that DependsOn was read from is masked or write-only.
 func (o *Object) HidesDependencies() bool {
-	return o.WriteOnly || slices.ContainsFunc(secret.Find(o.Content, o.rules.Paths), func(f fieldpath.Found) bool {
-		return f.Path[len(f.Path)-1].Name == dependsOn
-	})
+	return o.WriteOnly || o.Masks(fieldpath.Path{}.Field("metadata").Field("annotations").Field(dependsOn))
 }
 
 // dependencies reads the annotation that kpt and Config Sync use for ordering.

@@ -22,11 +22,22 @@ func (b *Bundle) Show(previous func() map[ident.Key]*Object, shown map[string]st
 		}
 		was := map[string]any{} // if it cannot be found, every masked value counts as changed
 		if diff.HasMask(shown[key]) && previous()[o.Key] != nil {
-			was = previous()[o.Key].Content
+			was = previous()[o.Key].Display()
 		}
-		objects[key] = o.View.Show(o.Content, was, shown[key])
+		objects[key] = o.View.Show(o.Display(), was, shown[key])
 	}
 	return objects
+}
+
+// ShowAgain renders an object that has not changed since it was rendered as shown.
+func (o *Object) ShowAgain(shown string) string { return o.View.Show(o.Display(), o.Display(), shown) }
+
+// ShowLive renders what diff.Project returned for the object, which was last rendered as shown.
+func (o *Object) ShowLive(projected map[string]any, shown string) string {
+	if o.display != nil {
+		projected = fieldpath.Map(o.displayOfLive(projected, o.Content, o.display))
+	}
+	return o.View.ShowLive(projected, o.Display(), shown)
 }
 
 // ByKey returns the bundle's objects.

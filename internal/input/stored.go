@@ -74,7 +74,7 @@ func (s Source) Remask(shown map[string]string) map[string]string {
 			view, _ := diff.NewView(s.Sensitive.Of(key.In(s.Namespace)), nil) // the arguments have been checked
 			objects[text] = view.Remask(rendering, nil)
 		default:
-			objects[text] = o.View.Remask(rendering, o.Content)
+			objects[text] = o.View.Remask(rendering, o.Display())
 		}
 	}
 	return objects

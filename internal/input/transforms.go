@@ -5,20 +5,37 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/transform"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
+// parseTransforms reads the placeholders of the blocks too.
+func (b *Bundle) parseTransforms() ([]transform.Block, error) {
+	sets := slices.Clone(b.source.Sets)
+	for i, set := range sets {
+		var err error
+		sets[i].Value, err = b.usage.Read(set.Value, set.Value) // HCL has no string without quotes
+		if err != nil {
+			return nil, transform.Invalid.Errorf("the value of set %d: %w", i+1, err)
+		}
+	}
+	return transform.Parse(b.readValue, b.source.Patches, b.source.PodPatches, sets)
+}
+
 // transformAll applies the blocks that pick the object, and notes which they were.
-func (d *draft) transformAll(source Source, blocks []transform.Block) error {
+func (d *draft) transformAll(b *Bundle, blocks []transform.Block) error {
 	for i, block := range blocks {
-		if !block.Target.Matches(source.asWritten(d.Key)) {
+		if !block.Target.Matches(b.source.asWritten(d.Key)) {
 			continue
 		}
 		err := block.Apply(d.document)
+		if err == nil && ident.Of(d.document.Content) != d.Key {
+			d.document.Content, err = b.usage.FillIdentity(d.document.Content)
+		}
 		d.Content, d.warnings, d.UnknownFields = d.document.Content, d.document.Warnings, d.document.UnknownFields
 		switch {
-		case errors.Is(err, transform.ErrAlreadyRefused):
+		case errors.Is(err, transform.ErrAlreadyRefused), errors.Is(err, vars.ErrUnknownKey):
 			return err
 		case err == nil, !d.IsKnown(): // the block may have failed for lack of the unknown value; the apply will tell
 			d.Key, d.changedBy = ident.Of(d.Content), append(d.changedBy, i)

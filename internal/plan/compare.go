@@ -38,7 +38,7 @@ func (comparison Comparison) Show(c Change, shown string) string {
 	if marks.WasMasked(comparison.Live) {
 		projected = conceal(projected, unshownValues(c, comparison.Live, shown))
 	}
-	return c.Desired.View.ShowLive(projected, c.Desired.Content, shown)
+	return c.Desired.ShowLive(projected, shown)
 }
 
 // unshownValues returns the values that another configuration's sensitive_fields may have masked, and that are neither

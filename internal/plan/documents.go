@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
@@ -48,7 +49,7 @@ func (p *Plan) CheckDocuments(crd Change, after map[string]any, schemaChanges bo
 	checks, definition := map[ident.Key]DocumentCheck{}, openapi.Define(after)
 	for _, c := range due {
 		version, _ := definition.Version(c.Desired.Version)
-		document := c.Desired.Content
+		document := vars.AsSchemaWants(c.Desired.Content, c.Desired.TypedVars(), openapi.OfCRD(after, c.Desired.Version))
 		faults := slices.DeleteFunc(version.ValidateDocument(document), func(f openapi.Fault) bool {
 			isNotSent := !c.createsObject() && liesIn(f.Path, fieldpath.FindAll(c.Desired.Ignored, document))
 			isLeftToUpgrade := c.Action == None && f.Kind != openapi.Malformed // Upgrade judges the live object

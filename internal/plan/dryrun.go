@@ -235,7 +235,7 @@ func describeImmutable(run *Run, c Change, fields []string) string {
 	var changed []string
 	if len(fields) > 0 && c.Recorded != nil && run.Previous[c.Recorded.Key] != nil && !c.Desired.WriteOnly {
 		previous, shown := run.Previous[c.Recorded.Key], run.Prior.Objects[c.Recorded.Key.String()]
-		changed = diff.Changes(shown, c.Desired.View.Show(c.Desired.Content, previous.Content, shown))
+		changed = diff.Changes(shown, c.Desired.View.Show(c.Desired.Display(), previous.Display(), shown))
 	}
 	var names []string
 	for _, name := range fields {

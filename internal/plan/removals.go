@@ -163,7 +163,11 @@ func refuseTakenRemovals(run *Run, c Change) Change {
 
 // sensitivePaths returns what the old or the new sensitive_fields name in an object.
 func sensitivePaths(run *Run, o Object) []fieldpath.Path {
-	return slices.Concat(run.Config.Sensitive, run.Prior.Config.Sensitive).Parsed(o.PatternKey)
+	paths := slices.Concat(run.Config.Sensitive, run.Prior.Config.Sensitive).Parsed(o.PatternKey)
+	for _, document := range []*input.Object{o.Desired, run.Previous[o.entry().Key]} {
+		paths = append(paths, document.VarFields()...)
+	}
+	return paths
 }
 
 // concealedPlace returns a place without the keys of list entries that the old or the new configuration masks.

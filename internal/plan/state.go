@@ -99,7 +99,7 @@ func (s State) shows(document *input.Object) bool {
 		return false
 	}
 	shown := s.Objects[document.Key.String()]
-	return shown == document.View.Show(document.Content, document.Content, shown)
+	return shown == document.ShowAgain(shown)
 }
 
 // Unapplied returns the state of a failed create under a new configuration, of which nothing has been applied.

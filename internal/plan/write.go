@@ -14,6 +14,8 @@ import (
 // Write is exactly what is sent to apply one object.
 type Write struct {
 	Content map[string]any
+	// TypedVars are the paths of the values that are sent as text if the schema wants that.
+	TypedVars []fieldpath.Path
 	// Marks are labels and annotations to add, whatever is ignored.
 	Marks Marks
 	// View and Ignored both know the fields that an update leaves as they are.
@@ -47,13 +49,14 @@ type Marks struct {
 // WriteOf returns what applies a declared object.
 func WriteOf(run *Run, c Change) *Write {
 	w := &Write{
-		Content: c.Desired.Content,
-		Marks:   Marks{Owner: run.Owner(), Masked: c.Desired.Masked, Restart: c.restartID()},
-		View:    c.Desired.View,
-		Ignored: c.Desired.Ignored,
-		Remove:  fieldsToTake(run, c),
-		Leave:   c.fieldsToLeave(),
-		Force:   run.Config.ForceConflicts,
+		Content:   c.Desired.Content,
+		TypedVars: c.Desired.TypedVars(),
+		Marks:     Marks{Owner: run.Owner(), Masked: c.Desired.Masked, Restart: c.restartID()},
+		View:      c.Desired.View,
+		Ignored:   c.Desired.Ignored,
+		Remove:    fieldsToTake(run, c),
+		Leave:     c.fieldsToLeave(),
+		Force:     run.Config.ForceConflicts,
 		Managers: Managers{
 			Name:      run.Config.FieldManager,
 			Previous:  run.Prior.Config.FieldManager,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
@@ -101,6 +102,14 @@ func observeTarget(ctx context.Context, cluster *kube.Client, t *patch.Target) e
 func tryDocument(ctx context.Context, cluster *kube.Client, t *patch.Target) error {
 	if t.Document == nil {
 		return nil
+	}
+	if typed := t.Document.TypedVars(); len(typed) > 0 {
+		kindSchema, err := cluster.Schema(ctx, t.Ref.Resource)
+		if err != nil {
+			return err
+		}
+		t.Document = new(*t.Document)
+		t.Document.Content = vars.AsSchemaWants(t.Document.Content, typed, kindSchema)
 	}
 	writer := ssa.Partial{Cluster: cluster, Ref: t.Ref, Manager: t.Config.Manager(), Live: t.Observation().Meta}
 	t.Applied, t.DryRunErr = writer.Predict(ctx, t.Content())

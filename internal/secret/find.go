@@ -23,7 +23,7 @@ func Find(object map[string]any, sensitive []fieldpath.Path, versions ...map[str
 	}
 	found = append(found, copies(object, sensitive, originals)...)
 	// The fields that name an object are never masked, since its key shows them anyway.
-	return slices.DeleteFunc(found, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) })
+	return slices.DeleteFunc(found, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) || isPlaceholder(f) })
 }
 
 // Originals returns the scalars that are secret in their own right: those that the sensitive paths lead to,
@@ -67,7 +67,7 @@ func walk(object map[string]any, visit func(fieldpath.Path, any)) {
 
 // Texts returns a secret as it was written: as text and, if it is a Secret's data, decoded too.
 func Texts(secret fieldpath.Found) []string {
-	if secret.Value == nil || secret.Value == "" {
+	if secret.Value == nil || secret.Value == "" || isPlaceholder(secret) {
 		return nil
 	}
 	texts := []string{fmt.Sprint(secret.Value)}
@@ -91,6 +91,14 @@ func IsPublic(object map[string]any, at fieldpath.Path, text string) bool {
 	key := ident.Of(object)
 	isLabel := len(at) >= 2 && slices.Contains([]string{"labels", "matchLabels", "selector"}, at[len(at)-2].Name)
 	return isLabel || ident.IsIdentity(at) || text == key.Name || text == key.Namespace
+}
+
+// Placeholder stands for the value of a var in an object that is rendered. It is never masked.
+type Placeholder string
+
+func isPlaceholder(f fieldpath.Found) bool {
+	_, is := f.Value.(Placeholder)
+	return is
 }
 
 // MaskPrefix starts the text that stands for a secret in a rendering.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -113,7 +114,15 @@ func (o Object) content(ctx context.Context) (map[string]any, error) {
 
 // contentOver returns what to send to update live, or to create the object if that is nil.
 func (o Object) contentOver(ctx context.Context, live map[string]any) (map[string]any, error) {
-	content := kinds.AsApplied(o.Ref.GroupKind(), o.Content)
+	content := o.Content
+	if len(o.TypedVars) > 0 {
+		kindSchema, err := o.schema(ctx)
+		if err != nil {
+			return nil, err
+		}
+		content = vars.AsSchemaWants(content, o.TypedVars, kindSchema)
+	}
+	content = kinds.AsApplied(o.Ref.GroupKind(), content)
 	if !kinds.BuiltIn(o.Ref.Group) && openapi.HasNull(content) {
 		kindSchema, err := o.schema(ctx)
 		if err != nil {

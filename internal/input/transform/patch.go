@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,7 +15,6 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
 // Patch is a patch or a pod_patch block.
@@ -35,15 +33,14 @@ type (
 	jsonPatch  []any
 )
 
-func parsePatch(body string) (func(*Document) error, error) {
-	value, err := yamlsplit.Value(body)
-	switch value := value.(type) {
+func parsePatch(body any) (func(*Document) error, error) {
+	switch value := body.(type) {
 	case map[string]any:
 		return mergePatch(value).applyTo, nil
 	case []any:
 		return jsonPatch(value).applyTo, nil
 	default:
-		return nil, cmp.Or(err, errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)"))
+		return nil, errors.New("it must be a mapping (a merge patch) or a sequence (a JSON Patch)")
 	}
 }
 

@@ -8,18 +8,14 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
 // podPatch is the body of a pod_patch block: a part of a Pod's spec.
 type podPatch map[string]any
 
-func parsePodPatch(body string) (func(*Document) error, error) {
-	value, err := yamlsplit.Value(body)
-	patch := podPatch(fieldpath.Map(value))
-	if err != nil {
-		return nil, err
-	} else if patch == nil {
+func parsePodPatch(body any) (func(*Document) error, error) {
+	patch := podPatch(fieldpath.Map(body))
+	if patch == nil {
 		return nil, errors.New("it must be a mapping of the fields of a Pod's spec, such as nodeSelector")
 	}
 	for _, wrapper := range []string{"spec", "template", "metadata"} {

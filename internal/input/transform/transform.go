@@ -30,13 +30,17 @@ type Block struct {
 	change func(*Document) error
 }
 
-// Parse returns the blocks in the order in which they apply.
-func Parse(patches, podPatches []Patch, sets []Set) ([]Block, error) {
+// Parse returns the blocks in the order in which they apply. read parses a body.
+func Parse(read func(body string) (any, error), patches, podPatches []Patch, sets []Set) ([]Block, error) {
 	var blocks []Block
 	var errs []error
-	addPatches := func(name string, patches []Patch, parse func(body string) (func(*Document) error, error)) {
+	addPatches := func(name string, patches []Patch, parse func(body any) (func(*Document) error, error)) {
 		for i, patch := range patches {
-			change, err := parse(patch.Body)
+			var change func(*Document) error
+			body, err := read(patch.Body)
+			if err == nil {
+				change, err = parse(body)
+			}
 			b := Block{name, patch.Target, patch.Optional, "a Pod spec", i, change}
 			if err != nil {
 				errs = append(errs, Invalid.Errorf("the body of %s: %w", b, err).At(b.Argument()))

@@ -11,12 +11,11 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
 )
 
 // Config holds the arguments of a kubeyaml_patch, with defaults filled in.
 type Config struct {
-	// Source has a Body, a Namespace and Sensitive fields, and nothing else.
+	// Source has a Body, a Namespace, Vars and the arguments of masking, and nothing else.
 	Source         input.Source
 	Name           string
 	Remove         input.Fields
@@ -34,44 +33,17 @@ func (c Config) Manager() string { return kinds.PatchManagerPrefix + c.Name }
 
 // Build reads the body. Its objects have only the fields that are written.
 func (c Config) Build() (*input.Bundle, error) {
-	b, err := input.Build(c.Source)
-	if err != nil {
-		return nil, err
-	}
-	written := c.written()
-	for i, o := range b.Objects {
-		// A whole NetworkPolicy is given its default policyTypes. Here they would replace those of the live one.
-		if o.Key.GroupKind() == kinds.NetworkPolicy && len(policyTypes.Find(written[o.Key])) == 0 {
-			partial := *o
-			partial.Content = fieldpath.WithoutAll(o.Content, policyTypes.Find(o.Content))
-			b.Objects[i] = &partial
-		}
-	}
-	return b, nil
-}
-
-var policyTypes = fieldpath.MustParse("spec.policyTypes")
-
-// written returns the documents of a body that can be built, before they are normalised.
-func (c Config) written() map[ident.Key]map[string]any {
-	written := map[ident.Key]map[string]any{}
-	if c.Source.Body != nil {
-		documents, _, _ := yamlsplit.Split(*c.Source.Body)
-		for _, document := range documents {
-			written[ident.Of(document.Object)] = document.Object
-		}
-	}
-	return written
+	c.Source.Partial = true
+	return input.Build(c.Source)
 }
 
 // Check refuses what would silently do nothing, or contradicts itself.
 func (c Config) Check(b *input.Bundle) (warnings []*report.Problem, err error) {
 	var keys []ident.Key
 	var faults []*report.Problem
-	written := c.written()
 	for _, o := range b.Objects {
 		keys = append(keys, o.Key.In(c.Source.Namespace))
-		faults = append(faults, c.checkDocument(o, written[o.Key])...)
+		faults = append(faults, c.checkDocument(o)...)
 	}
 	for _, o := range b.LeftOut {
 		faults = append(faults, badPatch.Errorf("%s: a patch cannot make an object a hook; remove that annotation", o))
@@ -86,12 +58,13 @@ func (c Config) Check(b *input.Bundle) (warnings []*report.Problem, err error) {
 	return slices.Concat(b.Warnings, warnings), errors.Join(err, report.Join(faults))
 }
 
-func (c Config) checkDocument(o *input.Object, written map[string]any) (faults []*report.Problem) {
+func (c Config) checkDocument(o *input.Object) (faults []*report.Problem) {
+	written := o.Written
 	if len(fieldpath.Map(written, "status")) > 0 {
 		faults = append(faults, badPatch.Errorf("%s: a patch cannot write status; remove it", o))
 	}
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: written}) {
-		if leaf.Value != nil || leaf.Path[len(leaf.Path)-1].Name == "creationTimestamp" {
+		if leaf.Value != nil || leaf.Path[len(leaf.Path)-1].Name == "creationTimestamp" || !o.IsKnown() {
 			continue
 		}
 		field := leaf.Path.ByName(written).String()

@@ -147,7 +147,9 @@ func (t Target) isMaskedInDocument(place fieldset.Place) bool {
 }
 
 // name writes a place without the keys of list entries that are masked.
-func (t Target) name(place fieldset.Place) string { return place.Concealing(t.Sensitive).String() }
+func (t Target) name(place fieldset.Place) string {
+	return place.Concealing(slices.Concat(t.Sensitive, t.Document.VarFields())).String()
+}
 
 // Redact takes the secrets of the document, the live object and the record out of what the cluster has said.
 func (t Target) Redact(message string) string {

@@ -76,7 +76,7 @@ func (s State) Refreshed(observed []Target) State {
 func (t Target) show(hasDrifted bool, shown string) string {
 	document := t.Document
 	if !hasDrifted {
-		return document.View.Show(document.Content, document.Content, shown)
+		return document.ShowAgain(shown)
 	}
 	projected := diff.Project(document.Content, t.Live, t.Applied, t.Config.Manager())
 	// It is shown as another's object, which conceals its values if a bundle has masked any of them.

@@ -22,7 +22,7 @@ const masked = "(sensitive)"
 func maskedValues(previous, desired *input.Object, before map[string]any) map[any]bool {
 	documents, contents := present(previous, desired), []map[string]any{before}
 	for _, document := range documents {
-		contents = append(contents, document.Content)
+		contents = append(contents, document.Display())
 	}
 	secrets := map[any]bool{}
 	for _, document := range documents {

@@ -112,7 +112,7 @@ func sides(r *plan.Run, c plan.Change, live string) (before, after map[string]an
 	before = withoutDigests(cmp.Or(live, shown), previous, c.Desired)
 	switch {
 	case c.Desired != nil:
-		after = inFull(c.Desired.View, c.Desired.Content)
+		after = inFull(c.Desired.View, c.Desired.Display())
 	case c.Intent() == plan.Release:
 		after = before
 	}
@@ -130,7 +130,8 @@ func withoutDigests(shown string, documents ...*input.Object) map[string]any {
 	}
 	values := map[any]any{}
 	for _, document := range present(documents...) {
-		short, full := parse(document.View.Show(document.Content, nil, "")), inFull(document.View, document.Content)
+		short := parse(document.View.Show(document.Display(), nil, ""))
+		full := inFull(document.View, document.Display())
 		for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: short}) {
 			if isDigest(leaf.Value) {
 				values[leaf.Value] = leaf.Path.Find(full)[0].Value

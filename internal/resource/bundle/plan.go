@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -28,7 +29,8 @@ type Proposal struct {
 	ReplacedID string
 	// Unchanged is true if every argument equals the prior one.
 	Unchanged bool
-	// SourceKnown is true if Config.Source is known, and Known if all of Config is, but for the values of its Sets.
+	// SourceKnown is true if Config.Source is known, and Known if all of Config is, but for the values of its Sets
+	// and its Vars.
 	SourceKnown, Known bool
 }
 
@@ -99,7 +101,7 @@ func (v *planning) start() *plan.Run {
 		r.FailedCreates = v.failedIDs
 		v.planned.Inventory = &inventory.Inventory{Fresh: &inventory.Fresh{Name: v.Config.Name}}
 	}
-	v.footprint = plan.Footprint{Bundle: r.Owner(), BodyUnknown: !v.SourceKnown}
+	v.footprint = plan.Footprint{Bundle: r.Owner()}
 	if v.isRetry() {
 		v.planned.Inventory.Fresh.Restarts, v.footprint.Bundle.ID = v.failedCreate.OwedRestarts(), v.failedCreate.ID
 	}
@@ -116,13 +118,14 @@ func (v *planning) plan(r *plan.Run) error {
 		return nil
 	}
 	if !v.SourceKnown {
-		v.warnOfUnknownBody()
-		return v.Config.CheckSyntax()
+		return v.planUnknownBody()
 	}
 	stored := sync.OnceValue(r.Prior.Config.Stored)
 	previous := sync.OnceValue(func() map[ident.Key]*input.Object { return stored().ByKey() })
 	objects, err := declare(r, previous)
-	if err != nil {
+	if errors.Is(err, vars.ErrUnknownKey) {
+		return v.planUnknownBody()
+	} else if err != nil {
 		return err
 	}
 	v.planned.Objects = r.Body.Show(previous, r.Prior.Objects)
@@ -146,6 +149,12 @@ func (v *planning) plan(r *plan.Run) error {
 	return v.check(r, objects)
 }
 
+func (v *planning) planUnknownBody() error {
+	v.footprint.BodyUnknown = true
+	v.warnOfUnknownBody()
+	return v.Config.CheckSyntax()
+}
+
 // listDeclared notes the declared objects wherever the plan names them, and which of them cannot be shown.
 func (v *planning) listDeclared(prior State, objects []plan.Object) {
 	for _, o := range objects {
@@ -161,7 +170,7 @@ func (v *planning) listDeclared(prior State, objects []plan.Object) {
 			v.w.Addf(withheldAndMissing, "%s", o)
 		case o.Desired.Withheld():
 			v.planned.Objects[key] = prior.Objects[key]
-		case !o.Desired.IsKnown() && !o.Desired.WriteOnly:
+		case len(o.Desired.UnknownFields) > 0 && !o.Desired.WriteOnly:
 			v.planned.Unknown = append(v.planned.Unknown, key)
 		}
 	}

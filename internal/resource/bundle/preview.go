@@ -41,6 +41,7 @@ func (v *planning) check(r *plan.Run, objects []plan.Object) error {
 	reportChanges(p, v.failedCreate != nil, v.w)
 	reportRestarts(p, v.Known, v.w)
 	reportSkipped(p, v.w)
+	reportVars(p, v.w)
 	v.review(p)
 	reportManualChanges(p, v.w)
 	v.status(p)

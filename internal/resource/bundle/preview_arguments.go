@@ -17,7 +17,7 @@ import (
 
 var notRefitted = report.Topic{
 	Summary: "Write-only objects stay as they are",
-	Advice: "This change to patch, pod_patch, set, rename_namespaces, images, labels or annotations would " +
+	Advice: "This change to vars, patch, pod_patch, set, rename_namespaces, images, labels or annotations would " +
 		"alter them, but they are written only when they are absent or yaml_body_wo_version changes. " +
 		"Change that to apply it to them.",
 }

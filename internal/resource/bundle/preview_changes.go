@@ -230,3 +230,31 @@ func reportSkipped(p *plan.Plan, w *report.Warnings) {
 		}
 	}
 }
+
+var (
+	varsChange = report.Topic{
+		Summary: "Objects will change with their vars",
+		Advice:  "The objects attribute has only the placeholders. The values are under vars.",
+	}
+	varsUnknown = report.Topic{
+		Summary: "Objects use vars that are not known until apply",
+		Advice:  "They are updated if a value turns out to be new. This plan cannot dry-run them; the apply does.",
+	}
+)
+
+// reportVars names the objects whose values change while their placeholders stay.
+func reportVars(p *plan.Plan, w *report.Warnings) {
+	now, prior := p.Run.Config.Vars, p.Run.Prior.Config.Vars
+	for _, c := range p.Declared {
+		if c.Recorded == nil || c.Recorded.Imported || !c.ContentChanged {
+			continue
+		}
+		for _, name := range now.Changed(prior, c.Desired.Vars) {
+			topic := varsChange
+			if now[name].Unknown {
+				topic = varsUnknown
+			}
+			w.Addf(topic, "%s: ${%s}", c.Name(), name)
+		}
+	}
+}

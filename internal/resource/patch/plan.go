@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -46,12 +47,13 @@ func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) 
 	if p.Prior != nil {
 		planned.Foresight = p.Prior.Foresight
 	}
-	footprint := patch.Footprint{Name: p.Config.Name, Role: p.role(), BodyUnknown: !p.SourceKnown}
-	if !p.SourceKnown {
+	footprint := patch.Footprint{Name: p.Config.Name, Role: p.role()}
+	b, err := p.Config.Build()
+	if !p.SourceKnown || errors.Is(err, vars.ErrUnknownKey) {
+		footprint.BodyUnknown = true
 		w.Addf(patchUnchecked, "Its content is not known until apply, so this plan cannot list the fields.")
 		return planned, errors.Join(p.Config.Source.CheckSyntax(), res.addFootprint(p, footprint))
 	}
-	b, err := p.Config.Build()
 	if err != nil {
 		return planned, err
 	}
