@@ -49,7 +49,8 @@ func TestVarsAreShownOrHiddenByTerraform(t *testing.T) {
 		t.Log("drift is seen, and not shown")
 		s.Patch("secret/login", `{"stringData": {"password": "canary-three"}}`)
 		s.Patch("deploy/web", `{"spec": {"replicas": 5}}`)
-		s.Apply().Clean().Says(`"${word} (changed in the cluster)" -> "${word}"`, "${replicas} (changed in the cluster)")
+		s.Apply().Clean().Says(`"${word} (changed in the cluster)" -> "${word}"`,
+			"${replicas} (changed in the cluster)")
 		s.Expect("deploy/web", "spec.replicas", 2)
 		s.Settled()
 

@@ -131,7 +131,7 @@ func (o *Object) Masks(path fieldpath.Path) bool {
 
 // maskedLeaves returns the scalars of Content that no plan shows.
 func (o *Object) maskedLeaves() []fieldpath.Found {
-	return append(secret.Find(o.Content, o.rules.Paths), fieldpath.Leaves(fieldpath.FindAll(o.VarPlaces, o.Content)...)...)
+	return append(secret.Find(o.Content, o.rules.Paths), o.varLeaves()...)
 }
 
 // shownLeaves returns the scalars that a plan shows in clear.

@@ -259,10 +259,14 @@ func (o *Object) VarFields() []fieldpath.Path {
 	return fields
 }
 
+func (o *Object) varLeaves() []fieldpath.Found {
+	return fieldpath.Leaves(fieldpath.FindAll(o.VarPlaces, o.Content)...)
+}
+
 // TypedVars returns where Content has a var's number or boolean, which a field that holds only strings takes as text.
 func (o *Object) TypedVars() []fieldpath.Path {
 	var paths []fieldpath.Path
-	for _, leaf := range fieldpath.Leaves(fieldpath.FindAll(o.VarPlaces, o.Content)...) {
+	for _, leaf := range o.varLeaves() {
 		if _, isText := leaf.Value.(string); !isText && leaf.Value != nil {
 			paths = append(paths, leaf.Path)
 		}

@@ -92,7 +92,8 @@ func TestVarsInPatchesAndSetValues(t *testing.T) {
 	}
 	s.Sets = []transform.Set{{Target: all, Field: fieldpath.MustParse("spec.d"), Value: []any{"${half}", "${none}"}}}
 	o, shown := mustBuildOne(t, s)
-	if got := o.Key.Name + fieldpath.JSON(o.Content["spec"]); got != `web{"a":1,"b":3,"c":"3","d":[0.5,null],"web":true}` {
+	got := o.Key.Name + fieldpath.JSON(o.Content["spec"])
+	if got != `web{"a":1,"b":3,"c":"3","d":[0.5,null],"web":true}` {
 		t.Errorf("got %s", got)
 	}
 	if !strings.Contains(shown, `{"a":1,"b":"${number}","c":"${number}","d":["${half}","${none}"],"web":"${yes}"}`) {

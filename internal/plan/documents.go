@@ -49,7 +49,10 @@ func (p *Plan) CheckDocuments(crd Change, after map[string]any, schemaChanges bo
 	checks, definition := map[ident.Key]DocumentCheck{}, openapi.Define(after)
 	for _, c := range due {
 		version, _ := definition.Version(c.Desired.Version)
-		document := vars.AsSchemaWants(c.Desired.Content, c.Desired.TypedVars(), openapi.OfCRD(after, c.Desired.Version))
+		document := c.Desired.Content
+		if typed := c.Desired.TypedVars(); len(typed) > 0 {
+			document = vars.AsSchemaWants(document, typed, openapi.OfCRD(after, c.Desired.Version))
+		}
 		faults := slices.DeleteFunc(version.ValidateDocument(document), func(f openapi.Fault) bool {
 			isNotSent := !c.createsObject() && liesIn(f.Path, fieldpath.FindAll(c.Desired.Ignored, document))
 			isLeftToUpgrade := c.Action == None && f.Kind != openapi.Malformed // Upgrade judges the live object

@@ -125,7 +125,7 @@ func TestWhatGoesWithAnOwner(t *testing.T) {
 		{"one, with force", facts{keeps("*/data"), forceDestroy}, ownedClaim, "Delete, losing between, holding data"},
 		{"a kept owner of a claim", facts{keeps("Secret/*")}, ownedClaim, "Delete, holding between"},
 		{"a claim that Helm keeps", nil, holding(dependent(claim, both(exists, helmKeeps), anchor)), "...holding data"},
-		{"a Secret that Helm keeps", nil, holding(dependent(secret, both(exists, helmKeeps), anchor)), "...losing token"},
+		{"a Secret so marked", nil, holding(dependent(secret, both(exists, helmKeeps), anchor)), "...losing token"},
 		{"what was released", nil, holding(dependent(secret, wasReleased, anchor)), "Delete, holding token"},
 		{
 			"a claim's volume", facts{destroying}, boundTo(dependent(claim, exists, anchor), true),
@@ -418,7 +418,7 @@ func TestScaleDown(t *testing.T) {
 		{whenScaled + "replicas: 3, ordinals: {start: 1}", nil, claims, "Update, losing data-db-0"},
 		{"replicas: 1", nil, claims, "Update"},
 		{whenScaled + "replicas: 1", nil, lacking(claim, "prod", errForbidden), "...data-db-1, losing data-db-2"},
-		{whenScaled + "replicas: 1", facts{keeps("*/data-*")}, lacking(claim, "prod", errForbidden), "Refuse: ...keep..."},
+		{whenScaled + "replicas: 1", facts{keeps("*/d*")}, lacking(claim, "prod", errForbidden), "Refuse: ...keep..."},
 		{whenScaled + "replicas: 1", facts{applying}, lacking(claim, "prod", errForbidden), "Refuse: ...not name..."},
 		{whenScaled + "replicas: 1", facts{keeps("*/data-*")}, claims, "Update, holding data-db-2"},
 		{whenScaled + "replicas: 2", nil, holding(dependent(last, others)), refusesData + `...(bundle "billing")...`},
@@ -512,6 +512,7 @@ func TestOthersObjectOfACRDIsRefusedThoughItsNamespaceGoesToo(t *testing.T) {
 func TestOwnerThatDoesNotGoLeavesOnlyAWarning(t *testing.T) {
 	cluster := clusterOf(object(claim, installed, ownedBy(between)), object(anchor, removed))
 	cluster.answers.Survey = holding(dependent(between, exists, anchor))
-	expect(t, "the apply", cluster.apply(always("AwaitGone Secret", isStuck)), "Hold ...AwaitGone Secret/between (stuck)")
+	expect(t, "the apply", cluster.apply(always("AwaitGone Secret", isStuck)),
+		"Hold ...AwaitGone Secret/between (stuck)")
 	expect(t, "the warning", cluster.warnings[0].Summary, "Objects that stay could not be detached...")
 }

@@ -23,7 +23,9 @@ func Find(object map[string]any, sensitive []fieldpath.Path, versions ...map[str
 	}
 	found = append(found, copies(object, sensitive, originals)...)
 	// The fields that name an object are never masked, since its key shows them anyway.
-	return slices.DeleteFunc(found, func(f fieldpath.Found) bool { return ident.IsIdentity(f.Path) || isPlaceholder(f) })
+	return slices.DeleteFunc(found, func(f fieldpath.Found) bool {
+		return ident.IsIdentity(f.Path) || isPlaceholder(f)
+	})
 }
 
 // Originals returns the scalars that are secret in their own right: those that the sensitive paths lead to,

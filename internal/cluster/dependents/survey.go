@@ -201,7 +201,8 @@ func slim(live api.Observation) api.Observation {
 	meta.ManagedFields, meta.Annotations = nil, nil
 	for _, entry := range live.Meta.ManagedFields {
 		if loss.SetsLink(entry) {
-			meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{Time: entry.Time, FieldsV1: onlyOwners})
+			entry.FieldsV1 = onlyOwners
+			meta.ManagedFields = append(meta.ManagedFields, entry)
 		}
 	}
 	return live.Ref.Observed(&meta)

@@ -49,7 +49,9 @@ func (f *filler) fill(at fieldpath.Path, value any) any {
 	text, isText := value.(string)
 	switch {
 	case !isText:
-		return fieldpath.Rebuild(value, func(step fieldpath.Step, child any) any { return f.fill(append(at, step), child) })
+		return fieldpath.Rebuild(value, func(step fieldpath.Step, child any) any {
+			return f.fill(append(at, step), child)
+		})
 	case !f.Occur(text), ident.IsIdentity(at):
 		return text
 	}

@@ -104,10 +104,11 @@ func (v Vars) IsPlaceholder(text string) bool {
 
 // Occur reports whether a text has a placeholder of a declared var, or the escape of one.
 func (v Vars) Occur(text string) bool {
-	return strings.Contains(text, "${") && slices.ContainsFunc(placeholder.FindAllString(text, -1), func(m string) bool {
-		_, isDeclared := v[nameOf(m)]
-		return isDeclared
-	})
+	isDeclared := func(match string) bool {
+		_, found := v[nameOf(match)]
+		return found
+	}
+	return strings.Contains(text, "${") && slices.ContainsFunc(placeholder.FindAllString(text, -1), isDeclared)
 }
 
 // expand replaces the placeholders in a text, and calls use before each.

@@ -133,5 +133,6 @@ func LinkedAt(live api.Observation) time.Time {
 // SetsLink reports whether a manager owns one of those fields. It does not parse them, since a survey has very many.
 func SetsLink(entry metav1.ManagedFieldsEntry) bool {
 	fields := entry.FieldsV1.GetRawString()
-	return strings.Contains(fields, `"f:ownerReferences"`) || strings.Contains(fields, `"f:persistentVolumeReclaimPolicy"`)
+	return strings.Contains(fields, `"f:ownerReferences"`) ||
+		strings.Contains(fields, `"f:persistentVolumeReclaimPolicy"`)
 }
