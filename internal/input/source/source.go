@@ -54,7 +54,18 @@ func tooLarge(name string) error {
 		"divide them among several bundles", name)
 }
 
-var client = &http.Client{Timeout: 2 * time.Minute}
+const maxRedirects = 10
+
+var client = &http.Client{Timeout: 2 * time.Minute, CheckRedirect: checkRedirect}
+
+// checkRedirect takes out the Referer, in which net/http would tell the next server the last URL and its token.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	next.Header.Del("Referer")
+	return nil
+}
 
 // NameOf returns a URL as messages show it: without its credentials, query and fragment.
 func NameOf(address string) (string, error) {
@@ -80,7 +91,7 @@ func loadURL(ctx context.Context, block Block, stored []archive.Archive) (archiv
 
 	text, err := fetch(ctx, block.URL)
 	if err != nil {
-		return archive.Archive{}, fmt.Errorf("%s: %w", name, err)
+		return archive.Archive{}, fmt.Errorf("%s: %s", name, withoutURLs(err))
 	}
 	file := archive.File{Name: name, Text: text}
 	if err := verify(file.Entry(), block.SHA256); err != nil {
@@ -108,11 +119,11 @@ func verify(fetched archive.Entry, digest string) error {
 func fetch(ctx context.Context, address string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return "", withoutURL(err)
+		return "", err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return "", withoutURL(err)
+		return "", err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
@@ -123,10 +134,12 @@ func fetch(ctx context.Context, address string) (string, error) {
 	return string(text), err
 }
 
-// withoutURL returns the cause alone. The client's own text has the query, also that of a signed redirect.
-func withoutURL(err error) error {
+// withoutURLs returns an error's cause, up to its first quotation. net/http puts the request's URL before the cause,
+// and quotes any part of an answer that it cannot parse, such as a Location that repeats the token.
+func withoutURLs(err error) string {
 	if failure, is := errors.AsType[*url.Error](err); is {
-		return failure.Err
+		err = failure.Err
 	}
-	return err
+	cause, _, _ := strings.Cut(err.Error(), `"`)
+	return strings.TrimRight(cause, ": ")
 }

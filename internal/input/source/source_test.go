@@ -155,6 +155,12 @@ func serve(t *testing.T) (host string, requests *atomic.Int64) {
 			http.Redirect(w, r, "/install.yaml", http.StatusFound)
 		case "/loop":
 			http.Redirect(w, r, "/loop?signature=hunter2", http.StatusFound)
+		case "/bad-location":
+			w.Header().Set("Location", "http://[bad/x?"+r.URL.RawQuery)
+			w.WriteHeader(http.StatusFound)
+		case "/bad-header":
+			w.Header().Set("Location", "/\x01?"+r.URL.RawQuery)
+			w.WriteHeader(http.StatusFound)
 		case "/endless":
 			for _, err := fmt.Fprint(w, object); err == nil; _, err = w.Write(make([]byte, 1<<20)) {
 				continue
@@ -178,6 +184,8 @@ func TestURLs(t *testing.T) {
 		{"/install.yaml", "...", "write\n    sha256 = \"" + digest},
 		{"/gone", digest, "/gone: the server answered 404 Not Found"},
 		{"/loop", digest, "/loop: stopped after 10 redirects"},
+		{"/bad-location", digest, "/bad-location: failed to parse Location header"},
+		{"/bad-header", digest, "malformed MIME header"},
 		{"/endless", digest, "more than 32 MiB"},
 	} {
 		got := outcome(t, Block{URL: "http://me:hunter2@" + host + c.path + "?token=hunter2#hunter2", SHA256: c.digest})
@@ -189,6 +197,23 @@ func TestURLs(t *testing.T) {
 		if _, err := NameOf(address); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", address, err)
 		}
+	}
+}
+
+func TestARedirectTellsTheNextServerNothingOfTheFirstURL(t *testing.T) {
+	next := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Referer() != "" || r.Header.Get("Authorization") != "" {
+			t.Errorf("the next server got %v", r.Header)
+		}
+		_, _ = fmt.Fprint(w, object)
+	}))
+	defer next.Close()
+	first := httptest.NewServer(http.RedirectHandler(next.URL, http.StatusFound))
+	defer first.Close()
+
+	address := "http://me:hunter2@" + first.Listener.Addr().String() + "/a.yaml?token=hunter2"
+	if got := outcome(t, Block{URL: address, SHA256: digest}); got != first.URL+"/a.yaml" {
+		t.Error(got)
 	}
 }
 
