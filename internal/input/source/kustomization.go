@@ -2,7 +2,6 @@ package source
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -121,31 +120,3 @@ func valueAt(mapping *yaml.Node, field string) *yaml.Node {
 }
 
 func textAt(mapping *yaml.Node, field string) string { return valueAt(mapping, field).Value }
-
-// generatorInputs returns the values that the secret generators among some files are given. The library's errors
-// quote them.
-func generatorInputs(files []archive.File) (values []string) {
-	var envFiles []string
-	for _, file := range files {
-		for _, document := range documentsOf(file.Text) {
-			generators := valueAt(document, "secretGenerator").Content
-			if textAt(document, "kind") == "SecretGenerator" {
-				generators = []*yaml.Node{document}
-			}
-			for _, generator := range generators {
-				for _, literal := range valueAt(generator, "literals").Content {
-					values = append(values, literal.Value)
-				}
-				for _, env := range append(valueAt(generator, "envs").Content, valueAt(generator, "env")) {
-					envFiles = append(envFiles, path.Base(env.Value))
-				}
-			}
-		}
-	}
-	for _, file := range files {
-		if slices.Contains(envFiles, path.Base(file.Name)) {
-			values = append(values, file.Text)
-		}
-	}
-	return values
-}

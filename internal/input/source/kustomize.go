@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -93,12 +92,27 @@ func workingDirectory() string {
 	return directory
 }
 
-var (
-	// quotedContent is where the library's errors start to print a document, a patch or the bytes of a line.
-	quotedContent = regexp.MustCompile(`(?s)(\bmap\[|&?\{|\[?patch: "|\[\d+ |\n|\\n|\x60).*`)
-	// patchConfiguration precedes the cause of an error in a patch, and holds that patch.
-	patchConfiguration = regexp.MustCompile(`(?s)trouble configuring builtin PatchTransformer with config: .*\n\x60: `)
-)
+// quotations are the places at which the library's errors quote their input, each with what is shown instead.
+// They go by the library's wording, since it may have encoded, split or cleaned a value before it quotes that.
+var quotations = []struct {
+	place   *regexp.Regexp
+	instead string
+}{
+	// A patch's whole configuration precedes the cause of an error in it.
+	{regexp.MustCompile(`(?s)trouble configuring builtin PatchTransformer with config: .*\n\x60: `), ""},
+	{regexp.MustCompile(`(?s)loading KV pairs: literal sources.*`), "a generator's literals must each be key=value"},
+	{
+		regexp.MustCompile(`(?s)loading KV pairs: .*`),
+		"a generator cannot read one of its files or envs. Each must name a file in the kustomization's folder, " +
+			"an env file must be UTF-8, and key=value belongs under literals",
+	},
+	// Inline YAML that does not parse is taken for a path.
+	{regexp.MustCompile(`(?s)(resources from )'[^']*: .*`), "$1..."},
+	// These words introduce a single value.
+	{regexp.MustCompile(`(?s)(for value |value='|not a string: |unknown patch strategy |unknown anchor ).*`), "$1..."},
+	// These marks start a document, a patch or the bytes of a line.
+	{regexp.MustCompile(`(?s)(\bmap\[|&?\{|\[?patch: "|\[\d+ |\n|\\n|\x60).*`), "..."},
+}
 
 // explain turns the library's error into one that has no secret and, for a YAML error, the file's own line.
 func (d *watchedDisk) explain(err error, folder string) error {
@@ -114,8 +128,9 @@ func (d *watchedDisk) explain(err error, folder string) error {
 			folder, renderItFirst)
 	}
 	message = strings.ReplaceAll(message, workingDirectory()+string(filepath.Separator), "")
-	message = patchConfiguration.ReplaceAllString(message, "")
-	message = secret.Redact(quotedContent.ReplaceAllString(message, "..."), generatorInputs(d.read))
+	for _, quotation := range quotations {
+		message = quotation.place.ReplaceAllString(message, quotation.instead)
+	}
 	return fmt.Errorf("%s: kustomize cannot build it: %s\n    "+
 		"What may be a secret is left out here. For the whole message, run kustomize build %[1]s", folder, message)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -287,7 +288,45 @@ func TestKustomizationsThatNeedMoreThanFilesAreRefused(t *testing.T) {
 func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {password: hunter2}\n"
 	inline := func(text string) string { return "|\n    " + strings.ReplaceAll(text, "\n", "\n    ") }
+	// replace copies a part of a source's value that it does not have.
+	replace := func(source string) string {
+		return "\nreplacements:\n- source: {" + source + ", options: {delimiter: ':', index: 9}}\n" +
+			"  targets: [{select: {name: a}, fieldPaths: [metadata.name]}]"
+	}
+	const generated, outOfBounds = "secretGenerator: [{name: s, literals: [a=hunter2]}]", "index 9 is out of bounds"
+	const badFile = "key=value belongs under literals"
 	for _, c := range []struct{ kustomization, other, want string }{
+		{"resources: [other.yaml]" + replace("kind: Secret, fieldPath: stringData.password"), secret, outOfBounds},
+		{"resources: [other.yaml]" + replace("name: a, fieldPath: data.k"), object + "data: {k: hunter2}", outOfBounds},
+		{generated + replace("kind: Secret, fieldPath: data.a"), "", outOfBounds},
+		{
+			"secretGenerator: [{name: s, files: [a=other.yaml]}]" + replace("name: s, fieldPath: data.a"),
+			"hunter2", outOfBounds,
+		},
+		{"secretGenerator: [{name: s, files: [a=hunter2]}]", "", badFile},
+		{"secretGenerator: [{name: s, files: [a=hunter2//b/../c]}]", "", badFile},
+		{"secretGenerator: [{name: s, files: [a=hunter2==]}]", "", badFile},
+		{"configMapGenerator: [{name: s, files: [a=/hunter2]}]", "", badFile},
+		{"secretGenerator: [{name: s, envs: [a=hunter2]}]", "", badFile},
+		{"configMapGenerator: [{name: s, literals: [a=hunter2, b]}]", "", "key=value"},
+		{"configMapGenerator: [{name: s, envs: [other.yaml]}]", "A=hunter2\xff\n", "UTF-8"},
+		{"secretGenerator: [{name: s, envs: [other.yaml]}]", "hunter2==\nhunter2==\n", "repeats the key"},
+		{"resources: [other.yaml]", object + "data: {? [hunter2] : a}", "other.yaml"},
+		{"resources: [a.yaml]\npatches:\n- patch: " + inline(object+"data:\n  a: *hunter2"), "", "cannot build"},
+		{"resources: [a.yaml]\npatchesStrategicMerge:\n- " + inline(object+"data:\n  a: *hunter2"), "", "cannot build"},
+		{"resources: [a.yaml]\npatchesStrategicMerge: ['password=hunter2']", "", "cannot build"},
+		{"resources: [a.yaml]\npatchesJson6902: [{target: {name: a}, patch: 'a: hunter2'}]", "", "cannot build"},
+		{"resources: [a.yaml]\npatchesJson6902: [{target: {name: a}, patch: '[hunter2]'}]", "", "cannot build"},
+		{
+			"resources: [other.yaml]\npatches:\n- patch: " + inline(object+"data: {$patch: hunter2}"),
+			object + "data: {k: v}", "patch strategy",
+		},
+		{"resources: [a.yaml]\ngenerators: ['password: hunter2']", "", "cannot build"},
+		{
+			"resources: [other.yaml]\nreplacements: [{sourceValue: hunter2, " +
+				"targets: [{select: {name: s}, fieldPaths: [stringData.password.b]}]}]",
+			secret, "cannot build",
+		},
 		{"resources: [other.yaml]", object + "---\n" + secret + "  b: [\n", "k/other.yaml line "},
 		{"resources: [typo.yaml]", "", "typo.yaml"},
 		{"resource: [other.yaml]", "", `unknown field "resource"`},
@@ -314,8 +353,8 @@ func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 			"k/kustomization.yaml": c.kustomization, "k/other.yaml": c.other, "k/a.yaml": object,
 		})
 		got := outcome(t, Block{Path: "k"})
-		leaks := strings.Contains(got, "hunter2") || strings.Contains(got, "104 117 110")
-		if !strings.Contains(got, c.want) || leaks {
+		spellings := regexp.MustCompile("hunter2|aHVudGVyM|104 117 110")
+		if !strings.Contains(got, c.want) || spellings.MatchString(got) {
 			t.Errorf("%s:\n%s", c.kustomization, got)
 		}
 	}
