@@ -66,7 +66,8 @@ var bundleBlock = block{
 		{"ignore_fields", stringListMap, optional, nil,
 			"Field paths by pattern. These fields are set at creation and then left to others."},
 		{"sensitive_fields", stringListMap, optional, nil,
-			"Field paths by pattern. These fields are masked like a Secret's values."},
+			"Field paths by pattern. These fields are masked like a Secret's values. " +
+				"A new path that masks nothing is an error."},
 		{"show_full", stringList, optional, nil,
 			"Patterns of objects that `objects` shows with no digests. Masked values stay masked."},
 		{"manual_changes", tftypes.String, optional, string(input.WarnOfManualChanges),

@@ -67,7 +67,9 @@ var patchSchema = block{
 		{"wait", tftypes.Bool, optional, true,
 			"Wait until the patched objects are ready. A destroy does not wait."},
 		{"sensitive_fields", stringListMap, optional, nil,
-			"Field paths by pattern. These fields are masked like a Secret's values, and so are their earlier values."},
+			"Field paths by pattern. These fields are masked like a Secret's values, " +
+				"and so are their earlier values. " +
+				"A new path is an error unless `yaml_body` sets its field or `remove_fields` names it."},
 
 		{"status", tftypes.String, computed, nil,
 			"`applied`, or `incomplete` if the next apply has work to finish or drift to repair."},
@@ -95,6 +97,7 @@ func readPatch(v values) (patch.Config, error) {
 		WaitFor:        shared.WaitFor,
 		Timeouts:       shared.Timeouts,
 	}
+	config.Source.Removed = config.Remove
 	if a.isSet("on_destroy") && !slices.Contains([]string{restoreOnDestroy, keepOnDestroy}, a.text("on_destroy")) {
 		a.failf("on_destroy", `%q is neither "restore" nor "keep"`, a.text("on_destroy"))
 	}

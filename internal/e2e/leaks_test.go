@@ -60,7 +60,7 @@ func TestMovedValuesNearMissesAndMalformedSecretsAreRefused(t *testing.T) {
 		Doc("v1", "ConfigMap", "conf", "data: {password: canary-new}"), Deployment("web", "web, args: [canary-new]")),
 		`sensitive_fields = { "ConfigMap/conf" = ["data.pasword"], "Deploymnet/web" = ["spec.template"] }`)
 	s.Fails("plan").Clean().Says("Malformed Secret", "Secret/colon", "Secret/comma", "Secret/joined",
-		"but it has data.password", `"Deploymnet/web" matches no object`)
+		"has data.pasword", `"Deploymnet/web" matches no object`)
 }
 
 func TestCopiesReachNeitherPlansNorDataSources(t *testing.T) {
@@ -174,8 +174,8 @@ func TestSecretsInAReleasedStateAreMaskedAsItOpens(t *testing.T) {
 	s.Fails("plan", "-replace=kubeyaml_bundle.b").Clean().Says("Error: Malformed Secret")
 
 	t.Log("another edit is not refused for the old mistakes")
-	s.leakyFixture(patchBlock("ConfigMap/near-miss", "data: {mode: other}"))
-	s.Apply().Clean().Says("Warning: Malformed Secret", "Warning: Mistyped sensitive_fields", `"open" -> "other"`)
+	s.leakyFixture(patchBlock("ConfigMap/near-miss", "data: {password: canary-new, added: other}"))
+	s.Apply().Clean().Says("Warning: Malformed Secret", "Warning: sensitive_fields masks nothing", `"other"`)
 	s.Settled()
 
 	s.leakyFixture()

@@ -35,6 +35,9 @@ type Bundle struct {
 	excluded []ident.Key
 	idle     []idleTransform
 	mistakes []mistake
+
+	excludedDocuments []map[string]any
+	idleFields        []idleField
 }
 
 // draft is an object on its way through Build.
@@ -47,6 +50,7 @@ type draft struct {
 	// changedBy and passedOverBy hold the positions of the transforms whose targets picked it.
 	changedBy, passedOverBy []int
 	transformedKey          ident.Key
+	pickedAs                []ident.Key // the keys by which sensitive_fields has seen it
 
 	document *transform.Document // set if there are transforms
 }
@@ -160,6 +164,7 @@ func normalize(source Source, document map[string]any) (map[string]any, []string
 // and then adds to the masks of the earlier name.
 func (d *draft) pickFields(source Source) {
 	key := d.Key.In(source.Namespace)
+	d.pickedAs = append(d.pickedAs, key)
 	sensitive := source.Sensitive.Of(key)
 	d.Masked = d.Masked || len(sensitive) > 0 || len(d.Vars) > 0 || (d.WriteOnly && key.GroupKind() != kinds.Secret)
 	if d.WriteOnly {

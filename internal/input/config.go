@@ -61,6 +61,10 @@ type Source struct {
 	Partial bool
 	// Shown is the objects attribute, if this is the source of a state.
 	Shown map[string]string
+	// Previous returns the objects of the prior state, if this is the source of a configuration that has one.
+	Previous func() map[ident.Key]*Object
+	// Removed is a patch's remove_fields, whose earlier values Sensitive may name.
+	Removed Fields
 
 	skipsInvalidYAML bool
 }

@@ -32,7 +32,7 @@ type edit struct {
 type masked struct {
 	fieldpath.Found
 	object *Object
-	// rule is the entry of sensitive_fields that masked it, with one path. It has none for a Secret's data.
+	// rule is the entry of sensitive_fields that masked it, with one path. It has none if no path did.
 	rule FieldRule
 }
 
@@ -89,6 +89,14 @@ func (e edit) maskedIn(old *Object) []masked {
 	for _, found := range secret.Originals(old.Content, nil) {
 		all = append(all, masked{Found: found, object: old})
 	}
+	for _, kept := range old.kept {
+		if !e.after.source.Sensitive.Includes(kept.entry) {
+			continue
+		}
+		for _, found := range kept.field.Find(old.Content) {
+			all = append(all, masked{Found: found, object: old})
+		}
+	}
 	for _, rule := range e.before.source.Sensitive {
 		if !rule.Target.Matches(old.Key.In(e.before.source.Namespace)) {
 			continue
@@ -111,8 +119,8 @@ func (e edit) shownIn(o *Object) []fieldpath.Found {
 
 func (e edit) escapesOf(hidden masked, heirs []*Object) []*report.Problem {
 	isNamed := len(hidden.rule.Paths) > 0
-	isWithdrawn := isNamed && !e.after.source.Sensitive.includes(hidden.rule)
-	if isWithdrawn && e.before.source.Sensitive.includes(e.after.source.Sensitive...) {
+	isWithdrawn := isNamed && !e.after.source.Sensitive.Includes(hidden.rule)
+	if isWithdrawn && e.before.source.Sensitive.Includes(e.after.source.Sensitive...) {
 		return nil // paths were taken out, and none was put in their place
 	}
 	place := hidden.Path.ByName(hidden.object.Content)
@@ -144,8 +152,8 @@ func (e edit) escapesOf(hidden masked, heirs []*Object) []*report.Problem {
 	return problems
 }
 
-// includes reports whether all the paths of the rules are among the fields.
-func (f Fields) includes(rules ...FieldRule) bool {
+// Includes reports whether all the paths of the rules are among the fields.
+func (f Fields) Includes(rules ...FieldRule) bool {
 	for _, rule := range rules {
 		i := slices.IndexFunc(f, func(own FieldRule) bool { return own.Target.Equal(rule.Target) })
 		for _, path := range rule.Paths {

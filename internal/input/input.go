@@ -139,6 +139,7 @@ func (b *Bundle) read(in input, parsed parsedBody) (drafts []*draft, err error) 
 		key := ident.Of(doc.Object)
 		if written := b.source.asWritten(key); b.source.Exclude.Matches(written) {
 			b.excluded = append(b.excluded, written)
+			b.excludedDocuments = append(b.excludedDocuments, doc.Object)
 			continue
 		}
 		object := &Object{Key: key, Content: doc.Object, WriteOnly: in.writeOnly, File: in.Name, Line: doc.Line}

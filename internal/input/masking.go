@@ -28,10 +28,9 @@ type mistake struct {
 
 func (m mistake) problem() *report.Problem { return m.topic.Errorf("%s: %s", m.object, m.text) }
 
-// mask gives each object its View. It needs the whole body, to find aliases and mistyped sensitive_fields.
+// mask gives each object its View. It needs the whole body, to find aliases and idle sensitive_fields.
 func (b *Bundle) mask(inputs []input) error {
 	plain, writeOnly := draftsOf(inputs)
-	b.maskNearMisses(plain, writeOnly)
 	for _, in := range inputs {
 		for _, s := range readSyntax(in.Text, in.drafts) {
 			for _, d := range s.drafts {
@@ -40,6 +39,8 @@ func (b *Bundle) mask(inputs []input) error {
 			s.maskAliases()
 		}
 	}
+	b.idleFields = b.findIdleFields(slices.Concat(plain, writeOnly))
+	b.keepMasks(plain)
 	for _, d := range slices.Concat(plain, writeOnly) {
 		if err := d.makeView(b.source); err != nil {
 			return err
@@ -148,6 +149,7 @@ func (o *Object) shownLeaves() []fieldpath.Found {
 // CheckMasking reports what would show a secret. previous is what was declared before, and is empty for a create.
 // known holds the mistakes that it has too, and fresh those that the edit has brought.
 func (b *Bundle) CheckMasking(previous *Bundle) (known, fresh []*report.Problem) {
+	known, fresh = b.checkIdleFields(previous)
 	for _, m := range b.mistakes {
 		isSame := func(earlier mistake) bool { return earlier.object.Key == m.object.Key && earlier.text == m.text }
 		if slices.ContainsFunc(previous.mistakes, isSame) {

@@ -49,14 +49,15 @@ type planned struct {
 }
 
 func plan(before, after Source) planned {
+	after.Previous = before.Objects
 	b, err := Build(after)
 	if err != nil {
 		return planned{refusal: err.Error()}
 	}
 	known, fresh := b.CheckMasking(before.Stored())
 	p := planned{
-		objects:  b.Show(before.Objects, nil),
-		warnings: fmt.Sprint(slices.Concat(known, b.Warnings, b.checkSensitivePaths())),
+		objects:  b.Show(before.Objects, before.Shown),
+		warnings: fmt.Sprint(slices.Concat(known, b.Warnings)),
 	}
 	if len(fresh) > 0 {
 		p.refusal = report.Join(fresh).Error()
@@ -108,7 +109,7 @@ func TestAValueThatLeavesItsPathIsRefused(t *testing.T) {
 		"an appended flag":   {args, argRule, pod("web", "args: [--password, canary2, -v]"), argRule, ""},
 		"a removed variable": {token, tokenRule, pod("web", "image: web"), tokenRule, ""},
 		"unmasked at will":   {token, tokenRule, token, "", ""},
-		"for another path":   {token, tokenRule, token, "Pod/web metadata.labels", ""},
+		"for another path":   {token, tokenRule, token, "Pod/web spec.containers[*].name", ""},
 		"moved to a Secret": {
 			token, tokenRule, pod("web", "env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: login, key: k}}}]") +
 				"---\n" + secretHead + "stringData: {k: canary}", tokenRule, "",
@@ -138,8 +139,8 @@ func TestANewNamespaceArgumentCannotUnmask(t *testing.T) {
 	after := before
 	after.Namespace = "test"
 	p := plan(before, after)
-	p.isRefused(t, `"Pod/prod/web" matches no object`)
-	lacksCanary(t, p)
+	p.isRefused(t, "holds the value that was masked")
+	lacksCanary(t, p.refusal, p.warnings)
 }
 
 // isCaught holds a mistake to being refused when it is new, and to a warning and a mask in a state that has it.
@@ -152,55 +153,6 @@ func isCaught(t *testing.T, s Source, want string) {
 		t.Errorf("the warnings are %s", stored.warnings)
 	}
 	lacksCanary(t, fresh, stored)
-}
-
-func TestNearMissesInSensitiveFields(t *testing.T) {
-	body := pod("web, annotations: {a.b/c: open}", env("TOKEN", "canary"))
-	const meant, pattern = "it has spec.containers[name=app].env[name=TOKEN].value", "is close to this one's key"
-	for rule, want := range map[string]string{
-		"Pod/web spec.container[*].env[*].value":             meant,
-		"Pod/web spec.containers[*].evn[*].Value":            meant,
-		"Pod/web spec.containers[*].env[name=token].value":   meant,
-		"Pod/web spec.containers[*].env[Name=TOKNE].value":   meant,
-		"Pod/web spec.containers[name=ap].env[*].value":      meant,
-		"Pod/web spec.containers.env.TOKEN.value":            meant,
-		"Pod/web spec.containers.0.env[0].value":             meant,
-		"Pod/web containers[*].env[*].value":                 meant,
-		"Pod/wbe spec.containers[*].env[*].value":            pattern,
-		"Pods/web spec.containers[*].env[*].value":           pattern,
-		"po/web spec.containers[*].env[*].value":             pattern,
-		"Pod.apps/web spec.containers[*].env[*].value":       pattern,
-		"Pod/default/web spec.containers[*].env[*].value":    pattern,
-		"Pdo/* spec.containers[*].env[*].valeu":              pattern,
-		"*/Web* spec.containers[*].env[name=TOKEN].value":    pattern,
-		"* spec.containers[*].env[name=TOKEN].value.nothing": "",
-	} {
-		t.Run(rule, func(t *testing.T) {
-			if want == "" {
-				plan(Source{}, source(t, body, rule)).isRefused(t, "")
-			} else {
-				isCaught(t, source(t, body, rule), want)
-			}
-		})
-	}
-	isCaught(t, source(t, pod("web, annotations: {a.b/c: canary}", ""), "* metadata.annotations.a.b/c"), `["a.b/c"]`)
-	isCaught(t, source(t, secretHead+"  annotations: {token: canary}", "* metadata.annotation.token"), "it has")
-	isCaught(t, source(t, secretHead+"stringData: {password: canary}", "* stringData.pasword"), "data.password")
-}
-
-func TestAnAbsentPathOnlyWarns(t *testing.T) {
-	for _, c := range []struct{ body, rule, want string }{
-		{pod("web", env("MODE", "a")), tokenRule, "has spec.containers[*].env[name=TOKEN].value"},
-		{secretHead + "stringData: {k: v}", "Secret/* metadata.annotations.note", "has metadata.annotations.note"},
-		{secretHead + "stringData: {k: v}", "Secret/* data.other", "has data.other"},
-		{secretHead + "stringData: {k: v}", "Secret/* stringData.k data.k", "[]"},
-		{pod("web", env("TOKEN", "a")), tokenRule + " spec.containers[*].env[name=TOKEN2].value", "TOKEN2"},
-		{pod("web", env("TOKEN", "a")), "Pod/database spec", "[]"},
-	} {
-		if p := plan(Source{}, source(t, c.body, c.rule)); p.refusal != "" || !strings.Contains(p.warnings, c.want) {
-			t.Errorf("%s: got %+v", c.rule, p)
-		}
-	}
 }
 
 func TestMalformedSecrets(t *testing.T) {
@@ -360,7 +312,6 @@ func TestAStoredRenderingBecomesWhatIsPlanned(t *testing.T) {
 	sources := []Source{
 		source(t, secretHead+"stringData: {password: abc,canary}"),
 		source(t, secretHead+"  annotations: {stringData: , password: canary}"),
-		source(t, pod("web", env("TOKNE", "canary")), tokenRule),
 	}
 	for _, c := range copies {
 		sources = append(sources, source(t, c.body, c.rule))
@@ -378,8 +329,8 @@ func TestAStoredRenderingBecomesWhatIsPlanned(t *testing.T) {
 }
 
 func TestAStoredRenderingKeepsItsDrift(t *testing.T) {
-	s := source(t, pod("web", env("TOKNE", "declared")), tokenRule)
-	opened := s.Remask(inClear(source(t, pod("web", env("TOKNE", "canary")))))
+	s := source(t, pod("web", env("TOKEN", "declared")), tokenRule)
+	opened := s.Remask(inClear(source(t, pod("web", env("TOKEN", "canary")))))
 	changes := diff.Changes(opened["Pod/web"], s.Stored().Show(s.Objects, opened)["Pod/web"])
 	if lacksCanary(t, opened); len(changes) != 1 || !strings.Contains(changes[0], "changed in the cluster") {
 		t.Errorf("the plan has %q", changes)

@@ -39,7 +39,8 @@ type Object struct {
 	Vars      []string
 	VarPlaces []fieldpath.Path
 
-	rules          secret.Rules   // those of the View
+	rules          secret.Rules // those of the View
+	kept           []keptMask
 	display        map[string]any // nil if it has no placeholder
 	varTexts       []string
 	hasUnknownVars bool

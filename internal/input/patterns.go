@@ -3,7 +3,6 @@ package input
 import (
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -26,8 +25,6 @@ func (b *Bundle) CheckPatterns(config Config, declared, leaving []ident.Key) (wa
 		checkMatches(report.Argument{Name: "allow_field_loss"}, declared, config.AllowFieldLoss...),
 		checkKeep(slices.Concat(declared, leaving), config.Keep),
 		checkMatches(report.Argument{Name: "ignore_fields"}, declared, config.Ignored.targets()...),
-		checkMatches(report.Argument{Name: "sensitive_fields"}, declared, config.Sensitive.targets()...),
-		b.checkSensitivePaths(),
 		checkRestarts(config, declared),
 	)
 	faults := b.checkTransforms(declared)
@@ -62,30 +59,6 @@ func checkMatches(at report.Argument, keys []ident.Key, patterns ...ident.Patter
 
 func matchesNothing(pattern ident.Pattern, argument string) *report.Problem {
 	return unmatched.Errorf("%q in %s matches no object of this bundle", pattern, argument)
-}
-
-var unmasked = report.Topic{
-	Summary: "Field path masks nothing",
-	Advice:  `If it is mistyped, the value is shown in this plan. A key with a dot in it is written data["a.b"].`,
-}
-
-func (b *Bundle) checkSensitivePaths() (warnings []*report.Problem) {
-	for _, rule := range b.source.Sensitive {
-		for _, text := range rule.Paths {
-			path, matched, found := fieldpath.MustParse(text), false, false
-			for _, o := range b.Objects {
-				if rule.Target.Matches(o.Key.In(b.source.Namespace)) {
-					matched = true
-					found = found || o.has(path) || o.mayGet(path)
-				}
-			}
-			if matched && !found {
-				warning := unmasked.Errorf("no object that %q picks has %s", rule.Target, text)
-				warnings = append(warnings, warning.At(report.Argument{Name: "sensitive_fields"}))
-			}
-		}
-	}
-	return warnings
 }
 
 func (f Fields) targets() []ident.Pattern {

@@ -65,6 +65,9 @@ func (s Source) fromRendering(rendering string) *Object {
 
 // Remask masks the secrets in a value of the objects attribute that an earlier release rendered from the source.
 func (s Source) Remask(shown map[string]string) map[string]string {
+	// What such a release has shown in clear is no proof that a value is harmless, so only its stubs count.
+	s.Shown = maps.Clone(shown)
+	maps.DeleteFunc(s.Shown, func(_, rendering string) bool { return !Recall(rendering).WriteOnly })
 	objects, declared := maps.Clone(shown), s.Objects()
 	for text, rendering := range shown {
 		key, _ := ident.ParseKey(text) // a malformed key matches no object

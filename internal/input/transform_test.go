@@ -164,8 +164,8 @@ func TestAnUnknownValueLeavesTheRestOfItsObjectAsItWas(t *testing.T) {
 		if got != want || target.IsKnown() || !other.IsKnown() {
 			t.Errorf("got %v; known: %v, %v", got, target.IsKnown(), other.IsKnown())
 		}
-		if len(b.mistakes)+len(b.checkSensitivePaths()) > 0 {
-			t.Errorf("the path of the unknown value counts as mistyped: %v", b.mistakes)
+		if len(b.idleFields) > 0 {
+			t.Errorf("the path of the unknown value counts as masking nothing: %v", b.idleFields)
 		}
 	}
 }

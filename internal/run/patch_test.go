@@ -22,3 +22,18 @@ func TestPatchRefusesBadInput(t *testing.T) {
 		"spec.replicas is null", `"Service/web" in remove_fields matches no document`, "image belongs to helm",
 		"does not serve Deploymnt")
 }
+
+func TestPatchRefusesANewPathThatMasksNothing(t *testing.T) {
+	s := newScene(t)
+	s.Create("cm", Doc("v1", "ConfigMap", "conf", "data: {k: canary-a, old: canary-b}"))
+	const removal = `remove_fields = { "ConfigMap/conf" = ["data.old"] }`
+	s.DeclarePatch("p", ConfigMap("conf", "canary-c"), removal, `sensitive_fields = { "*" = ["data.k", "data.odl"] }`)
+	s.Fails("plan").Clean().Says("sensitive_fields masks nothing", "has data.odl")
+
+	const masks = `sensitive_fields = { "*" = ["data.k", "data.old"] }`
+	s.DeclarePatch("p", ConfigMap("conf", "canary-c"), removal, masks)
+	s.Apply().Clean().Lacks("masks nothing")
+	s.DeclarePatch("p", ConfigMap("conf", "canary-c"), masks)
+	s.Apply().Clean().Says("sensitive_fields masks nothing", "has data.old")
+	s.Destroy().Clean()
+}

@@ -8,12 +8,21 @@ import (
 
 func TestFieldPathsOfSecretsAndPathsThatMaskNothing(t *testing.T) {
 	s := newScene(t)
-	s.Bundle(Docs(Secret("login", "initial"), ConfigMap("conf", "1")),
-		`ignore_fields = { "Secret/login" = ["stringData.password"] }`,
-		`sensitive_fields = { "ConfigMap/*" = ["data.k", "data.a.b"] }`)
-	s.Apply().Says("Field path masks nothing", "has data.a.b").Lacks("has data.k")
+	declare := func(conf, paths string) {
+		s.Bundle(Docs(Secret("login", "initial"), conf), `ignore_fields = { "Secret/login" = ["stringData.password"] }`,
+			`sensitive_fields = { "ConfigMap/*" = [`+paths+`] }`)
+	}
+	declare(ConfigMap("conf", "canary"), `"data.a.b"`)
+	s.Fails("plan").Says("sensitive_fields masks nothing", "has data.a.b").Lacks("canary")
+	declare(ConfigMap("conf", "1"), `"data.k"`)
+	s.Apply().Lacks("masks nothing")
+
+	t.Log("an entry that is in state blocks no update and no destroy")
+	declare(Doc("v1", "ConfigMap", "conf", "data: {other: a}"), `"data.k"`)
+	s.Apply().Says("sensitive_fields masks nothing", "has data.k")
 	s.Patch("secret/login", `{"stringData": {"password": "rotated"}}`)
 	s.Settled()
+	s.Destroy()
 }
 
 // An object whose Namespace does not exist yet is dry-run in default, which may have other webhooks.

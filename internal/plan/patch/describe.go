@@ -136,7 +136,7 @@ func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
 		slices.ContainsFunc(secret.Find(object, t.Sensitive, t.Live, document), isInPlace)
 }
 
-// isMaskedInDocument asks the document's rendering, which also masks what a mistyped path or an alias would show.
+// isMaskedInDocument asks the document's rendering, which also masks what an alias would show.
 // The live object cannot tell, since a path that picks a list entry by position may lead to another entry there.
 func (t Target) isMaskedInDocument(place fieldset.Place) bool {
 	if t.Document == nil || !t.Document.HasSecrets {

@@ -183,7 +183,8 @@ func (v *planning) listDeclared(prior State, objects []plan.Object) {
 func (v *planning) checkMasking(b, stored *input.Bundle) error {
 	isEdited := !v.Unchanged
 	if failed := v.failedCreate; failed != nil && v.Prior == nil {
-		stored, isEdited = failed.Config.Stored(), !failed.Config.Declares(v.Config.Source)
+		stored = failed.Config.Stored()
+		isEdited = !failed.Config.Declares(v.Config.Source) || !failed.Config.Sensitive.Includes(v.Config.Sensitive...)
 	}
 	known, fresh := b.CheckMasking(stored)
 	v.w.Add(known...)

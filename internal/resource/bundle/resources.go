@@ -102,6 +102,7 @@ func (res *Resources) warnIfWrongCluster(r *plan.Run, objects []plan.Object, w *
 // declare pairs what a run declares, which becomes its Body, with what its prior state recorded.
 func declare(r *plan.Run, stored plan.StoredDocuments) ([]plan.Object, error) {
 	config, prior := r.Config, r.Prior
+	config.Previous = stored
 	b, err := input.Build(config.Source)
 	if err != nil {
 		return nil, err

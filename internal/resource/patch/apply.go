@@ -25,6 +25,7 @@ func (res *Resources) Apply(
 	ctx, cancel := run.Within(ctx, operation, timeout)
 	defer cancel()
 	defer res.runs.applied(config.Name)
+	config.Source.Previous = prior.Config.Source.Objects
 	b, err := config.Build()
 	if err != nil {
 		return nil, err

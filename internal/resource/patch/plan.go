@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input/vars"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
@@ -48,6 +47,9 @@ func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) 
 		planned.Foresight = p.Prior.Foresight
 	}
 	footprint := patch.Footprint{Name: p.Config.Name, Role: p.role()}
+	if p.Prior != nil {
+		p.Config.Source.Previous = p.Prior.Config.Source.Objects
+	}
 	b, err := p.Config.Build()
 	if !p.SourceKnown || errors.Is(err, vars.ErrUnknownKey) {
 		footprint.BodyUnknown = true
@@ -72,10 +74,19 @@ func (res *Resources) Plan(ctx context.Context, p Proposal, w *report.Warnings) 
 	stored := prior.Config.Source.Stored()
 	planned.Objects = b.Show(stored.ByKey, shown)
 	isSettled := p.Unchanged && prior.Complete && maps.Equal(planned.Objects, shown)
-	if err := res.addFootprint(p, footprint); err != nil || isSettled || p.Replacing {
+	if err := res.addFootprint(p, footprint); err != nil || isSettled {
 		return planned, err
 	}
-	if err := checkPatch(p, b, stored, w); err != nil {
+	// This comes before any other warning, which could quote the value. A replacement is checked too, since the
+	// apply plans its create like a first one, and a refusal then would follow the destroy.
+	known, fresh := b.CheckMasking(stored)
+	w.Add(known...)
+	if len(fresh) > 0 || p.Replacing {
+		return planned, report.Join(fresh)
+	}
+	warnings, err := p.Config.Check(b)
+	w.Add(warnings...)
+	if err != nil {
 		return Planned{}, err
 	}
 	if res.Cluster == nil || !p.Known {
@@ -103,14 +114,6 @@ func (res *Resources) addFootprint(p Proposal, footprint patch.Footprint) error 
 		return nil
 	}
 	return res.runs.add(footprint)
-}
-
-// checkPatch needs no cluster.
-func checkPatch(p Proposal, b, stored *input.Bundle, w *report.Warnings) error {
-	warnings, err := p.Config.Check(b)
-	known, fresh := b.CheckMasking(stored)
-	w.Add(slices.Concat(warnings, known)...)
-	return errors.Join(err, report.Join(fresh))
 }
 
 // PlanDestroy reports what destroying a patch will do, and returns what it has named.
