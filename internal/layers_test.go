@@ -13,7 +13,7 @@ const module = "github.com/kubeyaml/terraform-provider-kubeyaml/"
 var layers = []string{
 	"rawprovider", "internal/resource", "internal/query", "internal/run", "internal/cluster", "internal/plan",
 	"internal/input", "internal/state", "diff", "internal/secret", "internal/tfvalue", "internal/object", "yamlsplit",
-	"internal/yamltext", "internal/spelling", "internal/report", "internal/parallel",
+	"internal/yamltext", "internal/spelling", "internal/parallel", "internal/report",
 }
 
 func layerOf(pkg string) int {

@@ -29,8 +29,8 @@ type arguments struct {
 func (a *arguments) err() error { return errors.Join(a.errs...) }
 
 func (a *arguments) check(at report.Argument, err error) (ok bool) {
-	if err != nil {
-		a.errs = append(a.errs, badArgument.Errorf("%s: %w", at.Name, err).At(at))
+	for _, problem := range report.Problems(err, badArgument) {
+		a.errs = append(a.errs, badArgument.Errorf("%s: %w", at.Name, problem.Err).At(at))
 	}
 	return err == nil
 }

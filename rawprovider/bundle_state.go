@@ -2,7 +2,6 @@ package rawprovider
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -89,7 +88,7 @@ func importBundle(c *call, with *provider, id string) (instance, error) {
 	}
 	namespace, entries, err := foreign.ParseID(id)
 	if err != nil {
-		return instance{}, badImportID.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
+		return instance{}, report.Join(report.Problems(err, badImportID))
 	}
 	return importWith(values{}, namespace, func(config input.Config) (bundle.State, error) {
 		return with.bundles.Import(c.ctx, config, entries)

@@ -31,7 +31,7 @@ type call struct {
 	// The name of the bundle or the patch goes into summaries.
 	// Terraform shows only one of the warnings that share a summary.
 	bundle, patch string
-	// redact is the last step for every error and warning.
+	// redact sees every error and warning.
 	redact func(message string) string
 }
 
@@ -61,7 +61,7 @@ func (c *call) diagnostics(severity tfprotov6.DiagnosticSeverity, problems []*re
 		if lines[g] == nil {
 			order = append(order, g)
 		}
-		lines[g] = append(lines[g], c.redact(problem.Error()))
+		lines[g] = append(lines[g], report.Printable(c.redact(problem.Error())))
 	}
 
 	var diagnostics []*tfprotov6.Diagnostic
@@ -90,7 +90,16 @@ func detail(lines []string, advice string) string {
 	if len(lines) == 1 && strings.HasSuffix(text, ".") && !strings.Contains(text, "\n") {
 		text = lines[0]
 	}
-	return strings.ToValidUTF8(strings.TrimRight(text+"\n\n"+advice, "\n"), "?")
+	return strings.TrimRight(text+"\n\n"+advice, "\n")
+}
+
+// functionError has a line for each problem. It names no argument, because Terraform would print that one's value.
+func functionError(err error) *tfprotov6.CallFunctionResponse {
+	var lines []string
+	for _, problem := range report.Problems(err, generalError) {
+		lines = append(lines, report.Printable(problem.Error()))
+	}
+	return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: strings.Join(lines, "\n")}}
 }
 
 func pathTo(argument report.Argument) *tftypes.AttributePath {

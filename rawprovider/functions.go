@@ -121,8 +121,8 @@ func (s *server) CallFunction(
 ) (*tfprotov6.CallFunctionResponse, error) {
 	f, ok := functions[req.Name]
 	if !ok || len(req.Arguments) != 1 {
-		text := fmt.Sprintf("kubeyaml has no function %q of %d arguments", req.Name, len(req.Arguments))
-		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: text}}, nil
+		err := fmt.Errorf("kubeyaml has no function %q of %d arguments", req.Name, len(req.Arguments))
+		return functionError(err), nil
 	}
 	var result tfprotov6.DynamicValue
 	err := parallel.Recover(func() error {
@@ -136,8 +136,7 @@ func (s *server) CallFunction(
 		return err
 	})
 	if err != nil {
-		// The error names no argument, because Terraform would print that argument's value.
-		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: err.Error()}}, nil
+		return functionError(err), nil
 	}
 	return &tfprotov6.CallFunctionResponse{Result: &result}, nil
 }

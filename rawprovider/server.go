@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/bundle"
 	patches "github.com/kubeyaml/terraform-provider-kubeyaml/internal/resource/patch"
 )
@@ -23,7 +24,7 @@ func New(version string) tfprotov6.ProviderServer {
 	return &server{version: version, provider: newProvider(nil)}
 }
 
-func logProgress(ctx context.Context, message string) { tflog.Info(ctx, message) }
+func logProgress(ctx context.Context, message string) { tflog.Info(ctx, report.Printable(message)) }
 
 type server struct {
 	version  string

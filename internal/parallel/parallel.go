@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // Panic is a recovered panic.
@@ -20,7 +23,8 @@ type Panic struct {
 }
 
 func (p *Panic) Error() string {
-	return fmt.Sprintf("internal error, please report it: %v\n\n%s", p.Value, p.Stack)
+	stack := strings.ReplaceAll("\n\n"+string(p.Stack), "\n", report.Break)
+	return fmt.Sprintf("internal error, please report it: %v%s", p.Value, stack)
 }
 
 // Recover calls f and returns a panic in it as a *Panic.

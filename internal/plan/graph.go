@@ -141,7 +141,7 @@ func describeCycle(path []*node) *report.Problem {
 	for _, n := range path {
 		names = append(names, n.change.String())
 	}
-	return Cyclic.Errorf("%s", strings.Join(names, "\n  -> needs "))
+	return Cyclic.Errorf("%s", strings.Join(names, report.Break+"  -> needs "))
 }
 
 // isLeaving reports whether the node is for an object that has yet to leave the bundle.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // names writes the objects of the ops that write or delete, with a comma between two steps.
@@ -51,7 +52,8 @@ func TestApplyOrder(t *testing.T) {
 func TestDependencyCycleIsNamed(t *testing.T) {
 	p := planOf(object(configMap, declared, dependsOn(claim)), object(claim, declared, dependsOn(configMap)))
 	expect(t, "the schedule", printed(p.Schedule), "")
-	expect(t, "the cycle", fmt.Sprint(p.Refused()), configMap+"\n  -> needs "+claim+"\n  -> needs "+configMap)
+	expect(t, "the cycle", report.Printable(fmt.Sprint(p.Refused())),
+		configMap+"\n  -> needs "+claim+"\n  -> needs "+configMap)
 }
 
 func TestDeleteOrder(t *testing.T) {

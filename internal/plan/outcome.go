@@ -163,8 +163,8 @@ func describeBlocked(c Change, verb Verb, blocker Blocker) error {
 		topic = hookFailed
 	case blocker.Failed && c.Kind() == kinds.Job && !c.Desired.SelfDeleting():
 		topic = waitFailed
-		reason += "\n    A Job runs once. To run it again, delete it, or change it and name it in recreate, " +
-			"or change its entry in triggers."
+		reason += report.Break + "    A Job runs once. To run it again, delete it, " +
+			"or change it and name it in recreate, or change its entry in triggers."
 	case blocker.Failed:
 		topic = waitFailed
 	case blocker.Interrupted:

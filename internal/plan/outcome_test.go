@@ -75,7 +75,10 @@ func TestWhyAnApplyFails(t *testing.T) {
 		{workload, once("AwaitReady", failsForGood), "Objects are not ready: " + deployment + ": failed"},
 		{workload, once("AwaitReady", isInterrupted), "The wait was interrupted: " + deployment + ": busy"},
 		{workload, once("AwaitReady", failsWith(Unreadable.Errorf("no watch"))), "Cannot read objects: no watch"},
-		{job, once("AwaitReady", failsForGood), "Objects are not ready: ...failed\n    A Job runs once..."},
+		{
+			job, once("AwaitReady", failsForGood),
+			"Objects are not ready: ...failed" + report.Break + "    A Job runs once...",
+		},
 		{
 			object(migration, declared, hookOf(everyApply)), once("AwaitReady", failsForGood),
 			"A hook has failed: " + migration + ": failed",

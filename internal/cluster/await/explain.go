@@ -19,6 +19,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 )
 
 // afterwards returns a short context in which to find out why a wait has timed out. After Ctrl-C it has ended already.
@@ -55,7 +56,7 @@ func explain(waited context.Context, cluster *kube.Client, unready []*observed) 
 			lines = append(lines, explainPods(ctx, cluster, workload)...)
 		}
 		failure := s.outcome
-		failure.Blocker = Blocked(waited, strings.Join(lines, "\n    "))
+		failure.Blocker = Blocked(waited, strings.Join(lines, report.Break+"    "))
 		failure.Blocker.Failed = s.status.Failed
 		return failure
 	})

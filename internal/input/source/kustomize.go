@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/yamlsplit"
@@ -131,8 +132,8 @@ func (d *watchedDisk) explain(err error, folder string) error {
 	for _, quotation := range quotations {
 		message = quotation.place.ReplaceAllString(message, quotation.instead)
 	}
-	return fmt.Errorf("%s: kustomize cannot build it: %s\n    "+
-		"What may be a secret is left out here. For the whole message, run kustomize build %[1]s", folder, message)
+	return fmt.Errorf("%s: kustomize cannot build it: %s%s    What may be a secret is left out here. "+
+		"For the whole message, run kustomize build %[1]s", folder, message, report.Break)
 }
 
 // syntaxError returns the first document of a text that is not YAML, or nil. It need not be an object.

@@ -105,11 +105,11 @@ func verify(fetched archive.Entry, digest string) error {
 	case fetched.Size > yamltext.MaxBytes:
 		return tooLarge(fetched.Name)
 	case digest == "":
-		return fmt.Errorf("%s: a url needs its sha256. If you trust what it serves now, add\n    sha256 = %q",
-			fetched.Name, fetched.SHA256)
+		return fmt.Errorf("%s: a url needs its sha256. If you trust what it serves now, add%s    sha256 = %q",
+			fetched.Name, report.Break, fetched.SHA256)
 	case !strings.EqualFold(digest, fetched.SHA256):
 		return fmt.Errorf("%s: what it serves does not have the sha256 of its source block. "+
-			"If you trust what it serves now, write\n    sha256 = %q", fetched.Name, fetched.SHA256)
+			"If you trust what it serves now, write%s    sha256 = %q", fetched.Name, report.Break, fetched.SHA256)
 	default:
 		return nil
 	}

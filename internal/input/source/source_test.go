@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/archive"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
@@ -39,7 +40,7 @@ func inFolder(t *testing.T, files map[string]string) {
 func outcome(t *testing.T, blocks ...Block) string {
 	loaded, err := Load(t.Context(), blocks, nil)
 	if err != nil {
-		return "error: " + err.Error()
+		return "error: " + report.Printable(err.Error())
 	}
 	var names []string
 	for _, entry := range loaded[0].Index {

@@ -115,7 +115,7 @@ func changedLines(before, after string) string {
 	if len(lines) > most {
 		lines = append(lines[:most], fmt.Sprintf("and %d more lines", len(lines)-most))
 	}
-	const indent = "\n      "
+	indent := report.Break + "      "
 	return indent + strings.Join(lines, indent)
 }
 

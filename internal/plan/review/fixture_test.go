@@ -64,6 +64,8 @@ func update(t *testing.T, before, after string) []Object {
 	return Objects(planned(t, applied(t, config(before)), config(after)), nil)
 }
 
+func (r Report) String() string { return strings.Join(r.Lines(), "\n") }
+
 // everything returns all four reports.
 func everything(p *plan.Plan) string {
 	objects := Objects(p, nil)

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
@@ -75,8 +73,8 @@ func (r Report) with(title string, findings ...Finding) Report {
 
 func riskyFirst(a, b Finding) int { return cmp.Compare(b.Weight, a.Weight) }
 
-// String returns the report, cut to size, or "" if nothing was found. A risky finding starts with "!".
-func (r Report) String() string {
+// Lines returns the report, cut to size. A risky finding starts with "!".
+func (r Report) Lines() []string {
 	r = slices.Clone(r)
 	slices.SortStableFunc(r, func(a, b Section) int { return riskyFirst(a.Findings[0], b.Findings[0]) })
 	kept := min(len(r), maxSections)
@@ -101,10 +99,7 @@ func (r Report) String() string {
 		}
 		lines = append(lines, fmt.Sprintf("... and %s, under %s", countCut(rest), count(len(r)-kept, "more heading")))
 	}
-	for i, line := range lines {
-		lines[i] = strings.Map(printable, line)
-	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // shares returns how many findings each section may show. Every section gets one. Then they
@@ -136,14 +131,6 @@ func countCut(findings []Finding) string {
 		text += fmt.Sprintf(" (%d with !)", len(risky))
 	}
 	return text
-}
-
-// printable keeps a document's text from starting a line of the report, or from steering the terminal.
-func printable(r rune) rune {
-	if r == '\t' || unicode.IsGraphic(r) {
-		return r
-	}
-	return unicode.ReplacementChar
 }
 
 func count(n int, noun string) string {

@@ -19,7 +19,7 @@ func TestLongText(t *testing.T) {
 			  + changed
 			    line 451.
 			    line 452.`},
-		{"both ends", longFile(), longFile("line 1.\n", "") + "end\x1b", `
+		{"both ends", longFile(), longFile("line 1.\n", "") + "end", `
 			  @@ line 1
 			  - line 1.
 			    line 2.
@@ -27,7 +27,7 @@ func TestLongText(t *testing.T) {
 			  @@ line 899
 			    line 899.
 			    line 900.
-			  + end` + "\ufffd"},
+			  + end`},
 		{"a long line", words + "old", words + "new",
 			"\n  @@ line 1\n  - ..." + words[len(words)-157:] + "old\n  + ..." + words[len(words)-157:] + "new"},
 		{"JSON on one line", fmt.Sprintf(json, 3), fmt.Sprintf(json, 4), `

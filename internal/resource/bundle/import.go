@@ -85,7 +85,8 @@ func (res *Resources) ImportRelease(
 	if len(entries) == 0 {
 		return State{}, emptyRelease.Errorf("No object of Helm release %s/%s exists.", config.Namespace, name)
 	}
-	w.Addf(helmRecordRemains, "Once the bundle has been applied, delete it with:\n  %s", release.ForgetCommand)
+	w.Addf(helmRecordRemains, "Once the bundle has been applied, delete it with:%s  %s",
+		report.Break, release.ForgetCommand)
 	warnOfPartsOutsideManifest(release, w)
 	return res.Import(ctx, config, entries)
 }

@@ -39,7 +39,7 @@ func (v preview) review(p *plan.Plan) {
 	}
 	warn := func(topic report.Topic, r review.Report) {
 		if len(r) > 0 { // one problem, since those of a topic are sorted; indented, or Terraform would wrap it
-			v.w.Addf(topic, "%s", strings.ReplaceAll(r.String(), "\n", "\n  "))
+			v.w.Addf(topic, "%s", strings.Join(r.Lines(), report.Break+"  "))
 		}
 	}
 	objects := review.Objects(p, v.showLiveInFull(p))
