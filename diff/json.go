@@ -22,13 +22,13 @@ var crdSchemas = fieldpath.MustParse("spec.versions[*].schema.openAPIV3Schema")
 // abridge writes an object as JSON, with digests unless the View is in full.
 func (v View) abridge(object map[string]any) string {
 	if v.full {
-		return toASCII(object)
+		return Printable(toASCII(object))
 	}
 	if ident.Of(object).GroupKind() == kinds.CRD {
 		digestOf := func(schema fieldpath.Found) any { return digest("schema", fieldpath.JSON(schema.Value)) }
 		object = crdSchemas.Rewrite(object, digestOf)
 	}
-	return toASCII(shorten(object))
+	return Printable(toASCII(shorten(object)))
 }
 
 func shorten(value any) any {

@@ -92,7 +92,7 @@ func TestRenderingIsASCIIStableAndTellsEveryChange(t *testing.T) {
 			t.Fatalf("was %s\nis  %s", shown, next)
 		case v.Show(after, after, next) != next || v.ShowLive(after, after, next) != next:
 			t.Fatalf("%s does not settle", next)
-		case len(v.rules.Paths) == 0 && !reflect.DeepEqual(unmarshal(next), after):
+		case len(v.rules.Paths) == 0 && !reflect.DeepEqual(unmarshal(next), escapeLines(after)):
 			t.Fatalf("%s is not the object", next)
 		}
 	})

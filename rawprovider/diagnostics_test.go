@@ -63,3 +63,15 @@ func TestProgressIsEscaped(t *testing.T) {
 		t.Errorf("got %q, %v", entries, err)
 	}
 }
+
+func TestAStoredRenderingIsEscapedAsItOpens(t *testing.T) {
+	stored := &tfprotov6.RawState{JSON: []byte(`{"manual_changes": "warn", "objects": {"A/a": "[\"\\u001b\\nb\"]"}}`)}
+	request := &tfprotov6.UpgradeResourceStateRequest{TypeName: bundleType, RawState: stored}
+	response, err := New("test").UpgradeResourceState(t.Context(), request)
+	if err != nil || response.UpgradedState == nil {
+		t.Fatalf("got %v, %v", response, err)
+	}
+	if got := response.UpgradedState.MsgPack; !bytes.Contains(got, []byte(`["\\x1b\nb"]`)) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 )
 
 // resource is a managed resource type. The RPC methods in this file look it up, decode
@@ -170,10 +172,23 @@ func (s *server) UpgradeResourceState(
 		if err != nil {
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
-		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(r.upgrade(stored)))
+		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(r.upgrade(withPrintableObjects(stored))))
 		return err
 	})
 	return resp, nil
+}
+
+// withPrintableObjects escapes what an earlier release has left raw, since a plan prints the old value too.
+func withPrintableObjects(stored values) values {
+	if !stored.isSet("objects") {
+		return stored
+	}
+	objects := stored.textMap("objects")
+	for key, rendering := range objects {
+		objects[key] = diff.Printable(rendering)
+	}
+	stored["objects"] = textMapValue(objects)
+	return stored
 }
 
 func (s *server) ImportResourceState(

@@ -74,7 +74,7 @@ func stub(key ident.Key, version string, object map[string]any) string {
 	object["apiVersion"] = strings.TrimPrefix(key.Group+"/"+version, "/")
 	object["kind"], object["metadata"] = key.Kind, meta
 	text, _ := json.Marshal(object) // maps of strings cannot fail
-	return string(text)
+	return diff.Printable(string(text))
 }
 
 // Recalled holds the facts of an inventory entry that can be read from a value of the objects attribute.
