@@ -181,6 +181,7 @@ func TestSecretsInAReleasedStateAreMaskedAsItOpens(t *testing.T) {
 	s.leakyFixture()
 	s.openState(released)
 	s.Patch("cm/leaky/near-miss", `{"data": {"password": "canary-drifted"}}`)
+	s.Run("taint", "kubeyaml_bundle.b") // the plan before a destroy is then that of a create
 	s.Destroy().Clean()
 	s.Absent("secret/leaky/comma", "cm/leaky/near-miss")
 }

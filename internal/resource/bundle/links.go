@@ -13,6 +13,8 @@ import (
 type resumes struct {
 	// failed holds what Read saw of failed creates, by id. Terraform plans their retry as if they had never been.
 	failed sync.Map // of State
+	// sources holds the source of each state that Read saw, by name. Any of those resources may be tainted.
+	sources sync.Map // of input.Source
 	// handovers holds what the delete of such a retry left for the create that follows it, by name.
 	handovers sync.Map // of State
 	// created holds the new bundles, by id. Under create_before_destroy, the destroy of the old one is still to come.

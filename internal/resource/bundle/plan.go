@@ -50,6 +50,9 @@ func (res *Resources) Plan(ctx context.Context, proposal Proposal, w *report.War
 	name := proposal.Config.Name
 	v := &planning{Proposal: proposal, preview: preview{ctx, res.Cluster, &report.Warnings{}}}
 	v.failedIDs, v.failedCreate = res.resumes.failedCreates(name)
+	if source, wasRead := res.resumes.sources.Load(name); wasRead && v.Prior == nil && !v.Replacing {
+		v.tainted = new(source.(input.Source))
+	}
 	_, hasHandover := res.resumes.handovers.Load(name)
 	v.isRetrying = hasHandover && v.Prior == nil
 	err := v.plan(v.start())
@@ -75,6 +78,8 @@ type planning struct {
 	preview
 	// failedCreate is the state that a failed create of the bundle's name has left, or nil.
 	failedCreate *State
+	// tainted is the source in the state of this name, which a create may be the replacement of, or nil.
+	tainted *input.Source
 	// failedIDs are the ids of the failed creates that a create may be the retry of.
 	failedIDs []string
 	// isRetrying is true if a failed create has just left Terraform's state, for this plan's create to resume it.
@@ -182,9 +187,9 @@ func (v *planning) listDeclared(prior State, objects []plan.Object) {
 // checkMasking refuses only what an edit has brought, since an error here would also stop a destroy.
 func (v *planning) checkMasking(b, stored *input.Bundle) error {
 	isEdited := !v.Unchanged
-	if failed := v.failedCreate; failed != nil && v.Prior == nil {
-		stored = failed.Config.Stored()
-		isEdited = !failed.Config.Declares(v.Config.Source) || !failed.Config.Sensitive.Includes(v.Config.Sensitive...)
+	if v.tainted != nil {
+		stored = v.tainted.Stored()
+		isEdited = !v.tainted.Declares(v.Config.Source) || !v.tainted.Sensitive.Includes(v.Config.Sensitive...)
 	}
 	known, fresh := b.CheckMasking(stored)
 	v.w.Add(known...)

@@ -17,6 +17,7 @@ var refreshPace = kube.Pace{Gap: 15 * time.Millisecond}
 
 // Read looks for drift. Its state is that of a plan which is not executed.
 func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings) (State, error) {
+	res.resumes.sources.Store(prior.Config.Name, prior.Config.Source)
 	if prior.Inventory.CreateFailed {
 		res.resumes.failed.Store(prior.ID, prior)
 	}
