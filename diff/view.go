@@ -17,6 +17,9 @@ type View struct {
 	rules   secret.Rules
 	ignored []fieldpath.Path
 	full    bool
+
+	detector *Detector
+	previous *View
 }
 
 // NewView takes field paths such as spec.containers[name=app].env[*].value.
@@ -59,26 +62,28 @@ const (
 // goes up when it differs from before.
 func (v View) Show(object, before map[string]any, shown string) string {
 	masked := secret.Find(object, v.rules.Paths)
-	return v.render(object, masked, shown, func(secret fieldpath.Found, revision int) string {
+	rendered := v.render(object, masked, shown, func(secret fieldpath.Found, revision int) string {
 		changed := before != nil && !holds(before, secret)
 		if revision == 0 || changed {
 			revision++
 		}
 		return fmt.Sprintf(maskFormat, revision)
 	})
+	return v.abridge(v.withMasks(rendered, v.declaredCredentials(object, before, shown)))
 }
 
 // ShowLive renders what Project returned for declared, which was last rendered
 // as shown. Without drift, that is the same as Show(declared, declared, shown).
 func (v View) ShowLive(projected, declared map[string]any, shown string) string {
 	masked := v.secretsOfLive(projected, declared)
-	return v.render(projected, masked, shown, func(secret fieldpath.Found, revision int) string {
+	rendered := v.render(projected, masked, shown, func(secret fieldpath.Found, revision int) string {
 		revision = max(revision, 1)
 		if holds(declared, secret) {
 			return fmt.Sprintf(maskFormat, revision)
 		}
 		return fmt.Sprintf(maskDrift, revision)
 	})
+	return v.abridge(v.withMasks(rendered, v.liveCredentials(v.enforced(projected), declared, shown)))
 }
 
 func holds(object map[string]any, field fieldpath.Found) bool {
@@ -112,7 +117,8 @@ func (v View) secretsOfLive(live, declared map[string]any) []fieldpath.Found {
 // maskFunc returns the text that stands for a secret, given the revision that it had when last shown, or 0.
 type maskFunc func(secret fieldpath.Found, revision int) string
 
-func (v View) render(original map[string]any, masked []fieldpath.Found, shown string, mask maskFunc) string {
+// render replaces the masked scalars, and leaves out the ignored fields.
+func (v View) render(original map[string]any, masked []fieldpath.Found, shown string, mask maskFunc) map[string]any {
 	// Paths are followed before anything is replaced, since they may pick by a value that is.
 	object, ignored := original, fieldpath.FindAll(v.ignored, original)
 	for _, secret := range masked {
@@ -130,7 +136,11 @@ func (v View) render(original map[string]any, masked []fieldpath.Found, shown st
 			}
 		}
 	}
-	return v.abridge(object)
+	return object
+}
+
+func (v View) enforced(object map[string]any) map[string]any {
+	return fieldpath.WithoutAll(object, fieldpath.FindAll(v.ignored, object))
 }
 
 // withMaskedKeys renames the keys that are masked in the original of an object.
@@ -154,9 +164,8 @@ func revisionsIn(shown string) map[string]int {
 	}
 	revisions := map[string]int{}
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: unmarshal(shown)}) {
-		var revision int
-		if _, err := fmt.Sscanf(fieldpath.Text(leaf.Value), maskPrefix+" %d", &revision); err == nil {
-			revisions[leaf.Path.String()] = revision
+		if text := fieldpath.Text(leaf.Value); HasMask(text) {
+			revisions[leaf.Path.String()] = revisionOf(text)
 		}
 	}
 	return revisions
@@ -165,12 +174,16 @@ func revisionsIn(shown string) map[string]int {
 // Redact removes the object's masked values from a message about it, in the
 // spellings that servers and webhooks use: plain, escaped, decoded and line by line.
 func (v View) Redact(message string, object map[string]any) string {
-	return secret.Redact(message, v.rules.Values(object))
+	return secret.Redact(message, append(v.rules.Values(object), v.detector.Values(object)...))
 }
 
 // Remask masks what an earlier rendering shows and this View would not. declared is the object's document, or nil.
 // A rendering of just that document becomes what Show returns for it; any other stays different from that.
 func (v View) Remask(shown string, declared map[string]any) string {
+	return v.remaskCredentials(v.MaskingCredentials(nil).remaskSecrets(shown, declared), declared)
+}
+
+func (v View) remaskSecrets(shown string, declared map[string]any) string {
 	stored := fieldpath.Map(unmarshal(shown))
 	if stored == nil {
 		return shown
@@ -184,8 +197,7 @@ func (v View) Remask(shown string, declared map[string]any) string {
 			return text
 		})
 	}
-	enforced := fieldpath.WithoutAll(declared, fieldpath.FindAll(v.ignored, declared))
-	unmasked := fieldpath.Map(unmarshal(v.abridge(v.withMaskedKeys(enforced, declared))))
+	unmasked := fieldpath.Map(unmarshal(v.abridge(v.withMaskedKeys(v.enforced(declared), declared))))
 	current := fieldpath.Map(unmarshal(v.Show(declared, declared, shown)))
 	drifted := fmt.Sprintf(maskDrift, 1)
 	for _, leaf := range fieldpath.Leaves(fieldpath.Found{Value: current}) {
