@@ -13,20 +13,13 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
-// upgradeBundle migrates the objects attribute. A plan would be too late, since Terraform prints an attribute's old
-// value beside the new one. If the digest in private state no longer fits, a plan just renders the body again.
-func upgradeBundle(stored values) values {
-	if !stored.isSet("objects") {
-		return stored
-	}
+// upgradeBundle migrates the objects attribute. If the digest in private state no longer fits, a plan just renders
+// the body again.
+func upgradeBundle(stored values) map[string]string {
 	objects := stored.textMap("objects")
 	state.DropLeftOutHooks(objects)
-	if !stored.isSet("manual_changes") { // only the first release lacked this argument, and it masked less
-		config, _ := readBundle(stored) // the next request reports what is wrong with the arguments
-		objects = config.Remask(objects)
-	}
-	stored["objects"] = textMapValue(objects)
-	return stored
+	config, _ := readBundle(stored) // the next request reports what is wrong with the arguments
+	return config.Remask(objects)
 }
 
 // readState returns nil for a null state.

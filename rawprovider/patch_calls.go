@@ -13,9 +13,10 @@ func planPatch(c *call, with *provider, config values, prior instance) (instance
 	planned := patchSchema.plannedArguments(config, prior.values)
 	p := patches.Proposal{
 		// For -replace, Terraform plans a create with the old private state. For a tainted resource it passes none.
-		Replacing:   prior.values == nil && len(prior.private) > 0,
-		SourceKnown: config.known("yaml_body", "namespace", "sensitive_fields") && config["vars"].IsKnown(),
-		Known:       config.known(patchSchema.arguments()...),
+		Replacing: prior.values == nil && len(prior.private) > 0,
+		SourceKnown: config.known("yaml_body", "namespace", "sensitive_fields", "show_full") &&
+			config["vars"].IsKnown(),
+		Known: config.known(patchSchema.arguments()...),
 	}
 	p.Unchanged = p.Known && prior.values != nil && !patchSchema.changesArguments(planned, prior.values)
 	var configErr, priorErr error
@@ -88,6 +89,12 @@ func refreshPatch(c *call, with *provider, stored instance) (instance, error) {
 		return instance{}, err
 	}
 	return writePatchState(stored.values, &state)
+}
+
+// upgradePatch masks in the objects attribute what an earlier release has left readable.
+func upgradePatch(stored values) map[string]string {
+	config, _ := readPatch(stored) // the next request reports what is wrong with the arguments
+	return config.Source.Remask(stored.textMap("objects"))
 }
 
 // readPatchState returns nil for a null state.

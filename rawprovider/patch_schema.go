@@ -37,7 +37,7 @@ var patchResource = resource{
 		return instance{}, errors.New("a " + sourceType + " cannot be moved to a kubeyaml_patch; " +
 			"take it out of the state with a removed block, and apply the patch")
 	},
-	upgrade: func(stored values) values { return stored },
+	upgrade: upgradePatch,
 }
 
 var patchSchema = block{
@@ -70,6 +70,9 @@ var patchSchema = block{
 			"Field paths by pattern. These fields are masked like a Secret's values, " +
 				"and so are their earlier values. " +
 				"A new path is an error unless `yaml_body` sets its field or `remove_fields` names it."},
+		{"show_full", stringList, optional, nil,
+			"Patterns of objects that a plan shows with no digests, and with what only looks like a credential. " +
+				"A Secret's values and `sensitive_fields` stay masked."},
 
 		{"status", tftypes.String, computed, nil,
 			"`applied`, or `incomplete` if the next apply has work to finish or drift to repair."},

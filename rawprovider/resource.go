@@ -30,8 +30,9 @@ type resource struct {
 	// move makes an instance from the state of another type of resource. It gets no provider,
 	// because Terraform may call it before the provider is configured.
 	move func(sourceType string, sourceState []byte) (instance, error)
-	// upgrade corrects a stored state as it is opened, before defaults are filled in. It cannot reach private state.
-	upgrade func(stored values) values
+	// upgrade returns the objects attribute of an earlier release's state as this release would show it. A plan would
+	// be too late for that, since Terraform prints an attribute's old value beside the new one.
+	upgrade func(stored values) (objects map[string]string)
 }
 
 var resources = map[string]resource{bundleType: bundleResource, patchType: patchResource}
@@ -168,11 +169,15 @@ func (s *server) UpgradeResourceState(
 			return fmt.Errorf("this state was written by a newer kubeyaml (format %d; this one reads up to %d); "+
 				"upgrade the provider", req.Version, r.block.version)
 		}
-		stored, err := r.block.decodeStored(req.RawState.JSON)
+		stored, isEarlier, err := r.block.decodeStored(req.RawState.JSON)
 		if err != nil {
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
-		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(r.upgrade(withPrintableObjects(stored))))
+		if isEarlier && stored.isSet("objects") {
+			stored = withPrintableObjects(stored)
+			stored["objects"] = textMapValue(r.upgrade(stored))
+		}
+		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(stored))
 		return err
 	})
 	return resp, nil
@@ -180,9 +185,6 @@ func (s *server) UpgradeResourceState(
 
 // withPrintableObjects escapes what an earlier release has left raw, since a plan prints the old value too.
 func withPrintableObjects(stored values) values {
-	if !stored.isSet("objects") {
-		return stored
-	}
 	objects := stored.textMap("objects")
 	for key, rendering := range objects {
 		objects[key] = diff.Printable(rendering)

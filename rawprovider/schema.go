@@ -123,15 +123,18 @@ func (b block) decode(encoded *tfprotov6.DynamicValue) (values, error) {
 	return valuesOf(value), nil
 }
 
-// decodeStored reads the JSON of a state file.
-func (b block) decodeStored(state []byte) (values, error) {
+// decodeStored reads the JSON of a state file. isEarlier is true if its release had no vars, and so masked less.
+// A new schema version would say the same, but terraform show refuses a state of another version.
+func (b block) decodeStored(state []byte) (stored values, isEarlier bool, err error) {
 	var attributes map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(state))
 	decoder.UseNumber() // a set block's value may have more digits than a float64
 	if err := decoder.Decode(&attributes); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return b.fromJSON(attributes)
+	_, hasVars := attributes["vars"]
+	stored, err = b.fromJSON(attributes)
+	return stored, !hasVars, err
 }
 
 // fromJSON converts text attributes apart from the rest, in nested blocks too, because tftypes scans

@@ -16,7 +16,7 @@ func TestAStateIsReadAsTheLibraryReadsIt(t *testing.T) {
 		`{"source": [{"later": "a"}]}`:                                                   false,
 		`{"source": ["a"]}`:                                                              false,
 	} {
-		stored, err := bundleBlock.decodeStored([]byte(state))
+		stored, _, err := bundleBlock.decodeStored([]byte(state))
 		want, wantErr := (&tfprotov6.RawState{JSON: []byte(state)}).Unmarshal(bundleBlock.typ())
 		if (err == nil) != isValid || (wantErr == nil) != isValid {
 			t.Errorf("%s: the errors are %v and %v", state, err, wantErr)

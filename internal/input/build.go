@@ -35,6 +35,7 @@ type Bundle struct {
 	excluded []ident.Key
 	idle     []idleTransform
 	mistakes []mistake
+	detector *secret.Detector
 
 	excludedDocuments []map[string]any
 	idleFields        []idleField

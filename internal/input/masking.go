@@ -41,6 +41,7 @@ func (b *Bundle) mask(inputs []input) error {
 	}
 	b.idleFields = b.findIdleFields(slices.Concat(plain, writeOnly))
 	b.keepMasks(plain)
+	b.detectCredentials(plain, writeOnly)
 	for _, d := range slices.Concat(plain, writeOnly) {
 		if err := d.makeView(b.source); err != nil {
 			return err
@@ -65,7 +66,7 @@ func (d *draft) makeView(source Source) error {
 	if err != nil {
 		return err
 	}
-	d.View = view.MaskingKeys(d.rules.Keys...)
+	d.View = view.MaskingKeys(d.rules.Keys...).MaskingCredentials(d.Detector())
 	if source.ShowFull.Matches(d.Key.In(source.Namespace)) {
 		d.View = d.View.InFull()
 	}
@@ -111,7 +112,7 @@ func (d *draft) withoutSecrets(warning string) string {
 	if d.WriteOnly {
 		return withoutQuotations(warning)
 	}
-	values := slices.Concat(d.rules.Values(d.written), d.rules.Values(d.Content))
+	values := slices.Concat(d.rules.Values(d.written), d.Detector().Values(d.written), d.secrets())
 	return quotation.ReplaceAllStringFunc(warning, func(text string) string { return secret.Redact(text, values) })
 }
 
@@ -166,7 +167,7 @@ func WithoutSecrets(message string, documents ...*Object) string {
 	var values []string
 	for _, o := range documents {
 		if o != nil {
-			values = slices.Concat(values, o.rules.Values(o.Content), o.varTexts)
+			values = append(values, o.secrets()...)
 		}
 	}
 	return secret.Redact(message, values)
@@ -185,8 +186,8 @@ func Redact(message string, bundles func() []*Bundle) string {
 	var values []string
 	for _, b := range bundles() {
 		for _, o := range b.Objects {
-			if o.HasSecrets && o.Key.Unplaced() == key.Unplaced() {
-				values = slices.Concat(values, o.rules.Values(o.Content), o.varTexts)
+			if o.Key.Unplaced() == key.Unplaced() {
+				values = append(values, o.secrets()...)
 			}
 		}
 	}

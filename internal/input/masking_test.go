@@ -256,7 +256,7 @@ func TestOrdinaryDocumentsAreNeitherRefusedNorMasked(t *testing.T) {
 		secretHead + "  labels: {app: postgres, data: users}\nstringData: {k: postgres}":                         1,
 		secretHead + "  annotations: {note: 'data: none'}\ntype: example.com/own":                                0,
 		secretHead + "  labels: &l {a: b}\n  annotations: *l\nstringData: {k: v}":                                1,
-		secretHead + "stringData: {host: db.example.com}\n---\n" + pod("web", env("HOST", "db.example.com")):     1,
+		secretHead + "stringData: {host: db.example.com}\n---\n" + pod("web", env("HOST", "db.example.org")):     1,
 		"{apiVersion: a.io/v1, kind: A, metadata: {name: a}, spec: {kind: Secret, name: b, data: [{key: c}]}}":   0,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "ref: {kind: Secret}\ndata: {a: b}"}}`: 0,
 	} {

@@ -41,6 +41,7 @@ type Object struct {
 
 	rules          secret.Rules // those of the View
 	kept           []keptMask
+	credentials    credentials
 	display        map[string]any // nil if it has no placeholder
 	varTexts       []string
 	hasUnknownVars bool

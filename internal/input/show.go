@@ -20,11 +20,11 @@ func (b *Bundle) Show(previous func() map[ident.Key]*Object, shown map[string]st
 			objects[key] = WriteOnlyStub(o.Key, o.Version, b.source.WriteOnlyVersion)
 			continue
 		}
-		was := map[string]any{} // if it cannot be found, every masked value counts as changed
-		if diff.HasMask(shown[key]) && previous()[o.Key] != nil {
-			was = previous()[o.Key].Display()
+		var was *Object
+		if isMissing := len(shown) > 0 && shown[key] == ""; isMissing || diff.HasMask(shown[key]) {
+			was = previous()[o.Key]
 		}
-		objects[key] = o.View.Show(o.Display(), was, shown[key])
+		objects[key] = o.show(was, shown[key])
 	}
 	return objects
 }

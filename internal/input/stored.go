@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/diff"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/yamltext"
 )
 
@@ -22,7 +23,7 @@ func (s Source) Stored() *Bundle {
 	s.skipsInvalidYAML = true
 	b, err = Build(s)
 	if err != nil {
-		b = &Bundle{source: s}
+		b = &Bundle{source: s, detector: &secret.Detector{}}
 	}
 	built := b.ByKey()
 	for _, text := range slices.Sorted(maps.Keys(s.Shown)) {
@@ -57,6 +58,7 @@ func (s Source) fromRendering(rendering string) *Object {
 	}
 	d.Key, d.Version = ident.Of(d.Content), Recall(rendering).Version
 	d.pickFields(s)
+	d.credentials = s.credentialsOf(d.Key, &secret.Detector{}, &secret.Index{})
 	if d.makeView(s) != nil {
 		return nil
 	}
@@ -68,14 +70,16 @@ func (s Source) Remask(shown map[string]string) map[string]string {
 	// What such a release has shown in clear is no proof that a value is harmless, so only its stubs count.
 	s.Shown = maps.Clone(shown)
 	maps.DeleteFunc(s.Shown, func(_, rendering string) bool { return !Recall(rendering).WriteOnly })
-	objects, declared := maps.Clone(shown), s.Objects()
+	stored := s.Stored()
+	objects, declared := maps.Clone(shown), stored.ByKey()
 	for text, rendering := range shown {
 		key, _ := ident.ParseKey(text) // a malformed key matches no object
 		switch o := declared[key]; {
 		case Recall(rendering).WriteOnly:
 		case o == nil: // it has left the body, and has yet to be pruned
 			view, _ := diff.NewView(s.Sensitive.Of(key.In(s.Namespace)), nil) // the arguments have been checked
-			objects[text] = view.Remask(rendering, nil)
+			detector := s.credentialsOf(key, stored.detector, &secret.Index{}).inState
+			objects[text] = view.MaskingCredentials(detector).Remask(rendering, nil)
 		default:
 			objects[text] = o.View.Remask(rendering, o.Display())
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/secret"
 )
 
 // masked stands for every masked value, so that no two are told apart. A mask's revision number
@@ -32,40 +33,60 @@ func maskedValues(previous, desired *input.Object, before map[string]any) map[an
 			}
 		}
 	}
+	delete(secrets, masked) // The prior rendering has it in the place of a masked value.
 	return secrets
 }
 
 // maskedBy returns the values that a document's view masks in some content. It leaves out a value that is also shown
 // in clear there, such as 1 or true, because hiding it where the plan shows it would give the secret away.
 func maskedBy(document *input.Object, content map[string]any) map[any]bool {
-	values, shown := scalars(content), scalars(inFull(document.View, content))
+	view := document.View.MaskingCredentials(nil) // Those are parts of values, which hide deals with.
+	values, shown := scalars(content), scalars(inFull(view, content))
 	enforced := scalars(document.Enforced(content))
 	maps.DeleteFunc(values, func(value any, _ bool) bool {
 		if shown[value] || enforced[value] {
 			return shown[value]
 		}
 		text := fmt.Sprint(value) // The value is in an ignored field, which may be masked as well.
-		return document.View.Redact(text, content) == text
+		return view.Redact(text, content) == text
 	})
 	return values
 }
 
-func hide(object map[string]any, secrets map[any]bool) map[string]any {
+// credentialsOf returns what either side of a change masks as a credential, unless show_full now names the object.
+// So a value stays hidden on the new side when its Secret is rotated or removed.
+func credentialsOf(r *plan.Run, c plan.Change) *secret.Index {
+	credentials := &secret.Index{}
+	if c.Desired != nil {
+		if c.Desired.Detector() == nil {
+			return credentials
+		}
+		credentials.Add(c.Desired.View.Credentials(c.Desired.Display(), "")...)
+	}
+	if previous, shown := recorded(r, c); previous != nil {
+		credentials.Add(previous.View.Credentials(previous.Display(), shown)...)
+	}
+	return credentials
+}
+
+func hide(object map[string]any, secrets map[any]bool, credentials *secret.Index) map[string]any {
 	if object == nil {
 		return nil
 	}
 	return fieldpath.Map(mapScalars(object, func(value any) any {
-		if secrets[value] || isMask(fieldpath.Text(value)) {
+		text := fieldpath.Text(value)
+		if secrets[value] || isConcealed(text) {
 			return masked
+		}
+		if spans := credentials.Find(text); len(spans) > 0 {
+			return secret.Credential{Found: fieldpath.Found{Value: text}, Spans: spans}.Masked(masked)
 		}
 		return value
 	}))
 }
 
-// isMask also recognises what a refresh shows for a live value that an earlier configuration may have masked.
-func isMask(text string) bool {
-	return !isLong(text) && (diff.HasMask(text) || strings.HasPrefix(text, "(not shown"))
-}
+// isConcealed recognises what a refresh shows for a live value that an earlier configuration may have masked.
+func isConcealed(text string) bool { return !isLong(text) && strings.HasPrefix(text, "(not shown") }
 
 // Redactor returns a function that takes what either configuration masks in any object out of a text.
 func Redactor(p *plan.Plan) func(string) string {

@@ -58,8 +58,9 @@ func Objects(p *plan.Plan, live map[ident.Key]string) []Object {
 		} else if c.Recorded == nil {
 			maps.Copy(secrets, leaving)
 		}
-		o.Before = hide(withoutIgnored(o.Before, c.Desired, previous), secrets)
-		o.After = hide(withoutIgnored(o.After, previous, c.Desired), secrets)
+		credentials := credentialsOf(p.Run, c)
+		o.Before = hide(withoutIgnored(o.Before, c.Desired, previous), secrets, credentials)
+		o.After = hide(withoutIgnored(o.After, previous, c.Desired), secrets, credentials)
 		objects = append(objects, o)
 	}
 	slices.SortStableFunc(objects, func(a, b Object) int { return a.ID.Compare(b.ID) })
@@ -151,7 +152,7 @@ func inFull(view diff.View, content map[string]any) map[string]any {
 }
 
 func parse(shown string) (object map[string]any) {
-	_ = json.Unmarshal([]byte(shown), &object) // an object that is missing has no rendering
+	_ = json.Unmarshal([]byte(diff.WithoutRevisions(shown)), &object) // an object that is missing has no rendering
 	return object
 }
 
