@@ -55,11 +55,11 @@ func (d Decision) Describe() []*report.Problem {
 }
 
 func (t Target) describe(c Change) string {
-	before, after := shownValue(c.Place, t.Live), shownValue(c.Place, c.after)
+	before, after := t.shownValue(c.Place, t.Live), t.shownValue(c.Place, c.after)
 	isSecret := c.Masked || t.isSecret(c.Place, t.Live) || t.isSecret(c.Place, c.after)
 	show := func(value any) string {
-		if isSecret && value != nil {
-			return "(sensitive value)"
+		if (isSecret && value != nil) || value == mask {
+			return mask
 		}
 		return brief(value)
 	}
@@ -81,6 +81,8 @@ func (t Target) describe(c Change) string {
 		return "is " + show(before) + author + " already"
 	case c.Action == Follow:
 		return show(before) + author + " -> " + show(after) + ", as a side effect"
+	case isLongText && !isSecret && from == to:
+		return "a sensitive value in the text" + author + " changes"
 	case isLongText && !isSecret:
 		return "the text" + author + " changes:" + changedLines(from, to)
 	default:
@@ -88,12 +90,46 @@ func (t Target) describe(c Change) string {
 	}
 }
 
-// shownValue returns a place's value, or all its entries if the list repeats their key.
-func shownValue(place fieldset.Place, object map[string]any) any {
-	if values := place.Values(object); len(values) > 1 {
+const mask = secret.MaskPrefix + ")"
+
+// shownValue returns a place's value, or all its entries if the list repeats their key. Credentials in it are masked.
+func (t Target) shownValue(place fieldset.Place, object map[string]any) any {
+	masked := t.detector().Masked(object, mask)
+	var values []any
+	for _, found := range place.FindAll(object) {
+		values = append(values, found.Path.Find(masked)[0].Value)
+	}
+	switch len(values) {
+	case 0:
+		return nil
+	case 1:
+		return values[0]
+	default:
 		return values
 	}
-	return place.Value(object)
+}
+
+// detector returns nil if show_full names the object.
+func (t Target) detector() *secret.Detector {
+	switch source := t.Config.Source; {
+	case t.Document != nil:
+		return t.Document.Detector()
+	case source.ShowFull.Matches(t.Key().In(source.Namespace)):
+		return nil
+	default:
+		return &secret.Detector{}
+	}
+}
+
+// setsCopy reports whether the document writes a copy of a Secret's value to a place. Such a place counts as secret
+// as a whole, since the value that it replaces may be that Secret's last, and a destroy knows of no Secret.
+func (t Target) setsCopy(place fieldset.Place) bool {
+	if t.Document == nil {
+		return false
+	}
+	found, isDeclared := place.Find(t.Document.Content)
+	isCopy := func(c secret.Credential) bool { return c.IsCopy && c.Path.StartsWith(found.Path) }
+	return isDeclared && slices.ContainsFunc(t.detector().Find(t.Document.Content), isCopy)
 }
 
 // brief writes a value on one line. It is generous, since a whole list may differ only at its end.
@@ -132,7 +168,7 @@ func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
 	isInPlace := func(secret fieldpath.Found) bool {
 		return slices.ContainsFunc(all, func(found fieldpath.Found) bool { return secret.Path.StartsWith(found.Path) })
 	}
-	return t.wasMaskedByBundle() || t.isMaskedInDocument(place) ||
+	return t.wasMaskedByBundle() || t.isMaskedInDocument(place) || t.setsCopy(place) ||
 		slices.ContainsFunc(secret.Find(object, t.Sensitive, t.Live, document), isInPlace)
 }
 
@@ -153,9 +189,13 @@ func (t Target) name(place fieldset.Place) string {
 
 // Redact takes the secrets of the document, the live object and the record out of what the cluster has said.
 func (t Target) Redact(message string) string {
-	values := secret.Rules{Paths: t.Sensitive}.Values(t.Live)
+	values := append(secret.Rules{Paths: t.Sensitive}.Values(t.Live), t.detector().Values(t.Live)...)
 	for _, f := range t.Recorded.earlier() {
-		if !f.Masked || f.Earlier == nil {
+		if f.Earlier == nil {
+			continue
+		}
+		values = append(values, t.detector().Values(f.putBack(nil, nil))...)
+		if !f.Masked {
 			continue
 		}
 		// The value is given its path, from which secret.Texts knows that a Secret's is in base64.
