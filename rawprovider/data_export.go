@@ -35,7 +35,8 @@ var exportSource = dataSource{
 			{"files", stringMap, computed, nil,
 				"The objects of `yaml`, each under a file name such as `deployment-web.yaml`."},
 			{"secrets_yaml", tftypes.String, computed | sensitive, nil,
-				"The Secrets, the objects that hold one, and those that a bundle masks. It is stored in state."},
+				"The Secrets, the objects that hold one or what looks like a credential, " +
+					"and those that a bundle masks. It is stored in state."},
 			{"keys", stringList, computed, nil,
 				"The keys of the objects in `yaml` and `secrets_yaml`."},
 			{"import_id", tftypes.String, computed, nil,

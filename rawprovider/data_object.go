@@ -32,7 +32,8 @@ var objectSource = dataSource{
 			{"yaml", tftypes.String, computed, nil,
 				"The object as a `yaml_body`, without its status and what the server wrote. " +
 					"An empty List for a Secret, and null if it is absent. " +
-					"In the data source, also an empty List for an object that a bundle masks."},
+					"In the data source, also an empty List for an object that a bundle masks, " +
+					"or that holds what looks like a credential."},
 			{"secret_data", stringMap, computed | sensitive, nil,
 				"A Secret's values, decoded. " +
 					"One that a Terraform string would alter (it is not UTF-8, or not NFC) stays in base64, with a " +
@@ -93,7 +94,8 @@ var objectsSource = dataSource{
 				"The objects, sorted by namespace and name, without `managedFields` and Secrets' values."},
 			{"yaml", tftypes.String, computed, nil,
 				"The objects as a `yaml_body`, without their status and what the server wrote. " +
-					"Secrets are left out, and so are objects that a bundle masks."},
+					"Secrets are left out, and so are objects that a bundle masks " +
+					"or that hold what looks like a credential."},
 		}),
 	},
 	prepare: func(a *arguments) reader {

@@ -39,7 +39,11 @@ func (r Reader) answer(
 			if err != nil {
 				return answer, fmt.Errorf("%s: %w", ident.Of(object), err)
 			}
-			declarations = append(declarations, declared)
+			if !q.Ephemeral && len(new(secret.Detector).Find(declared)) > 0 {
+				warnings.Addf(holdsCredential, "%s", ident.Of(object))
+			} else {
+				declarations = append(declarations, declared)
+			}
 		}
 		delete(fieldpath.Map(object, "metadata"), "managedFields")
 	}

@@ -48,7 +48,7 @@ func (r Reader) Export(ctx context.Context, s export.Selection, warnings *report
 		return export.Result{}, err
 	}
 	warnings.Add(e.Warnings...)
-	warnings.Add(e.CopiesOfSecrets()...)
+	warnings.Add(e.SetAsideCredentials()...)
 	for _, pattern := range e.UnmatchedIncludes() {
 		warnings.Addf(unmatchedInclude, "%q in include picks no object that can be exported", pattern)
 	}

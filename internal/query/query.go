@@ -37,6 +37,11 @@ var (
 		Advice: "A bundle applied these with sensitive_fields or yaml_body_wo, and the cluster does not record " +
 			"which of their values are sensitive. The object and objects attributes have all of them, unmasked.",
 	}
+	holdsCredential = report.Topic{
+		Summary: "Objects with credentials are left out of yaml",
+		Advice: "These hold what looks like a credential. The object and objects attributes have all their values, " +
+			"unmasked. For their YAML, use the ephemeral kubeyaml_object, or secrets_yaml of kubeyaml_export.",
+	}
 	binaryValue = report.Topic{
 		Summary: "Secret values are not text",
 		Advice: "Terraform's strings hold only UTF-8 in Unicode's composed form (NFC), " +
@@ -75,7 +80,7 @@ type Answer struct {
 	Objects []map[string]any
 	// Schema is nil if the cluster has none for the kind.
 	Schema *openapi.Schema
-	// YAML declares the objects, but for Secrets and, unless it is ephemeral, those that a bundle masks.
+	// YAML declares the objects, but for Secrets and, unless it is ephemeral, those that a plan would mask.
 	YAML string
 	// SecretData is nil unless one Secret was asked for.
 	SecretData map[string]string

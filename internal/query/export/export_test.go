@@ -202,17 +202,21 @@ func TestToolsLabelsStayWhereASelectorNeedsThem(t *testing.T) {
 	}
 }
 
-func TestCopyOfASecretsValueIsPointedOut(t *testing.T) {
-	for value, want := range map[string]string{
-		"s3cret-canary": "[ConfigMap/shop/shop-database holds a value of Secret/shop/login]",
-		"postgres":      "[]",
-		"shop-database": "[]",
-		"unused-canary": "[]",
+func TestAnObjectWithACredentialGoesToSecretsYAML(t *testing.T) {
+	for data, isSetAside := range map[string]bool{
+		"url: 'postgres://u:canary@db'": true,
+		"note: it is s3cret-canary":     true,
+		"host: shop-database":           false,
+		"user: postgres":                false,
 	} {
-		e, _ := exportAll(t, live(t, "v1 Secret", "login", "stringData: {k: "+value+"}"),
-			live(t, "v1 ConfigMap", "shop-database", "data: {url: 'postgres://u:s3cret-canary@shop-database'}"))
-		if got := fmt.Sprint(e.CopiesOfSecrets()); got != want {
-			t.Errorf("%s: got %s, want %s", value, got, want)
+		e, _ := exportAll(t, live(t, "v1 ConfigMap", "shop-database", "data: {"+data+"}"),
+			live(t, "v1 Secret", "login", "stringData: {a: s3cret-canary, b: postgres, c: shop-database}"))
+		isNamed := fmt.Sprint(e.SetAsideCredentials()) == "[ConfigMap/shop/shop-database]"
+		result, err := e.Result()
+		isPlain := strings.Contains(result.YAML, "ConfigMap") || len(result.Files) > 0
+		isSensitive := strings.Contains(result.SecretsYAML, "ConfigMap")
+		if err != nil || isNamed != isSetAside || isPlain == isSetAside || isSensitive != isSetAside {
+			t.Errorf("%s: named %v in %+v, %v", data, isNamed, result, err)
 		}
 	}
 }
