@@ -65,7 +65,7 @@ test-race: ## Run all tests with the race detector, in the provider's binary too
 
 test-faults: ## Fail every request in turn, and run more seeds of the random tests
 	FAULTS=all MODEL_SEEDS=20 $(GO_TEST) -timeout 3h $(CLUSTER_PACKAGES) \
-	-run 'TestEveryRequestMayFail|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed|TestNothingIsLostUnnamed'
+	-run 'TestEveryRequestMayFail|TestNoOutputHasACanary|TestTwoBundlesFollowTheModel|TestClusterHasWhatThePlanShowed|TestNothingIsLostUnnamed'
 
 test-thorough: ## Run all tests with their costliest variants, such as large operators on several API servers
 	THOROUGH=1 $(GO_TEST) -timeout 90m ./...
