@@ -13,7 +13,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/tfvalue"
 )
 
-const printsInPlan = "Its values print in the plan unless they are a Secret's, or `sensitive_fields` covers them."
+const secretsGoInVars = "For a secret, write a placeholder of `vars`."
 
 var (
 	targetAttribute = attribute{"target", tftypes.String, required, nil,
@@ -29,7 +29,7 @@ var patchBlock = block{
 		targetAttribute,
 		{"body", tftypes.String, required | sensitive, nil,
 			"YAML or JSON. A mapping is a strategic merge patch (a merge patch for custom kinds), " +
-				"and a sequence is a JSON Patch. " + printsInPlan},
+				"and a sequence is a JSON Patch. " + secretsGoInVars},
 		optionalAttribute,
 	},
 }
@@ -41,7 +41,7 @@ var podPatchBlock = block{
 		targetAttribute,
 		{"body", tftypes.String, required | sensitive, nil,
 			"Fields of a Pod's `spec`, in YAML or JSON, as a strategic merge patch. " +
-				"Tolerations are added to the workload's own. " + printsInPlan},
+				"Tolerations are added to the workload's own. " + secretsGoInVars},
 		optionalAttribute,
 	},
 }
@@ -57,7 +57,7 @@ var setBlock = block{
 		{"value", tftypes.DynamicPseudoType, required | sensitive, nil,
 			"A value of any type; `null` removes the field. " +
 				"If it is unknown until apply, only the objects that it goes into are unknown in the plan. " +
-				printsInPlan},
+				secretsGoInVars},
 		optionalAttribute,
 	},
 }
