@@ -113,3 +113,19 @@ func TestPatchHasVars(t *testing.T) {
 	s.Expect("deploy/web", "spec.replicas", 0)
 	s.Expect("deploy/web", App+".args", nil)
 }
+
+func TestPatchHidesWhatItWroteToAnAbsentField(t *testing.T) {
+	s := newScene(t)
+	s.Create("cm", ConfigMap("theirs", "1"))
+	s.Create("secret", Secret("login", "earlier"))
+	s.WriteFile("word", "canary") // a plain word, which is not taken out of messages
+	declare := func(data string) {
+		s.DeclarePatch("p", Docs(Doc("v1", "ConfigMap", "theirs", "data: {"+data+"}"), Secret("login", "canary-copy")),
+			`vars = { word = sensitive(file("word")) }`)
+	}
+	declare("a: '${word}', b: '${word}', c: '${word}', d: canary-copy, e: canary-copy")
+	s.Apply().Clean()
+	declare("a: literal, c: '${word}', e: canary-copy")
+	s.Apply().Clean().Says("data.a", "data.b", "data.d")
+	s.Destroy().Clean().Says("data.c", "data.e")
+}

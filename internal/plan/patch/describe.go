@@ -157,6 +157,10 @@ func changedLines(before, after string) string {
 
 // isSecret reports whether any of a place's value in one version of the object must not be shown.
 func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
+	// This holds where the field is absent too, so that the record masks the patch's value after an edit.
+	if t.isMaskedInDocument(place) || t.setsCopy(place) {
+		return true
+	}
 	all := place.FindAll(object)
 	if len(all) == 0 {
 		return false
@@ -168,7 +172,7 @@ func (t Target) isSecret(place fieldset.Place, object map[string]any) bool {
 	isInPlace := func(secret fieldpath.Found) bool {
 		return slices.ContainsFunc(all, func(found fieldpath.Found) bool { return secret.Path.StartsWith(found.Path) })
 	}
-	return t.wasMaskedByBundle() || t.isMaskedInDocument(place) || t.setsCopy(place) ||
+	return t.wasMaskedByBundle() ||
 		slices.ContainsFunc(secret.Find(object, t.Sensitive, t.Live, document), isInPlace)
 }
 

@@ -133,7 +133,7 @@ type Field struct {
 	Next fieldset.Place `json:"next,omitempty"`
 	// Lost is true if the patch had written the field in a run of which there is no state.
 	Lost bool `json:"lost,omitempty"`
-	// Masked is true if the earlier value has been a secret under any configuration.
+	// Masked is true if the earlier value, or the patch's own, has been a secret under any configuration.
 	Masked bool `json:"masked,omitempty"`
 }
 
