@@ -152,8 +152,6 @@ func placesOfVars(at fieldpath.Path, content, display any) []fieldpath.Path {
 	return places
 }
 
-const changedInCluster = " (changed in the cluster)"
-
 // displayOfLive turns what diff.Project returned for a part of the Content into the same part of the Display.
 // A live value in a var's place may be an earlier value of that var, so it is never shown.
 func (o *Object) displayOfLive(live, content, display any) any {
@@ -163,9 +161,9 @@ func (o *Object) displayOfLive(live, content, display any) any {
 	case reflect.DeepEqual(live, content):
 		return display
 	case isPlaceholder:
-		return placeholder + changedInCluster
+		return placeholder + secret.ChangedInCluster
 	case isTemplate && template != content:
-		return template + changedInCluster
+		return template + secret.ChangedInCluster
 	case fieldpath.Map(live) != nil:
 		fields := map[string]any{}
 		for name, field := range fieldpath.Map(display) {
@@ -192,7 +190,7 @@ func (o *Object) displayOfLive(live, content, display any) any {
 // displayOfLiveList pairs the entries by their values, then by their names, and last by their positions.
 func (o *Object) displayOfLiveList(live, content, display []any) any {
 	if len(content) != len(display) { // a var has made two entries the same, or one null
-		return secret.Placeholder("(a list with vars)" + changedInCluster)
+		return secret.Placeholder("(a list with vars)" + secret.ChangedInCluster)
 	}
 	indexIn := func(list []any, entry any) int {
 		return slices.IndexFunc(list, func(other any) bool { return reflect.DeepEqual(other, entry) })
@@ -215,7 +213,7 @@ func (o *Object) displayOfLiveList(live, content, display []any) any {
 		case at >= 0:
 			shown[i] = o.displayOfLive(entry, content[at], display[at])
 		case lacksVar:
-			shown[i] = secret.Placeholder("(another entry)" + changedInCluster)
+			shown[i] = secret.Placeholder("(another entry)" + secret.ChangedInCluster)
 		default:
 			shown[i] = o.displayOfLive(entry, nil, nil)
 		}

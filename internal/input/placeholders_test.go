@@ -168,3 +168,11 @@ func TestQuotesAroundAPlaceholderAreNoMereLayout(t *testing.T) {
 		t.Error("only the kind of quotes is layout")
 	}
 }
+
+func TestDriftOfAVarIsNotTakenForACredential(t *testing.T) {
+	for _, fields := range []string{"spec: --token=${name}", "Authorization: Bearer ${name}", "dsn: db://a:${name}@db"} {
+		o, shown := mustBuildOne(t, withVars("Widget", fields))
+		key, template, _ := strings.Cut(fields, ": ")
+		has(t, o.ShowLive(fieldpath.With(o.Content, "canary", key), shown), `"`+template+` (changed in the cluster)"`)
+	}
+}

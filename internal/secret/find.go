@@ -98,6 +98,9 @@ func IsPublic(object map[string]any, at fieldpath.Path, text string) bool {
 // Placeholder stands for the value of a var in an object that is rendered. It is never masked.
 type Placeholder string
 
+// ChangedInCluster follows a value with placeholders in the rendering of an object in which that value has drifted.
+const ChangedInCluster = " (changed in the cluster)"
+
 func isPlaceholder(f fieldpath.Found) bool {
 	_, is := f.Value.(Placeholder)
 	return is

@@ -72,6 +72,7 @@ var (
 const schemaField = "openAPIV3Schema"
 
 func byRules(f field) []Span {
+	f.text = strings.TrimSuffix(f.text, ChangedInCluster) // The rules would read that note as part of the value.
 	var spans []Span
 	for _, r := range f.rules {
 		if strings.Contains(f.text, r.hint) {
