@@ -19,7 +19,7 @@ type credentials struct {
 func (b *Bundle) detectCredentials(plain, writeOnly []*draft) {
 	// A refresh lacks the write-only objects, so their names must not decide how the others are shown.
 	names, writeOnlyNames := namesOf(plain), namesOf(writeOnly)
-	isName := func(text string) bool { return names[text] || b.source.Vars.Occur(text) } // of an object or a var
+	isName := func(text string) bool { return names[text] || b.source.Vars.IsPlaceholder(text) }
 	isAnyName := func(text string) bool { return isName(text) || writeOnlyNames[text] }
 
 	// What a set block writes may be known only in Terraform's second plan, which must show the same as the first.

@@ -176,3 +176,14 @@ func TestDriftOfAVarIsNotTakenForACredential(t *testing.T) {
 		has(t, o.ShowLive(fieldpath.With(o.Content, "canary", key), shown), `"`+template+` (changed in the cluster)"`)
 	}
 }
+
+func TestCopyOfASecretWithAPlaceholderIsMasked(t *testing.T) {
+	for value, want := range map[string]string{
+		"app/canary-1@${name}": `"see (sensitive value 1)"`,
+		"${number}":            `"see ${number}"`,
+	} {
+		s := source(t, conf("see "+value)+login("'"+value+"'"))
+		s.Vars = someVars()
+		has(t, (&installation{T: t}).plan(s)[confKey], want)
+	}
+}
