@@ -187,3 +187,14 @@ func TestCopyOfASecretWithAPlaceholderIsMasked(t *testing.T) {
 		has(t, (&installation{T: t}).plan(s)[confKey], want)
 	}
 }
+
+func TestAliasOfASecretWithAPlaceholderIsMaskedInFull(t *testing.T) {
+	s := source(t, `apiVersion: v1
+kind: List
+items:
+- {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {a: &a 'canary${name}', b: &b '${name}'}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {name: conf}, data: {a: *a, b: *b}}
+`)
+	s.Vars, s.ShowFull = someVars(), append(s.ShowFull, patternOf(t, "*"))
+	has(t, (&installation{T: t}).plan(s)[confKey], `{"a":"(sensitive value 1)","b":"${name}"}`)
+}

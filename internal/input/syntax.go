@@ -112,7 +112,8 @@ func (s syntax) maskAliases() {
 		}
 	}
 	for _, d := range s.drafts {
-		for _, leaf := range d.shownLeaves() {
+		withPlaceholders := fieldpath.Leaves(fieldpath.FindAll(d.VarPlaces, d.Display())...)
+		for _, leaf := range slices.Concat(d.shownLeaves(), withPlaceholders) {
 			if slices.ContainsFunc(secret.Texts(leaf), func(text string) bool { return copied[text] }) {
 				d.maskAlso(leaf.Path)
 			}
