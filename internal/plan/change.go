@@ -25,6 +25,7 @@ const (
 	HandOver               // leave it in the cluster, with its successor's id
 	Withdraw               // leave it to its owner, and be its successor no longer
 	Forget                 // drop it from the inventory, and leave the cluster alone
+	Leave                  // leave it as it is, in the cluster and in the inventory
 	Refuse                 // fail
 )
 
@@ -36,7 +37,7 @@ type Change struct {
 	Object
 	Ownership Ownership
 	Action    Action
-	// Reason says why it is released, forgotten or recreated, where a user should be told.
+	// Reason says why it is released, forgotten, left or recreated, where a user should be told.
 	Reason string
 
 	// Refused is what would have been done, if Action is Refuse. The Findings then say why it is not.

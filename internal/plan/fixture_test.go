@@ -272,7 +272,7 @@ func offline(_ *Object, run *Run) { run.Offline = true }
 func (a Action) String() string {
 	return [...]string{
 		"None", "Create", "Update", "Adopt", "Relabel", "MarkAsSuccessor", "Recreate",
-		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Refuse",
+		"Delete", "Release", "HandOver", "Withdraw", "Forget", "Leave", "Refuse",
 	}[a]
 }
 

@@ -65,7 +65,7 @@ func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 	anew := *c
 	anew.Action, anew.Ownership, anew.Live = Create, NoObject, c.Live.Ref.Observed(nil)
 	switch {
-	case c.Action == None, c.Action == Refuse, c.goesWithContainer:
+	case c.Action == None, c.Action == Leave, c.Action == Refuse, c.goesWithContainer:
 		return nil, nil
 	case c.Action == MarkAsSuccessor:
 		return labelOp(run, OpLabel, c, map[string]any{marks.SuccessorLabel: run.Prior.ID}), nil
@@ -92,7 +92,7 @@ func isPodToRunAgain(c Change) bool {
 func leavingOps(run *Run, c *Change) (op *Op, then []Op) {
 	awaitGone := []Op{{Verb: OpAwaitGone, Change: c}}
 	switch {
-	case c.isSettled(), c.Action == Refuse:
+	case c.isSettled(), c.Action == Leave, c.Action == Refuse:
 		return nil, nil
 	case c.Action == Delete && c.Live.Terminating():
 		return nil, awaitGone

@@ -94,7 +94,7 @@ func releaseNeededContainers(p *Plan) {
 	for _, c := range p.Changes {
 		// The bundle that a kept object moves to may have been quicker, and have adopted it already.
 		wasAdopted := c.Live.Exists() && c.Live.UID() == c.entry().UID && reasonToRelease(p.Run, c) != ""
-		if c.Desired == nil && c.Action != Release && !wasAdopted {
+		if c.Desired == nil && c.Action != Release && c.Action != Leave && !wasAdopted {
 			continue
 		}
 		for _, container := range c.containers() {

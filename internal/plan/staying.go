@@ -44,7 +44,7 @@ func (g *guard) findStaying() (neededBy map[types.UID]string) {
 		isInPlan[c.Live.UID()] = c.Action != Forget && c.Action != Withdraw
 		_, goesWithContainer := containerOf(c)
 		isDeclared := c.Desired != nil && !c.deletes() && (!goesWithContainer || isKeptData(g.Run, c))
-		if c.Live.Exists() && (isDeclared || c.Action == Release || c.Action == HandOver) {
+		if c.Live.Exists() && (isDeclared || c.Action == Release || c.Action == HandOver || c.Action == Leave) {
 			queue = append(queue, stayer{c.Live, c.Name()})
 		}
 	}
