@@ -126,6 +126,9 @@ func applyBundle(c *call, with *provider, change plannedChange) (instance, error
 	if state == nil {
 		return instance{}, err
 	}
+	if state.RolledBack {
+		arguments = change.prior
+	}
 	applied, writeErr := writeState(arguments, *state)
 	return applied, errors.Join(err, writeErr)
 }

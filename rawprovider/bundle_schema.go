@@ -93,6 +93,9 @@ var bundleBlock = block{
 			"Let an update or a replacement delete PersistentVolumes and PersistentVolumeClaims, " +
 				"and let any deletion take others' objects and data with it. " +
 				"A destroy then also deletes objects with data that carry the bundle's id and are not in its state."},
+		{"rollback_on_failure", tftypes.Bool, optional, false,
+			"After a failed update, [apply the previous documents](../guides/rollback.md) and wait for them. " +
+				"The apply still fails, and the next plan shows the same change."},
 
 		{"id", tftypes.String, computed, nil,
 			"A random id, which each object carries as the label `kubeyaml/id`."},
@@ -152,6 +155,8 @@ func readBundle(v values) (input.Config, error) {
 		Recreate:       a.patterns("recreate"),
 		Keep:           a.patterns("keep"),
 		ForceDestroy:   a.flag("force_destroy"),
+
+		RollbackOnFailure: a.flag("rollback_on_failure"),
 		Timeouts: input.Timeouts{
 			Create: a.timeout("create"),
 			Update: a.timeout("update"),

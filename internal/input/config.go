@@ -35,6 +35,8 @@ type Config struct {
 	ForceDestroy   bool
 	Timeouts       Timeouts
 
+	RollbackOnFailure bool
+
 	Triggers        Triggers
 	RestartOnChange ident.Patterns
 }

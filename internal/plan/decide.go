@@ -73,6 +73,9 @@ var refusalRules = []func(*Run, Change) Change{
 }
 
 func decideWrite(p *Plan, o Object, restart Restart, mustApply bool) Change {
+	if c, isLeft := leftByRollback(p.Run, o); isLeft {
+		return c
+	}
 	c := Change{Object: o, Ownership: ownershipOf(p.Run, o), ContentChanged: hasChanged(p.Run, o), Restart: restart}
 	if isSkipped(p, c) {
 		return skip(p, c)

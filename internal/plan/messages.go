@@ -7,7 +7,7 @@ import (
 )
 
 // ResumeAdvice ends the errors of an apply that has begun to write.
-const ResumeAdvice = "Nothing is rolled back. Remove the cause and apply again, which goes on from here."
+const ResumeAdvice = "Remove the cause and apply again, which goes on from here."
 
 // The topics of refusals to write.
 var (

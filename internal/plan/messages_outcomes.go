@@ -21,11 +21,11 @@ var (
 	waitFailed      = report.Topic{Summary: "Objects are not ready", Advice: ResumeAdvice}
 	WaitInterrupted = report.Topic{
 		Summary: "The wait was interrupted",
-		Advice:  "Nothing is rolled back, and the cluster carries on. The next run waits again.",
+		Advice:  "The cluster carries on. The next run waits again.",
 	}
 	hookFailed = report.Topic{
 		Summary: "A hook has failed",
-		Advice: "What comes after it was not written, and nothing is rolled back. Read its logs now: " +
+		Advice: "What comes after it was not written. Read its logs now: " +
 			"the next apply deletes it, runs it again and goes on from there. " +
 			"To go on whatever becomes of it, name it in skip_wait and in no wait_for; " +
 			"to not run it, name it in exclude.",

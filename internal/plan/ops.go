@@ -124,7 +124,7 @@ func addRestartAndWait(g *graph, n *node, isDependency bool) {
 	c := n.change
 	wait := waitFor(g.Run, *c)
 	// A hook counts as completed once its wait has ended, even if there was nothing to wait for.
-	mayWait := (wait.IsNeeded() || c.RunsAsHook()) && c.Action != Refuse
+	mayWait := (wait.IsNeeded() || c.RunsAsHook()) && c.Action != Refuse && c.Action != Leave
 	awaitReady := Op{Verb: OpAwaitReady, Change: c, Wait: wait}
 	done := cmp.Or(c.progress, &progress{})
 	isAwaited := done.wasAwaited

@@ -50,7 +50,9 @@ type Run struct {
 
 	// isPatch is true for the plan of an Edit, to which every bundle is another.
 	isPatch bool
-	history history
+	// rollback is nil unless the run undoes a failed update.
+	rollback *rollback
+	history  history
 	// documents parses the stored body once for a refresh, if something must be compared with it.
 	documents func() (map[ident.Key]Object, error)
 }
@@ -135,6 +137,9 @@ func Make(run *Run, objects []Object, evidence Evidence) *Plan {
 		if !check.savesState {
 			p.wasAccepted = len(p.Problems(StopsCreate, StopsPlan)) == 0
 		}
+	}
+	if again := p.leavingMore(); again != nil {
+		return Make(again, objects, evidence)
 	}
 	makeSchedule(p)
 	return p

@@ -50,6 +50,8 @@ type progress struct {
 	isUnderWay bool
 
 	wasWritten, wasRestarted, wasAwaited, wasHeldUp bool
+	// wasTouched is true if the apply may have changed the object in any way, and wasCreated if it may have made it.
+	wasTouched, wasCreated bool
 	// jobHasFailed is true for a hook or a self-deleting Job, which must not count as done once it has gone.
 	jobHasFailed bool
 	deletion     Deletion
@@ -157,7 +159,7 @@ func replay(p *Plan, outcomes []Outcome) []progress {
 				all[i].noteLossOfContainer(deletion)
 			}
 		}
-		if c.Desired != nil {
+		if c.Desired != nil && c.Action != Leave {
 			all[i].noteRestart(p.Run, c)
 		}
 	}
@@ -172,6 +174,10 @@ func startProgress(run *Run, c Change) progress {
 	}
 	r.live, r.isOutdated, r.refusal = c.Live, false, c.earlierRefusal()
 	if c.Desired == nil || r.isSettled {
+		return r
+	}
+	if c.Action == Leave { // with a reason, it has another document than the declared one
+		r.entry.Pending = r.entry.Pending || (c.Reason != "" && !r.entry.WriteOnly)
 		return r
 	}
 	mustApply := c.Intent().Applies() && !onlyMovesJob(run, c)
@@ -211,6 +217,10 @@ func (r *progress) note(run *Run, o Outcome) {
 	r.isOutdated, r.refusal = o.NeedsAnotherRound(), nil
 	r.isUnderWay = r.isOutdated && !o.Done && o.downWebhook() == ""
 	r.deletion = max(r.deletion, o.Deletion)
+	if o.Op.Verb.writes() && (o.Done || o.MayHaveArrived || o.Deletion != NotDeleted) {
+		r.wasTouched = true
+		r.wasCreated = r.wasCreated || (c.Action == Create && r.deletion == NotDeleted)
+	}
 	r.wasHeldUp = r.wasHeldUp || o.downWebhook() != ""
 	switch {
 	case o.Done:
@@ -270,7 +280,7 @@ func (r *progress) settle(run *Run, desired *input.Object) {
 
 // noteLossOfContainer starts an object over, since it has gone with its Namespace or its CRD.
 func (r *progress) noteLossOfContainer(deletion Deletion) {
-	r.deletion, r.isOutdated = max(r.deletion, deletion), true
+	r.deletion, r.isOutdated, r.wasTouched = max(r.deletion, deletion), true, true
 	r.isSettled, r.isAsDeclared, r.wasWritten, r.wasAwaited = false, false, false, false
 }
 

@@ -47,6 +47,9 @@ func keepMarkOf(run *Run, live api.Observation) string {
 }
 
 func decideRemoved(run *Run, o Object) Change {
+	if c, isLeft := leftByRollback(run, o); isLeft {
+		return c
+	}
 	c := Change{Object: o, Ownership: ownershipOf(run, o), Action: Forget}
 	isOthers := o.Live.Exists() && c.Ownership != Owned && c.Ownership != Imported
 	switch reason := reasonToRelease(run, c); {

@@ -63,6 +63,11 @@ const (
 	OpLookAgain                // stop here, observe the object again, and make a new plan
 )
 
+// writes reports whether the verb changes its object.
+func (v Verb) writes() bool {
+	return !slices.Contains([]Verb{OpAwaitReady, OpAwaitGone, OpAwaitPresent, OpLookAgain}, v)
+}
+
 func (v Verb) String() string {
 	return [...]string{
 		"Apply", "Recreate", "Relabel", "Restart", "Label", "Unlabel", "Patch", "Release", "Delete",

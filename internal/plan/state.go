@@ -17,6 +17,8 @@ type State struct {
 	ID       string
 	Config   input.Config
 	Complete bool
+	// RolledBack is true if an update has gone back to the prior Config.
+	RolledBack bool
 	// Objects is the objects attribute. It is for people, and only WithEntries reads facts from it.
 	Objects   map[string]string
 	Inventory inventory.Inventory

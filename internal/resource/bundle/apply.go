@@ -31,7 +31,8 @@ func (res *Resources) Create(
 		r.Prior, r.ReleaseAll = failed.WithEntries(), leftAfterFailure
 		r.PlannedRecreates = r.Prior.RecreatesOfRetry()
 	}
-	state, err := res.apply(ctx, r, planned.Objects, w)
+	result, err := res.apply(ctx, r, w)
+	state := res.nextState(result, planned.Objects, err)
 	if state == nil && isRetry {
 		state = new(r.Prior.Unapplied(config))
 	}
@@ -50,20 +51,24 @@ func (res *Resources) Create(
 func (res *Resources) Update(
 	ctx context.Context, config input.Config, prior State, planned Planned, w *report.Warnings,
 ) (*State, error) {
-	ctx, cancel := run.Within(ctx, "update", config.Timeouts.Update)
+	limited, cancel := run.Within(ctx, "update", config.Timeouts.Update)
 	defer cancel()
 	if planned.Inventory.Withheld {
 		config.WriteOnlyBody = nil
 	}
 	defer res.footprints.applied(prior.ID)
 	r := &plan.Run{Config: config, Prior: prior.WithEntries(), PlannedRecreates: planned.Inventory.Recreate}
-	return res.apply(ctx, r, planned.Objects, w)
+	result, err := res.apply(limited, r, w)
+	state := res.nextState(result, planned.Objects, err)
+	if err == nil || state == nil || !config.RollbackOnFailure {
+		return state, err
+	}
+	state, rollbackErr := res.rollBack(ctx, result, state, w)
+	return state, errors.Join(err, rollbackErr)
 }
 
-// apply returns no state if it fails before its first write.
-func (res *Resources) apply(
-	ctx context.Context, r *plan.Run, planned map[string]string, w *report.Warnings,
-) (*State, error) {
+// apply observes a run's objects, and brings them to what it declares.
+func (res *Resources) apply(ctx context.Context, r *plan.Run, w *report.Warnings) (run.Result, error) {
 	r.Applying, r.RestartID = true, newID()
 	cluster := res.Cluster.Persistently().ForBundle(r.Prior.ID)
 	var objects []plan.Object
@@ -81,7 +86,7 @@ func (res *Resources) apply(
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return run.Result{}, err
 	}
 	result, err := res.execute(ctx, cluster, r, objects, w)
 	if err != nil && result.HasBegun() {
@@ -89,5 +94,5 @@ func (res *Resources) apply(
 			w.Addf(deletedBeforeFailure, "%s", line)
 		}
 	}
-	return res.nextState(result, planned, err), err
+	return result, err
 }

@@ -68,7 +68,11 @@ func (res *Resources) nextState(result run.Result, planned map[string]string, er
 	if !result.HasBegun() {
 		return nil
 	}
-	state := plan.NextState(result.Plan, result.Outcomes, planned, err == nil)
+	return res.stamped(plan.NextState(result.Plan, result.Outcomes, planned, err == nil))
+}
+
+// stamped notes in a state where and when it was applied.
+func (res *Resources) stamped(state State) *State {
 	state.Inventory.Host, state.Inventory.SeenAt = res.Cluster.Host(), res.now()
 	return &state
 }

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
+)
+
+// A rollback is an ordinary update from the failed documents to the previous ones. It differs only in the objects that
+// it leaves as they are: those that the failed update never touched, and those that cannot be taken back without loss.
+
+// rollback is what a run knows of the update that it undoes.
+type rollback struct {
+	// before is the state that the update started from.
+	before State
+	// touched holds the objects that it may have written or deleted, and created those of them that were new.
+	touched, created map[ident.Key]bool
+	// staying says of each new object that has turned out to be kept, or to hold data, why it stays.
+	staying map[ident.Key]string
+}
+
+// Rollback returns the run that undoes a failed update, whose last plan this is. failed is the state that the update
+// has left. It returns nil if there is nothing to undo.
+func (p *Plan) Rollback(outcomes []Outcome, failed State) *Run {
+	before := p.Run.Prior
+	back := &rollback{before: before, touched: map[ident.Key]bool{}, created: map[ident.Key]bool{}}
+	for i, r := range replay(p, outcomes) {
+		if c := p.Changes[i]; r.wasTouched {
+			for _, key := range []ident.Key{c.ID, c.PatternKey, c.entry().Identity(), r.entry.Identity()} {
+				back.touched[key], back.created[key] = true, r.wasCreated
+			}
+		}
+	}
+	if len(back.touched) == 0 || before.Config.Declares(failed.Config.Source) {
+		return nil
+	}
+	config := before.Config
+	config.ForceDestroy, config.Recreate = false, failed.Config.Recreate
+	return &Run{Config: config, Prior: back.start(failed), PlannedRecreates: p.Run.PlannedRecreates, rollback: back}
+}
+
+// start returns the failed state, with the earlier entries of the objects that were never touched.
+// It has no SeenAt: no plan has shown the rollback, so it may lose no data at all.
+func (back *rollback) start(failed State) State {
+	state := State{ID: failed.ID, Config: failed.Config, Objects: map[string]string{}}
+	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
+	add := func(entry inventory.Entry, from State) {
+		state.Inventory.Entries = append(state.Inventory.Entries, entry)
+		state.Objects[entry.Key.String()] = from.Objects[entry.Key.String()]
+	}
+	afterFailure, hasNewWriteOnly := map[ident.Key]inventory.Entry{}, false
+	for _, entry := range failed.Inventory.Entries {
+		afterFailure[entry.Identity()] = entry
+		if back.touched[entry.Identity()] {
+			add(entry, failed)
+			hasNewWriteOnly = hasNewWriteOnly || entry.WriteOnly
+		}
+	}
+	for _, entry := range back.before.Inventory.Entries {
+		later, isStillRecorded := afterFailure[entry.Identity()]
+		switch {
+		case !back.touched[entry.Identity()]:
+			if hasNewWriteOnly { // its Pods have yet to get the value, which stays
+				entry.Restart = later.Restart
+			}
+			add(entry, back.before)
+		case entry.WriteOnly && !isStillRecorded: // it was pruned, and no stored document brings it back
+			entry.Drift = inventory.Missing
+			add(entry, State{})
+		}
+	}
+	return state
+}
+
+func (back *rollback) hasTouched(o Object) bool {
+	return back.touched[o.ID] || back.touched[o.PatternKey]
+}
+
+// leftByRollback returns the change for an object that a rollback leaves as it is.
+// That has a Reason if the object is not as it was before the update.
+func leftByRollback(run *Run, o Object) (c Change, isLeft bool) {
+	back := run.rollback
+	if back == nil {
+		return Change{}, false
+	}
+	c = Change{Object: o, Ownership: ownershipOf(run, o), Action: Leave}
+	if !back.hasTouched(o) {
+		return c, true
+	}
+	c.Reason = reasonToLeave(run, c)
+	return c, c.Reason != ""
+}
+
+func reasonToLeave(run *Run, c Change) string {
+	back, failed := run.rollback, run.Previous[c.entry().Key]
+	switch {
+	case c.isOrWasWriteOnly():
+		return "it is write-only, so its earlier values are not stored"
+	case c.RunsAsHook(), c.Desired == nil && failed != nil && hooks.Runs(failed.Content):
+		return "it is a hook, which must not be cut short or run out of turn"
+	case !c.Live.Exists(), c.Live.Terminating(), c.Desired != nil && !hasChanged(run, c.Object):
+		return ""
+	case c.Kind() == kinds.CRD:
+		return "it is a CRD, whose earlier schema could erase values"
+	case kinds.IsStorage(c.Kind()):
+		return "it holds data"
+	case c.Desired == nil && !back.created[c.ID] && !back.created[c.PatternKey]:
+		return "it was there before the update"
+	default:
+		return back.staying[c.ID]
+	}
+}
+
+// leavingMore returns a run that also leaves the new objects which the plan cannot delete, or nil if there are none.
+// The plan is then made again, since what stays may need its Namespace or its owner.
+func (p *Plan) leavingMore() *Run {
+	if p.Run.rollback == nil {
+		return nil
+	}
+	more := map[ident.Key]string{}
+	for _, c := range p.Removed {
+		isRefusal := func(f Finding) bool { return f.Severity > Warning }
+		switch {
+		case !c.Live.Exists() || c.Live.Terminating() || p.Run.rollback.staying[c.ID] != "":
+		case c.Action == Release:
+			more[c.ID] = c.Reason
+		case c.Action == Refuse:
+			more[c.ID] = c.Findings[slices.IndexFunc(c.Findings, isRefusal)].Error()
+		}
+	}
+	if len(more) == 0 {
+		return nil
+	}
+	run, back := *p.Run, *p.Run.rollback
+	maps.Copy(more, back.staying)
+	back.staying, run.rollback = more, &back
+	return &run
+}
+
+// RolledBackState is NextState for a rollback. It belongs with the arguments from before the update.
+func RolledBackState(p *Plan, outcomes []Outcome, succeeded bool) State {
+	before := p.Run.rollback.before
+	planned := p.Run.Body.Show(p.Run.Body.ByKey, before.Objects)
+	state := NextState(p, outcomes, planned, false)
+	state.RolledBack, state.Inventory.Installing = true, before.Inventory.Installing
+	isAsBefore := succeeded && !slices.ContainsFunc(p.Changes, Change.isNotRolledBack)
+	if isAsBefore {
+		objects := maps.Clone(before.Objects) // this also has any second key of a cluster-scoped object
+		maps.Copy(objects, state.Objects)
+		state.Objects, state.Complete, state.Inventory.Shown = objects, before.Complete, before.Inventory.Shown
+	}
+	return state
+}
+
+func (c Change) isNotRolledBack() bool { return c.Action == Leave && c.Reason != "" }
+
+// DescribeRollback has a line for each object that the failed update has changed.
+func (p *Plan) DescribeRollback(outcomes []Outcome) []string {
+	var lines []string
+	for i, r := range replay(p, outcomes) {
+		switch c := p.Changes[i]; {
+		case c.isNotRolledBack():
+			lines = append(lines, c.Name()+": not rolled back: "+c.Reason)
+		case c.Action == Leave:
+		case c.Desired != nil && r.wasWritten:
+			lines = append(lines, c.Name()+": rolled back")
+		case c.Desired == nil && r.deletion == WasDeleted:
+			lines = append(lines, c.Name()+": deleted, as it was new")
+		case !r.isSettled:
+			lines = append(lines, c.Name()+": not rolled back yet")
+		}
+	}
+	return lines
+}

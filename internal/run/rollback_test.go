@@ -1,0 +1,191 @@
+package run_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
+)
+
+const rollsBack = "rollback_on_failure = true"
+
+var refuseLast = When(WriteOf("last"), Answer(http.StatusBadRequest, metav1.StatusReasonBadRequest, "not today"))
+
+func refuseLastAfter(wait func()) Fault {
+	return func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if WriteOf("last")(r) {
+			wait()
+		}
+		refuseLast(n, w, r, next)
+	}
+}
+
+// last writes the ConfigMap that refuseLast refuses, which is written once another object is ready.
+func last(after string) string { return Doc("v1", "ConfigMap", DependsOn("last", after), "") }
+
+func TestRollbackBringsBackWhatRan(t *testing.T) {
+	s := newScene(t)
+	old := Docs(ConfigMap("conf", "1"), Secret("login", "canary-1"), Deployment("web", "web:1"), ConfigMap("old", "1"))
+	s.Bundle(old, rollsBack)
+	s.Apply()
+	objects, unchanged := s.Attribute("objects"), s.UIDs("cm/conf", "deploy/web", "cm/old")
+
+	s.Bundle(Docs(ConfigMap("conf", "2"), Secret("login", "canary-2"), Deployment("web", "missing"),
+		ConfigMap("new", "1")), rollsBack, Timeouts("3s"))
+	plan := s.Plan().Text
+	s.Fails("apply").Clean().ErrorText().Says("ImagePullBackOff", "The update was rolled back",
+		"Deployment.apps/SCENE/web: rolled back", "ConfigMap/SCENE/new: deleted, as it was new").Lacks("SCENE/old")
+	unchanged()
+	s.Expect("cm/conf", "data.k", "1")
+	s.Expect("secret/login", "data.password", Encoded("canary-1"))
+	s.Expect("deploy/web", "spec.template.spec.containers[0].image", "web:1")
+	s.Absent("cm/new")
+	s.Equal("the objects", s.Attribute("objects"), objects)
+	s.Equal("the next plan", s.Plan().Text, plan)
+
+	s.Bundle(old, rollsBack)
+	s.Settled()
+}
+
+func TestRollbackLosesNothing(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	arguments := []string{rollsBack, `adopt = "unowned"`, "force_destroy = true", "wait = false"}
+	old := Docs(WidgetCRD, ConfigMap("conf", "1"))
+	s.Bundle(old, arguments...)
+	s.Apply()
+	s.Create("cm", ConfigMap("theirs", "1"))
+
+	newCRD := strings.Replace(WidgetCRD, "scope: Namespaced", "scope: Namespaced\n  conversion: {strategy: None}", 1)
+	update := Docs(newCRD, ConfigMap("conf", "2"), ConfigMap("theirs", "2"), ConfigMap("new", "1"),
+		Namespace("SCENE-data"), PVC("SCENE-data/data", "none"), Namespace("SCENE-empty"),
+		StatefulSetWithClaims("db", "whenDeleted: Delete"), last("apps/namespaces/SCENE/StatefulSet/db"))
+	s.Bundle(update, arguments...)
+	proxy.Inject(refuseLastAfter(func() { s.AwaitOwner("pvc/data-db-0") }))
+	s.Fails("apply").Clean().ErrorText().Says("not today",
+		"not rolled back: it is a CRD",
+		"SCENE-data/data: not rolled back: it holds data", "Namespace/SCENE-data: not rolled back",
+		"ConfigMap/SCENE/theirs: not rolled back: it was there before the update",
+		"StatefulSet.apps/SCENE/db: not rolled back: PersistentVolumeClaim/SCENE/data-db-0")
+	proxy.Inject(nil)
+	s.Expect("cm/conf", "data.k", "1")
+	s.Absent("cm/new", "ns/SCENE-empty")
+	s.Equal("the status", s.Attribute("status"), "incomplete")
+	staying := []string{"pvc/SCENE-data/data", "pvc/data-db-0", "sts/db", "cm/theirs"}
+	unchanged := s.UIDs(staying...)
+	s.Exist(staying...)
+
+	t.Log("what stayed is still the bundle's")
+	s.Bundle(old, arguments...)
+	s.Plan().Says("SCENE-data/data")
+	s.Bundle(update, arguments...)
+	s.Apply().Lacks("taken over")
+	unchanged()
+	s.Settled()
+	s.Destroy()
+	s.Absent("pvc/SCENE-data/data")
+}
+
+func TestRollbackNeverScalesClaimsAway(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(StatefulSetWithClaims("db", "whenScaled: Delete", "replicas: 1"), rollsBack, "wait = false")
+	s.Apply()
+	s.Bundle(Docs(StatefulSetWithClaims("db", "whenScaled: Delete", "replicas: 2"),
+		last("apps/namespaces/SCENE/StatefulSet/db")), rollsBack, "wait = false")
+	proxy.Inject(refuseLastAfter(func() { s.Await("pvc/data-db-1") }))
+	s.Fails("apply").ErrorText().Says("The rollback has failed too", "data-db-1", "Nothing was rolled back")
+	proxy.Inject(nil)
+	s.Exist("pvc/data-db-1")
+	s.Apply()
+	s.Settled()
+}
+
+func TestRollbackRestartsAndRunsNoHook(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	release := func(version string, more ...string) {
+		s.Bundle(Docs(append(more, ConfigMap("conf", version),
+			Deployment("web", "web, envFrom: [{configMapRef: {name: conf}}]"),
+			Job(Hook("migrate", "pre-install,pre-upgrade", "0"), "migrate:"+version))...),
+			rollsBack, `restart_on_change = ["Deployment/*"]`)
+	}
+	release("1")
+	s.Apply()
+	release("2", last("apps/namespaces/SCENE/Deployment/web"))
+	proxy.Inject(refuseLast)
+	s.Fails("apply").ErrorText().Says("migrate: not rolled back: it is a hook", "web: rolled back")
+	s.Expect("job/migrate", "spec.template.spec.containers[0].image", "migrate:2")
+	s.Equal("the Deployment's generation", fmt.Sprint(At(s.Get("deploy/web"), "status.observedGeneration")), "3")
+}
+
+// TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
+// all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
+func TestEveryRequestMayFailInARollback(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	release := func(version string, more ...string) {
+		s.Bundle(Docs(append(more, ConfigMap("conf", version), Secret("login", "canary-"+version),
+			ConfigMap("only-in-"+version, "1"))...), rollsBack)
+	}
+	expect := func(version, other string) {
+		s.Settled()
+		s.Expect("cm/conf", "data.k", version)
+		s.Expect("secret/login", "data.password", Encoded("canary-"+version))
+		s.Exist("cm/only-in-" + version)
+		s.Absent("cm/only-in-" + other)
+	}
+	try := func(fault Fault) (requests int) {
+		release("2", last("/namespaces/SCENE/ConfigMap/conf"))
+		s.Run("plan", "-out=saved")
+		proxy.Inject(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+			fault(n, w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { refuseLast(n, w, r, next) }))
+		})
+		s.Fails("apply", "saved").Clean()
+		requests = len(proxy.Seen(""))
+		proxy.Inject(nil)
+		return requests
+	}
+	release("1")
+	s.Apply()
+	unchanged := s.UIDs("cm/conf", "secret/login", "cm/only-in-1")
+	requests := try(BreakFrom(1<<30, false))
+	s.Equal("the rollback has made requests", requests > 10, true)
+
+	stride, haveActed := requests/3, []bool{true}
+	if os.Getenv("FAULTS") == "all" {
+		stride, haveActed = 1, []bool{false, true}
+	}
+	for at := requests + 1 - stride; at > 0; at -= stride {
+		for _, acted := range haveActed {
+			only := func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if n == at {
+					BreakFrom(at, acted)(n, w, r, next)
+				} else {
+					next.ServeHTTP(w, r)
+				}
+			}
+			for _, fault := range []Fault{BreakFrom(at, acted), only} {
+				t.Log(at, acted)
+				try(fault)
+				release("1")
+				s.Apply("-refresh=false")
+				expect("1", "2")
+				unchanged()
+
+				try(fault)
+				release("2")
+				s.Apply("-refresh=false")
+				expect("2", "1")
+				release("1")
+				s.Apply()
+				unchanged = s.UIDs("cm/conf", "secret/login", "cm/only-in-1")
+			}
+		}
+	}
+}
