@@ -65,6 +65,8 @@ type Change struct {
 
 	// ownersInDoubt are the ownerReferences that the write leaves, if it is not certain that one of those exists.
 	ownersInDoubt []metav1.OwnerReference
+	// boundClaim is the claim of a PersistentVolume to delete, and need not exist. It is nil if that is not known.
+	boundClaim *api.Observation
 	// goesWithContainer is true if the object is recreated only because its Namespace or its CRD is.
 	goesWithContainer bool
 }

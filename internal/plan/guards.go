@@ -160,6 +160,9 @@ func (g *guard) judge(c Change, effect loss.Effect) Change {
 	}
 	c = refuseGraveLosses(run, c, grave)
 	c.Losses = g.keysToName(allowed)
+	if c.Kind() == kinds.PersistentVolume {
+		c.boundClaim = new(g.graph.ClaimOf(c.Live))
+	}
 	c = g.guardGaps(c, effect.Lost)
 	c = g.hold(c, effect.Spared)
 	return g.guardUnforeseen(c, allowed)

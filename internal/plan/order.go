@@ -16,6 +16,8 @@ var orderRules = []func(*graph){
 	byStageOfKind,
 	afterWhatItNames,
 	beforeWhatItNeeded,
+	storageAfterItsUsers,
+	finalizedBeforeWorkloads,
 	byHookAndWave,
 	postponeHeldUp,
 	followEdges,
@@ -52,13 +54,21 @@ func applyStage(c Change) kinds.Stage {
 	}
 }
 
-// pruneStage reverses the stages by negating them.
+// The stages that a prune starts with. They come before any head start.
+const (
+	pruneCustom = firstStage + 1 + iota
+	pruneAdmission
+)
+
+// pruneStage reverses the other stages by negating them.
 func pruneStage(c Change) kinds.Stage {
 	switch stage := kinds.StageOf(c.Kind()); {
 	case c.Action != Delete: // an object that stays is let go before anything is deleted
 		return firstStage
 	case stage == kinds.StageCustom: // their operator must still run to remove their finalizers, and its webhooks too
-		return -kinds.StageAdmission - 1
+		return pruneCustom
+	case stage == kinds.StageAdmission:
+		return pruneAdmission
 	case isAggregatedRole(c): // if a role that it gathers went first, its controller could create it anew
 		return -kinds.StageConfiguration
 	case c.Kind() == kinds.PersistentVolume: // it cannot go before its claim, which any other deletion may take
