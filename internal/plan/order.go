@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -16,6 +15,7 @@ var orderRules = []func(*graph){
 	byStageOfKind,
 	afterWhatItNames,
 	beforeWhatItNeeded,
+	lateKindsFirst,
 	storageAfterItsUsers,
 	finalizedBeforeWorkloads,
 	byHookAndWave,
@@ -47,7 +47,7 @@ func applyStage(c Change) kinds.Stage {
 	switch stage := kinds.StageOf(c.Kind()); {
 	case c.Action == MarkAsSuccessor: // so that the old instance of a replacement hands over whatever fails later
 		return firstStage
-	case stage == kinds.StageCustom && c.Live.Presence == api.NotServed && c.DefinedBy == nil:
+	case c.awaitsItsKind():
 		return kinds.StageLateKinds
 	default:
 		return stage
@@ -56,7 +56,8 @@ func applyStage(c Change) kinds.Stage {
 
 // The stages that a prune starts with. They come before any head start.
 const (
-	pruneCustom = firstStage + 1 + iota
+	pruneLate = firstStage + 1 + iota
+	pruneCustom
 	pruneAdmission
 )
 

@@ -191,6 +191,7 @@ func startProgress(run *Run, c Change) progress {
 	r.entry.Keep = run.Config.Keep.Matches(c.PatternKey)
 	r.entry.DependsOn = c.Desired.DependsOn
 	r.entry.Skipped = c.Skipped
+	r.entry.Late = r.entry.Late || c.awaitsItsKind()
 	if c.Ownership == Resumed { // it must stay resumable, whatever becomes of the label that said so
 		r.isRecorded, r.entry.UID, r.entry.TakenFrom = true, c.Live.UID(), marks.Of(c.Live.Meta).ID
 	}
@@ -241,7 +242,7 @@ func (r *progress) noteDone(run *Run, o Outcome) {
 	case verb == OpApply, verb == OpRecreate:
 		r.isRecorded, r.wasWritten = true, true
 		r.entry = inventory.Entry{
-			Namespace: r.entry.Namespace, Keep: r.entry.Keep, DependsOn: r.entry.DependsOn,
+			Namespace: r.entry.Namespace, Keep: r.entry.Keep, DependsOn: r.entry.DependsOn, Late: r.entry.Late,
 			UID: r.live.UID(), Stamp: inventory.Stamp(r.live.Meta, manager),
 		}
 		r.settle(run, c.Desired)

@@ -65,6 +65,7 @@ func (s State) entriesFromObjects(documents StoredDocuments) []inventory.Entry {
 		}
 		if s.Inventory.Fresh != nil {
 			entry.Restart = s.Inventory.Fresh.Restarts[text]
+			entry.Late = slices.Contains(s.Inventory.Fresh.Late, text)
 		}
 		entries = append(entries, entry)
 	}

@@ -8,9 +8,8 @@ import (
 	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
 )
 
-// Crossplane and kro make CRDs from custom resources.
-func TestObjectsThatWaitForTheirKindDoNotStarveTheOneThatBringsIt(t *testing.T) {
-	s := newScene(t)
+// installBlueprints adds a kind whose objects bring CRDs, as those of Crossplane and kro do.
+func (s *scene) installBlueprints() {
 	s.Create("crd", `
 metadata: {name: blueprints.SCENE.factory.example.com}
 spec:
@@ -19,6 +18,11 @@ spec:
   names: {kind: Blueprint, plural: blueprints}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
 	s.Await("/apis/SCENE.factory.example.com/v1")
+}
+
+func TestObjectsThatWaitForTheirKindDoNotStarveTheOneThatBringsIt(t *testing.T) {
+	s := newScene(t)
+	s.installBlueprints()
 
 	const count = 45
 	var documents, references []string

@@ -109,6 +109,7 @@ func (v *planning) start() *plan.Run {
 	v.footprint = plan.Footprint{Bundle: r.Owner()}
 	if v.isRetry() {
 		v.planned.Inventory.Fresh.Restarts, v.footprint.Bundle.ID = v.failedCreate.OwedRestarts(), v.failedCreate.ID
+		v.planned.Inventory.Fresh.Late = v.failedCreate.CreatedLate()
 	}
 	return r
 }

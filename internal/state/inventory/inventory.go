@@ -70,6 +70,8 @@ type Fresh struct {
 	KeysKnown bool        `json:"keys_known,omitempty"`
 	// Restarts holds each Entry.Restart of the failed create, because the retry does not get that private state.
 	Restarts map[string]string `json:"restarts,omitempty"`
+	// Late holds the keys of that create's entries that are Late, for the same reason.
+	Late []string `json:"late,omitempty"`
 }
 
 // Entry records one object.
@@ -118,6 +120,7 @@ type Entry struct {
 	WriteOnly    bool `json:"write_only,omitempty"`    // it is from yaml_body_wo
 	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
 	Skipped      bool `json:"passed_over,omitempty"`   // it is a hook whose present document was not due to run
+	Late         bool `json:"late,omitempty"`          // it had to wait for a CRD that the bundle does not declare
 }
 
 // ManualField is a field that a person has added to an object.
