@@ -172,11 +172,14 @@ func TestNamespaceAndCRDThatTheBodyNeedsAreReleased(t *testing.T) {
 
 func TestStuckDeletionNamesTheFinalizersAndStaysInState(t *testing.T) {
 	s := newScene(t)
-	s.Bundle(Docs(ConfigMap("held", "1"), Deployment("web", "web")), Timeouts("8s"), "wait = false")
+	s.InstallWidgets()
+	body := Docs(Widget("gone", "{}"), ConfigMap("held", "1"), Deployment("web", "web"))
+	s.Bundle(body, Timeouts("8s"), "wait = false")
 	s.Apply()
 	s.Patch("cm/held", `{"metadata": {"finalizers": ["example.com/hold"]}}`)
 	s.Fails("destroy").Says("stuck in deletion", "ConfigMap/SCENE/held", "example.com/hold")
-	s.Equal("the keys", slices.Collect(maps.Keys(fieldpath.Map(s.Attribute("objects")))), []string{"ConfigMap/held"})
+	s.Equal("the keys", slices.Sorted(maps.Keys(fieldpath.Map(s.Attribute("objects")))),
+		[]string{"ConfigMap/held", "Deployment.apps/web"})
 
 	t.Log("a terminating object is not taken as applied")
 	s.Fails("apply").Says("Objects are being deleted", "example.com/hold")
