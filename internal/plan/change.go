@@ -67,6 +67,8 @@ type Change struct {
 	ownersInDoubt []metav1.OwnerReference
 	// boundClaim is the claim of a PersistentVolume to delete, and need not exist. It is nil if that is not known.
 	boundClaim *api.Observation
+	// waitsForJob is true if the object is left because an unfinished Job uses it.
+	waitsForJob bool
 	// goesWithContainer is true if the object is recreated only because its Namespace or its CRD is.
 	goesWithContainer bool
 }

@@ -25,6 +25,7 @@ const (
 	Prediction                    // the whole object, as it is and as the write would leave it
 	Owners                        // whether the owners that the write names exist
 	Surroundings                  // all that could go with the object
+	UnfinishedJobs                // what the unfinished Jobs in the object's namespace need
 	SchemaChange                  // what a CRD's new schema does to its objects, and to the bundle's documents
 	ManualFields                  // which of the fields that people own are more than defaults
 )
@@ -38,6 +39,8 @@ type Evidence struct {
 	Owners      map[ident.Key][]Owner
 	// Survey answers all questions about Surroundings at once.
 	Survey *loss.Survey
+	// Jobs is by namespace.
+	Jobs map[string][]UnfinishedJob
 	// Upgrades has nil for a CRD whose schemas stay. Documents is about the bundle's objects of those CRDs.
 	Upgrades  map[ident.Key]*Upgrade
 	Documents map[ident.Key]DocumentCheck
@@ -49,6 +52,7 @@ func NoEvidence() Evidence {
 	return Evidence{
 		DryRuns: map[ident.Key]WriteResult{}, Comparisons: map[ident.Key]Comparison{},
 		Unserved: map[ident.Key]*api.NotServedError{}, Predictions: map[ident.Key]Comparison{},
+		Jobs:     map[string][]UnfinishedJob{},
 		Upgrades: map[ident.Key]*Upgrade{}, Documents: map[ident.Key]DocumentCheck{},
 		Removable: map[ident.Key]Removable{}, Owners: map[ident.Key][]Owner{},
 	}
@@ -68,6 +72,8 @@ func (e Evidence) answers(q Question) (found bool) {
 		_, found = e.Owners[id]
 	case Surroundings:
 		found = e.Survey != nil
+	case UnfinishedJobs:
+		_, found = e.Jobs[id.Namespace]
 	case SchemaChange:
 		_, found = e.Upgrades[id]
 	case ManualFields:

@@ -89,6 +89,8 @@ func makeWith(run *Run, objects []Object, answers Evidence) *Plan {
 				evidence.Owners[id] = answers.Owners[id]
 			case Surroundings:
 				evidence.Survey = cmp.Or(answers.Survey, &loss.Survey{})
+			case UnfinishedJobs:
+				evidence.Jobs[id.Namespace] = answers.Jobs[id.Namespace]
 			case SchemaChange:
 				evidence.Upgrades[id], evidence.Documents = answers.Upgrades[id], answers.Documents
 			case ManualFields:

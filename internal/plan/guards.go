@@ -34,7 +34,8 @@ func (c Change) isGuarded() bool {
 }
 
 func askAboutDeletions(p *Plan) []Question {
-	return ask(Surroundings, p.Changes, func(c Change) bool { return c.isGuarded() && c.Live.Exists() })
+	questions := ask(Surroundings, p.Changes, func(c Change) bool { return c.isGuarded() && c.Live.Exists() })
+	return append(questions, ask(UnfinishedJobs, p.Removed, p.mayWaitForJobs)...)
 }
 
 // Surroundings returns the one question that the survey for some changes must answer.
@@ -77,6 +78,7 @@ func judgeDeletions(p *Plan, evidence Evidence) {
 		survey := cmp.Or(evidence.Survey, &loss.Survey{})
 		g := newGuard(p, survey)
 		g.spareWhatStays()
+		g.leaveWhatJobsUse(evidence)
 		g.judgeAll()
 		g.warnOfUnchecked(survey.Down)
 	}

@@ -28,6 +28,9 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 		if !r.isRecorded || c.Unrecorded {
 			continue
 		}
+		if c.waitsForJob {
+			r.entry = putOff(r.entry, planned)
+		}
 		// If a document is shown in a new way and was not written, the next refresh must compare its object.
 		key := r.entry.Key.String()
 		isShownAnew := r.isAsDeclared && !r.wasWritten && planned[key] != run.Prior.Objects[key]

@@ -92,7 +92,7 @@ func IsEmptied(run *Run, objects []Object) bool {
 		if isThere || o.Live.Presence == api.Unknown {
 			return false
 		}
-		hadObjects = true
+		hadObjects = hadObjects || !entry.PruneWaits // that one was meant to go
 	}
 	return hadObjects
 }

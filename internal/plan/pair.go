@@ -41,7 +41,8 @@ func KeepWriteOnly(namespace string, objects []Object) []Object {
 	}
 	for i, o := range objects {
 		entry := o.entry()
-		if o.Desired == nil && entry.WriteOnly && !hasDocument[entry.Key.In(namespace)] {
+		mayBeWithheld := entry.WriteOnly && !entry.PruneWaits
+		if o.Desired == nil && mayBeWithheld && !hasDocument[entry.Key.In(namespace)] {
 			objects[i].Desired = &input.Object{
 				Key: entry.Key, Version: entry.Version, WriteOnly: true, DependsOn: entry.DependsOn,
 			}

@@ -190,7 +190,7 @@ func startProgress(run *Run, c Change) progress {
 	r.entry.Namespace = c.ID.Namespace
 	r.entry.Keep = run.Config.Keep.Matches(c.PatternKey)
 	r.entry.DependsOn = c.Desired.DependsOn
-	r.entry.Skipped = c.Skipped
+	r.entry.Skipped, r.entry.PruneWaits = c.Skipped, false
 	r.entry.Late = r.entry.Late || c.awaitsItsKind()
 	if c.Ownership == Resumed { // it must stay resumable, whatever becomes of the label that said so
 		r.isRecorded, r.entry.UID, r.entry.TakenFrom = true, c.Live.UID(), marks.Of(c.Live.Meta).ID

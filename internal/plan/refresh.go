@@ -71,7 +71,7 @@ func refreshedState(p *Plan) State {
 		} else {
 			state.Objects[key] = r.shown
 		}
-		if len(WrongMarks(p.Run, p.Changes[i].Object)) > 0 {
+		if !r.entry.PruneWaits && len(WrongMarks(p.Run, p.Changes[i].Object)) > 0 {
 			state.Complete = false // an apply corrects them
 		}
 	}
@@ -87,6 +87,9 @@ func (o Object) WhyUnconverted() error {
 }
 
 func (f refresh) object(o Object) refreshed {
+	if o.Recorded.PruneWaits {
+		return f.waitingPrune(o)
+	}
 	entry, warnings := checkSchema(f.Run, o)
 	o.Recorded = &entry
 	return f.drift(o).warn(warnings...)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +73,8 @@ func (g gatherer) answer(ctx context.Context, questions []plan.Question) (err er
 		}
 		g.Survey, err = dependents.Survey(ctx, g.cluster, g.plan.Surroundings(changes))
 		return err
+	case plan.UnfinishedJobs:
+		return g.findJobs(ctx, changes)
 	case plan.SchemaChange:
 		compare := func(c plan.Change) plan.Comparison { return Compare(ctx, g.cluster, g.plan.Run, c) }
 		return dependents.InspectSchemas(ctx, g.cluster, compare, g.plan, changes, *g.Evidence)
@@ -94,6 +97,23 @@ func (g gatherer) answer(ctx context.Context, questions []plan.Question) (err er
 		})
 	}
 	return nil
+}
+
+// findJobs lists each namespace once.
+func (g gatherer) findJobs(ctx context.Context, changes []plan.Change) error {
+	groups := parallel.GroupBy(changes, func(c plan.Change) string { return c.ID.Namespace })
+	list := func(group []plan.Change) ([]plan.UnfinishedJob, error) {
+		jobs, err := dependents.UnfinishedJobs(ctx, g.cluster, group[0].ID.Namespace)
+		if err != nil {
+			return nil, group[0].Failure(plan.Unreadable, fmt.Errorf("listing the Jobs that may use it: %w", err))
+		}
+		return jobs, nil
+	}
+	found, err := parallel.Collect(g.cluster.Parallelism(), groups, list)
+	for i, group := range groups {
+		g.Jobs[group[0].ID.Namespace] = found[i]
+	}
+	return err
 }
 
 func answerEach[A any](

@@ -27,6 +27,7 @@ import (
 // These are in every cluster, and need no discovery.
 var (
 	Pods              = builtIn(kinds.Pod, "pods", true)
+	Jobs              = builtIn(kinds.Job, "jobs", true)
 	PersistentVolumes = builtIn(kinds.PersistentVolume, "persistentvolumes", false)
 	Events            = builtIn(kinds.Event, "events", true)
 	StorageClasses    = builtIn(kinds.StorageClass, "storageclasses", false)

@@ -44,8 +44,9 @@ func Objects(p *plan.Plan, live map[ident.Key]string) []Object {
 	// A renamed object is one that goes and one that comes, with the same secrets.
 	leaving := map[any]bool{}
 	for _, c := range slices.Concat(p.Removed, p.Declared) {
-		changes := c.ContentChanged || c.Intent() == plan.Delete
-		isLeft := c.Desired == nil && c.Intent() != plan.Delete && c.Intent() != plan.Release
+		goes := c.Intent() == plan.Delete || (c.Desired == nil && c.Action == plan.Leave) // now, or in a later apply
+		changes := c.ContentChanged || goes
+		isLeft := c.Desired == nil && !goes && c.Intent() != plan.Release
 		if isLeft || !isDescribable(p.Run, c) || (!changes && !grantsPermissions(c.Kind())) {
 			continue
 		}

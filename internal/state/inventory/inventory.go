@@ -121,6 +121,7 @@ type Entry struct {
 	SelfDeleting bool `json:"self_deleting,omitempty"` // its absence is no drift
 	Skipped      bool `json:"passed_over,omitempty"`   // it is a hook whose present document was not due to run
 	Late         bool `json:"late,omitempty"`          // it had to wait for a CRD that the bundle does not declare
+	PruneWaits   bool `json:"prune_waits,omitempty"`   // it has left the body, and a Job was still using it
 }
 
 // ManualField is a field that a person has added to an object.
