@@ -163,3 +163,14 @@ func TestOnlyAnUpdateIsReviewed(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamedObjectStaysMaskedWhileTheOldOneWaitsForItsPrune(t *testing.T) {
+	named := func(name string) string { return doc("v1", "ConfigMap", name, "data: {k: hunter1}") }
+	before := config(named("old"))
+	before.Sensitive = fields(t, "data.k")
+	p := planned(t, applied(t, before), config(named("new")))
+	p.Removed[0].Action = plan.Leave
+	if got := fmt.Sprint(Objects(p, nil)); strings.Contains(got, "hunt") || !strings.Contains(got, "new") {
+		t.Errorf("want the new object with no secret in:\n%s", got)
+	}
+}
