@@ -170,7 +170,8 @@ func TestQuotesAroundAPlaceholderAreNoMereLayout(t *testing.T) {
 }
 
 func TestDriftOfAVarIsNotTakenForACredential(t *testing.T) {
-	for _, fields := range []string{"spec: --token=${name}", "Authorization: Bearer ${name}", "dsn: db://a:${name}@db"} {
+	all := []string{"spec: --token=${name}", "Authorization: Bearer ${name}", "dsn: db://a:${name}@db"}
+	for _, fields := range all {
 		o, shown := mustBuildOne(t, withVars("Widget", fields))
 		key, template, _ := strings.Cut(fields, ": ")
 		has(t, o.ShowLive(fieldpath.With(o.Content, "canary", key), shown), `"`+template+` (changed in the cluster)"`)
