@@ -62,7 +62,7 @@ func show(run *Run, r progress, planned map[string]string) string {
 		return planned[key]
 	case r.live.Gone() && !r.entry.SelfDeleting:
 		return ""
-	case run.Prior.Objects[key] == "" && (ownership == Owned || ownership == Resumed):
+	case run.Prior.Objects[key] == "" && !r.entry.PruneWaits && (ownership == Owned || ownership == Resumed):
 		return input.Stub(r.entry.Key, r.entry.Version)
 	default:
 		return run.Prior.Objects[key]
