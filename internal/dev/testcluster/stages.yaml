@@ -1,7 +1,8 @@
 # How kwok simulates Pods. The first container's image decides:
 #   *missing*   never starts (ImagePullBackOff)
+#   *crashing*  is in a crash loop, and never ready. Its termination message is its annotation last-words.
 #   *slow*      starts after three seconds
-#   *failing*   in a Job, exits with 1
+#   *failing*   in a Job, exits with 1, and with that termination message
 #   *endless*   in a Job, never exits
 # Any other Pod starts at once and, in a Job, completes.
 apiVersion: kwok.x-k8s.io/v1alpha1
@@ -32,16 +33,25 @@ spec:
   next:
     statusTemplate: |
       {{ $missing := contains "missing" (index .spec.containers 0).image }}
+      {{ $crashing := contains "crashing" (index .spec.containers 0).image }}
+      {{ $ready := not (or $missing $crashing) }}
+      {{ $now := Now }}
+      {{ $lastWords := dig "annotations" "last-words" "" .metadata }}
       phase: {{ if $missing }}Pending{{ else }}Running{{ end }}
+      startTime: {{ $now | Quote }}
       conditions:
-      - {type: Ready, status: "{{ if $missing }}False{{ else }}True{{ end }}", lastTransitionTime: {{ Now | Quote }}}
+      - {type: Ready, status: "{{ if $ready }}True{{ else }}False{{ end }}", lastTransitionTime: {{ $now | Quote }}}
       containerStatuses:
       {{ range .spec.containers }}
       - name: {{ .name | Quote }}
         image: {{ .image | Quote }}
-        ready: {{ not $missing }}
+        ready: {{ $ready }}
         {{ if $missing }}
         state: {waiting: {reason: ImagePullBackOff, message: the registry has no such image}}
+        {{ else if $crashing }}
+        restartCount: 1
+        state: {waiting: {reason: CrashLoopBackOff, message: back-off 10s restarting failed container}}
+        lastState: {terminated: {exitCode: 3, reason: Error, message: {{ $lastWords | toJson }}}}
         {{ else }}
         state: {running: {startedAt: {{ Now | Quote }}}}
         {{ end }}
@@ -57,7 +67,7 @@ spec:
     - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
     - {key: .status.phase, operator: In, values: [Running]}
     - {key: .spec.restartPolicy, operator: In, values: [Never, OnFailure]}
-    - {key: '.spec.containers[0].image | select(test("endless"))', operator: DoesNotExist}
+    - {key: '.spec.containers[0].image | select(test("endless|crashing"))', operator: DoesNotExist}
   next:
     statusTemplate: |
       {{ $failing := contains "failing" (index .spec.containers 0).image }}
@@ -73,6 +83,7 @@ spec:
           terminated:
             exitCode: {{ if $failing }}1{{ else }}0{{ end }}
             reason: {{ if $failing }}Error{{ else }}Completed{{ end }}
+            message: {{ dig "annotations" "last-words" "" $.metadata | toJson }}
             finishedAt: {{ Now | Quote }}
       {{ end }}
 ---
