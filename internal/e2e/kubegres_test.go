@@ -153,7 +153,7 @@ func TestKubegresWithAStuckReplicaAndATimedOutStep(t *testing.T) {
 
 	s.Connect(s.Cluster.Host, s.Cluster.Token)
 	declare("missing", "10s")
-	s.Fails("apply").Says(`timed out after 10s (timeouts.update): its operator is in the step "Enforcing"`,
+	s.Fails("apply").Says(`stuck for 2s, a fifth of the timeout: its operator is in the step "Enforcing"`,
 		"StatefulSet/orders-1 is not ready", "Pod orders-1-0: container db: ImagePullBackOff", "raise timeouts")
 
 	operator.givesUp.Store(true)

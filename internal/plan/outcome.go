@@ -3,7 +3,9 @@ package plan
 import (
 	"errors"
 	"slices"
+	"sync"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -23,6 +25,8 @@ type Outcome struct {
 	Edited bool
 	// Blocker is set if a wait has ended before its object was as it should be.
 	Blocker *Blocker
+	// PodDeletions are those of a whole wait, so any one of its outcomes carries them.
+	PodDeletions []PodDeletion
 	// GaveUp, if set, is why there is no time for another round.
 	GaveUp error
 }
@@ -43,6 +47,8 @@ type Blocker struct {
 	Reason string
 	// Failed is true if waiting longer would not have helped, and Interrupted if the user has ended the wait.
 	Failed, Interrupted bool
+	// Crash is nil unless a container has ended badly.
+	Crash *Crash
 }
 
 // NeedsAnotherRound reports whether the loop must observe the object, and make a new plan, before it goes on.
@@ -89,9 +95,11 @@ func (o Outcome) downWebhook() string {
 // Report returns what a user must be told of some outcomes. An error fails the apply.
 func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error) {
 	var errs []error
+	hidden := sync.OnceValue(p.hidden)
 	for _, o := range outcomes {
 		c := *o.Op.Change
 		warnings = append(warnings, serverWarnings(c, o.WriteResult)...)
+		warnings = append(warnings, o.PodWarnings()...)
 		switch {
 		case o.Done:
 			warnings = append(warnings, describeDone(p.Run, c, o)...)
@@ -102,9 +110,9 @@ func (p *Plan) Report(outcomes []Outcome) (warnings []*report.Problem, err error
 			// The next refresh sees the labels, and has an apply take them off.
 			warnings = append(warnings, labelsRemain.Errorf("%s: %s", c.Name(), c.Explain(o.Err)))
 		case o.Op.onlyTidies:
-			warnings = append(warnings, stillHeld.Errorf("%v", describeFailure(c, o)))
+			warnings = append(warnings, stillHeld.Errorf("%v", describeFailure(c, o, hidden)))
 		default:
-			errs = append(errs, describeFailure(c, o))
+			errs = append(errs, describeFailure(c, o, hidden))
 		}
 	}
 	return warnings, errors.Join(errs...)
@@ -133,11 +141,11 @@ func describeDone(run *Run, c Change, o Outcome) []*report.Problem {
 	return []*report.Problem{topic.Errorf("%s: %s", name, detail)}
 }
 
-func describeFailure(c Change, o Outcome) error {
+func describeFailure(c Change, o Outcome, hidden func() input.Hidden) error {
 	topic := ApplyFailed
 	switch {
 	case o.Blocker != nil:
-		return describeBlocked(c, o.Op.Verb, *o.Blocker)
+		return describeBlocked(c, o.Op.Verb, *o.Blocker, hidden)
 	case o.Op.Verb == OpAwaitReady: // the error is about the whole wait, and not about this object
 		return o.Err
 	case o.Op.Verb == OpAwaitGone:
@@ -153,8 +161,8 @@ func describeFailure(c Change, o Outcome) error {
 	return c.Failure(topic, o.Err)
 }
 
-func describeBlocked(c Change, verb Verb, blocker Blocker) error {
-	topic, name, reason := waitTimedOut, c.String(), c.Redact(blocker.Reason)
+func describeBlocked(c Change, verb Verb, blocker Blocker, hidden func() input.Hidden) error {
+	topic, name, reason := waitTimedOut, c.String(), blocker.Describe(c.Redact, hidden)
 	if verb != OpAwaitReady { // any other op waits only for an object to go
 		topic, name = stuck, c.Name()
 	}

@@ -22,6 +22,8 @@ type Cluster struct {
 	Progress func(message string)
 	// Objects is how many the resource declares, for that news.
 	Objects int
+	// Timeout is that of the whole operation. A wait that is stuck gives up after a part of it.
+	Timeout time.Duration
 }
 
 // job is one resource's side of the loop.

@@ -32,7 +32,11 @@ func ApplyPatch(
 	if err := errors.Join(errs...); err != nil {
 		return targets, err
 	}
-	return targets, patch.Failures(targets, Execute(ctx, cluster, patch.Waits(targets, wasAwaited)))
+	outcomes := Execute(ctx, cluster, patch.Waits(targets, wasAwaited))
+	for _, o := range outcomes {
+		warnings.Add(o.PodWarnings()...)
+	}
+	return targets, patch.Failures(targets, outcomes)
 }
 
 type patchJob struct {

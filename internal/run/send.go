@@ -142,15 +142,17 @@ func (c Cluster) delete(ctx context.Context, o *plan.Outcome) {
 
 // awaitReady returns when the objects are ready, or as soon as one has failed for good.
 func (c Cluster) awaitReady(ctx context.Context, batch []plan.Outcome) []plan.Outcome {
-	failures := await.Ready(ctx, c.Client, batch, func(waiting int, names string) {
+	failures, podDeletions := await.Ready(ctx, c.Client, batch, c.Timeout, func(waiting int, names string) {
 		if waiting > 0 {
 			names = "; waiting for " + names
 		}
 		c.Progress(fmt.Sprintf("%d of %d ready%s", c.Objects-waiting, c.Objects, names))
 	})
 	if len(failures) > 0 {
+		failures[0].PodDeletions = podDeletions
 		return failures
 	}
+	batch[0].PodDeletions = podDeletions
 	for i := range batch {
 		batch[i].Done = true
 	}

@@ -10,12 +10,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kruntime "k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/pods"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -36,64 +35,84 @@ func Blocked(ctx context.Context, reason string) *plan.Blocker {
 }
 
 // explain returns outcomes that say why each object is not ready, with a line for each detail.
-func explain(waited context.Context, cluster *kube.Client, unready []*observed) []plan.Outcome {
-	cause := context.Cause(waited)
+// stuck is nil unless the monitor has ended the wait.
+func (m *monitor) explain(waited context.Context, unready []*observed, stuck error) []plan.Outcome {
+	cause := cmp.Or(stuck, context.Cause(waited))
 	ctx, cancel := afterwards(waited)
 	defer cancel()
-	cluster = cluster.Briefly()
+	cluster := m.cluster
 	return parallel.Map(cluster.Parallelism(), unready, func(s *observed) plan.Outcome {
 		lines := []string{fmt.Sprintf("%v: %s", cause, s.status.Reason)}
 		if s.status.Failed {
 			lines[0] = "failed: " + s.status.Reason
 		}
 		lines = append(lines, lastWarning(ctx, cluster, s.object, "last warning")...)
-		workload := s.object
 		if child := s.status.Stuck; child != nil {
-			workload = child
 			lines = append(lines, lastWarning(ctx, cluster, child, "last warning of "+ready.Name(child))...)
 		}
-		if kind := ident.Of(workload).GroupKind(); kinds.IsWorkload(kind) && kind != kinds.Pod {
-			lines = append(lines, explainPods(ctx, cluster, workload)...)
-		}
+		details, pod := explainPods(ctx, cluster, s)
 		failure := s.outcome
-		failure.Blocker = Blocked(waited, strings.Join(lines, report.Break+"    "))
+		failure.Blocker = Blocked(waited, strings.Join(append(lines, details...), report.Break+"    "))
 		failure.Blocker.Failed = s.status.Failed
+		failure.Blocker.Crash = crashOf(ctx, cluster, pod)
+		if pod == nil {
+			failure.Blocker.Crash = m.crashes[s.Ref]
+		}
 		return failure
 	})
 }
 
-// explainPods describes a workload's newest Pod that is not ready. It leaves out what the user may not read.
-func explainPods(ctx context.Context, cluster *kube.Client, workload map[string]any) []string {
-	var lines []string
-	for _, condition := range fieldpath.List(workload, "status", "conditions") {
-		if fieldpath.Text(condition, "type") == "ReplicaFailure" { // no Pod could be created
-			lines = append(lines, fieldpath.Text(condition, "message"))
+// explainPods describes the Pod that best explains why a target is not ready, and returns it if there is one.
+// It leaves out what the user may not read.
+func explainPods(ctx context.Context, cluster *kube.Client, s *observed) (lines []string, pod map[string]any) {
+	var culprits []map[string]any
+	for _, workload := range workloadsOf(ctx, newFinder(cluster), s) {
+		for _, condition := range fieldpath.List(workload, "status", "conditions") {
+			if fieldpath.Text(condition, "type") == "ReplicaFailure" { // no Pod could be created
+				lines = append(lines, fieldpath.Text(condition, "message"))
+			}
+		}
+		if culprit := culpritOf(ctx, cluster, workload); culprit != nil {
+			culprits = append(culprits, culprit)
 		}
 	}
-	isReady := func(pod map[string]any) bool { return ready.Check(pod).Ready() }
-	unready := slices.DeleteFunc(podsOf(ctx, cluster, workload), isReady)
-	if len(unready) == 0 {
-		return lines
+	pod = mostTelling(culprits)
+	if pod == nil || uidOf(pod) == uidOf(s.object) || uidOf(pod) == uidOf(s.status.Stuck) { // it is described already
+		return lines, pod
 	}
-	pod := latest(unready, func(pod map[string]any) string {
-		return fieldpath.Text(pod, "metadata", "creationTimestamp")
-	})
-	lines = append(lines, fmt.Sprintf("Pod %s: %s", ident.Of(pod).Name, ready.Check(pod).Reason))
-	return append(lines, lastWarning(ctx, cluster, pod, "its last warning")...)
+	id := ident.Of(pod)
+	lines = append(lines, fmt.Sprintf("Pod %s: %s", id.Name, ready.Check(pod).Reason))
+	lines = append(lines, lastWarning(ctx, cluster, pod, "its last warning")...)
+	if len(pods.HoldingUp(s.object, []map[string]any{pod})) > 0 {
+		lines = append(lines, fmt.Sprintf("it is outdated, and the update waits until it is ready; "+
+			"to replace it now: kubectl delete pod -n %s %s", id.Namespace, id.Name))
+	}
+	return lines, pod
 }
 
-func podsOf(ctx context.Context, cluster *kube.Client, workload map[string]any) []map[string]any {
-	var selector metav1.LabelSelector
-	declared := fieldpath.Map(workload, "spec", "selector")
-	if kruntime.DefaultUnstructuredConverter.FromUnstructured(declared, &selector) != nil {
+// culpritOf returns a Pod of a workload that is not ready, if possible of the new revision. It may return nil.
+func culpritOf(ctx context.Context, cluster *kube.Client, workload map[string]any) map[string]any {
+	all, current := podsOf(ctx, cluster, workload)
+	if pod := mostTelling(withoutReady(current)); pod != nil {
+		return pod
+	}
+	return mostTelling(withoutReady(all))
+}
+
+// mostTelling returns the newest Pod that is stuck or has crashed, or else the newest, or nil.
+func mostTelling(candidates []map[string]any) map[string]any {
+	troubled := slices.DeleteFunc(slices.Clone(candidates), func(pod map[string]any) bool {
+		_, hasCrashed := pods.LastExit(pod)
+		return !hasCrashed && !pods.IsStuck(pod)
+	})
+	switch {
+	case len(troubled) > 0:
+		return latest(troubled, createdAt)
+	case len(candidates) > 0:
+		return latest(candidates, createdAt)
+	default:
 		return nil
 	}
-	labels, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil || labels.Empty() {
-		return nil
-	}
-	pods, _ := cluster.List(ctx, kube.Pods.In(ident.Of(workload).Namespace), kube.Filter{Labels: labels.String()})
-	return pods
 }
 
 // lastWarning returns one line with the object's newest Warning event, or no line if there is none.

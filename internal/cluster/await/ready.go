@@ -46,9 +46,12 @@ func (s *observed) mayDependOnOwned() bool { return ready.MayNeedOwned(s.Ref.Gro
 
 var errAnotherFailed = errors.New("another object has failed")
 
-// Ready returns when the objects of a batch are ready, when one has failed for good, or when the context ends.
-// It returns only the outcomes that are failures.
-func Ready(ctx context.Context, cluster *kube.Client, batch []plan.Outcome, progress Progress) []plan.Outcome {
+// Ready returns when the objects of a batch are ready, when one has failed for good, when all that are left have been
+// stuck for a fifth of the operation's timeout, or when the context ends. It returns only the outcomes that are
+// failures, and the Pods that it has deleted on the way.
+func Ready(
+	ctx context.Context, cluster *kube.Client, batch []plan.Outcome, timeout time.Duration, progress Progress,
+) ([]plan.Outcome, []plan.PodDeletion) {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var all []*observed
@@ -65,8 +68,11 @@ func Ready(ctx context.Context, cluster *kube.Client, batch []plan.Outcome, prog
 		}
 		return s.Ref.Scope
 	})
+	monitor := newMonitor(cluster, all, timeout)
+	finishMonitor := monitor.start(waiting, stop)
 	notify := func(s *observed) {
 		track(s)
+		monitor.see(s)
 		if s.status.Failed {
 			stop(errAnotherFailed)
 		}
@@ -88,18 +94,19 @@ func Ready(ctx context.Context, cluster *kube.Client, batch []plan.Outcome, prog
 		succeeded = true
 		return nil
 	})
+	stuck := finishMonitor()
 
 	// If one target has failed, the others are not reported, since their wait was cut short.
 	oneFailed := errors.Is(context.Cause(waiting), errAnotherFailed)
 	unready := slices.DeleteFunc(slices.Concat(groups...), func(s *observed) bool {
 		return s.status.Ready() || (oneFailed && !s.status.Failed)
 	})
-	failures := explain(ctx, cluster, unready)
+	failures := monitor.explain(ctx, unready, stuck)
 	if len(errs) > 0 { // it is about the whole wait, so any outcome can carry it
 		all[0].outcome.Err = errs[0]
-		return slices.Insert(failures, 0, all[0].outcome)
+		failures = slices.Insert(failures, 0, all[0].outcome)
 	}
-	return failures
+	return failures, slices.Collect(maps.Values(monitor.unblocker.deletions))
 }
 
 // watch follows the targets of one scope until all are ready or have failed.

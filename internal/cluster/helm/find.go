@@ -36,7 +36,7 @@ type record struct {
 
 // stores are where Helm keeps its records: in Secrets, or in ConfigMaps under HELM_DRIVER=configmap.
 var stores = []api.Resource{
-	{GroupVersionKind: kinds.Secret.WithVersion("v1"), Plural: "secrets", Namespaced: true},
+	kube.Secrets,
 	{GroupVersionKind: kinds.ConfigMap.WithVersion("v1"), Plural: "configmaps", Namespaced: true},
 }
 

@@ -28,6 +28,8 @@ import (
 var (
 	Pods              = builtIn(kinds.Pod, "pods", true)
 	Jobs              = builtIn(kinds.Job, "jobs", true)
+	ReplicaSets       = builtIn(kinds.ReplicaSet, "replicasets", true)
+	Secrets           = builtIn(kinds.Secret, "secrets", true)
 	PersistentVolumes = builtIn(kinds.PersistentVolume, "persistentvolumes", false)
 	Events            = builtIn(kinds.Event, "events", true)
 	StorageClasses    = builtIn(kinds.StorageClass, "storageclasses", false)

@@ -145,7 +145,8 @@ func podTrouble(pod map[string]any) string {
 		for _, container := range fieldpath.List(pod, "status", list) {
 			state := fieldpath.Map(container, "state", "waiting")
 			if code := fieldpath.Get(container, "state", "terminated", "exitCode"); code != nil && code != int64(0) {
-				state = fieldpath.Map(container, "state", "terminated")
+				// The message is left out: the container has written it, so it may hold a secret.
+				state = map[string]any{"reason": fieldpath.Get(container, "state", "terminated", "reason")}
 			}
 			if reason := fieldpath.Text(state, "reason"); reason != "" && reason != "PodInitializing" {
 				name := fieldpath.Text(container, "name")

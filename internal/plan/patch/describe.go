@@ -193,6 +193,19 @@ func (t Target) name(place fieldset.Place) string {
 
 // Redact takes the secrets of the document, the live object and the record out of what the cluster has said.
 func (t Target) Redact(message string) string {
+	return secret.Redact(input.WithoutSecrets(message, t.Document), t.liveSecrets())
+}
+
+func hiddenIn(targets []Target) (hidden input.Hidden) {
+	for _, t := range targets {
+		hidden.Add(t.Document)
+		hidden.Values = append(hidden.Values, t.liveSecrets()...)
+	}
+	return hidden
+}
+
+// liveSecrets returns the secrets of the live object and the record.
+func (t Target) liveSecrets() []string {
 	values := append(secret.Rules{Paths: t.Sensitive}.Values(t.Live), t.detector().Values(t.Live)...)
 	for _, f := range t.Recorded.earlier() {
 		if f.Earlier == nil {
@@ -207,7 +220,7 @@ func (t Target) Redact(message string) string {
 			values = append(values, secret.Texts(leaf)...)
 		}
 	}
-	return secret.Redact(input.WithoutSecrets(message, t.Document), values)
+	return values
 }
 
 func (v view) leftAsChanged(f Field) *report.Problem {

@@ -3,6 +3,7 @@ package patch
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -145,23 +146,24 @@ func Waits(targets []Target, wasAwaited bool) plan.Schedule {
 // Failures returns the errors of the ops on some targets that have failed for good.
 func Failures(targets []Target, outcomes []plan.Outcome) error {
 	var failures []*report.Problem
+	hidden := sync.OnceValue(func() input.Hidden { return hiddenIn(targets) })
 	for _, o := range outcomes {
 		if o.IsFailure() {
 			i := slices.IndexFunc(targets, func(t Target) bool { return t.Key() == o.Op.Change.ID })
-			failures = append(failures, targets[i].describeFailure(o))
+			failures = append(failures, targets[i].describeFailure(o, hidden))
 		}
 	}
 	return report.Join(failures)
 }
 
-func (t Target) describeFailure(o plan.Outcome) *report.Problem {
+func (t Target) describeFailure(o plan.Outcome, hidden func() input.Hidden) *report.Problem {
 	switch {
 	case o.Blocker != nil && o.Op.Verb == plan.OpAwaitPresent:
 		return targetNeverCame.Errorf("%s: %s", t, o.Blocker.Reason)
 	case o.Blocker != nil && o.Blocker.Interrupted:
-		return plan.WaitInterrupted.Errorf("%s: %s", t, t.Redact(o.Blocker.Reason))
+		return plan.WaitInterrupted.Errorf("%s: %s", t, o.Blocker.Describe(t.Redact, hidden))
 	case o.Blocker != nil:
-		return patchedNotReady.Errorf("%s: %s", t, t.Redact(o.Blocker.Reason))
+		return patchedNotReady.Errorf("%s: %s", t, o.Blocker.Describe(t.Redact, hidden))
 	case api.IsStale(o.Err):
 		return t.Failure(t.failureTopic(), fmt.Errorf("%w, as the object kept changing", o.GaveUp))
 	default:

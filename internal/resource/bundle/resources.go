@@ -54,6 +54,10 @@ func (res *Resources) execute(
 	if r.Body != nil {
 		target.Objects = len(r.Body.Objects)
 	}
+	target.Timeout = r.Config.Timeouts.Update // a destroy waits for nothing to become ready
+	if r.Purpose == plan.Creating {
+		target.Timeout = r.Config.Timeouts.Create
+	}
 	result, err := run.Apply(ctx, target, r, objects)
 	for _, warning := range result.Warnings {
 		if _, wasShown := res.shown.Load(shownWarning{r.Config.Name, warning.Error()}); !wasShown {

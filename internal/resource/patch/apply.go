@@ -32,6 +32,7 @@ func (res *Resources) Apply(
 	}
 	targets := config.Targets(b.Objects, prior.Record, prior.Config.Source.Sensitive)
 	cluster := res.clusterFor(ctx, config.Name, len(b.Objects))
+	cluster.Timeout = timeout
 	targets, err = run.ApplyPatch(ctx, cluster, targets, planned.Foresight, prior.Complete && prior.Config.Wait, w)
 	isUnfinished := func(t patch.Target) bool { return !t.IsDone() }
 	if slices.ContainsFunc(targets, isUnfinished) && !slices.ContainsFunc(targets, patch.Target.WasWritten) {
