@@ -39,7 +39,7 @@ func (p *Plan) Rollback(outcomes []Outcome, failed State) *Run {
 		return nil
 	}
 	config := before.Config
-	config.ForceDestroy, config.Recreate = false, failed.Config.Recreate
+	config.ForceDestroy, config.Recreate, config.Timeouts = false, failed.Config.Recreate, failed.Config.Timeouts
 	return &Run{Config: config, Prior: back.start(failed), PlannedRecreates: p.Run.PlannedRecreates, rollback: back}
 }
 

@@ -29,7 +29,7 @@ func (res *Resources) rollBack(
 	if r == nil || ctx.Err() != nil {
 		return failed, nil
 	}
-	ctx, cancel := run.Within(ctx, "update", failed.Config.Timeouts.Update)
+	ctx, cancel := run.Within(ctx, "update", r.Config.Timeouts.Update)
 	defer cancel()
 	res.Progress(ctx, r.Config.Name+": rolling back")
 	result, err := res.apply(ctx, r, w)
