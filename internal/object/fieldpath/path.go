@@ -146,6 +146,14 @@ func (p Path) StartsWith(start Path) bool {
 	return len(start) <= len(p) && slices.Equal(start, p[:len(start)])
 }
 
+// Overlaps reports whether two paths lead to the same value, or one into the value of the other. An index and a
+// selector count as different, since only an object can tell whether they pick the same element.
+func (p Path) Overlaps(other Path) bool {
+	shared := min(len(p), len(other))
+	isSame := func(a, b Step) bool { return a == b || a.Kind == Every || b.Kind == Every }
+	return slices.EqualFunc(p[:shared], other[:shared], isSame)
+}
+
 // AnyElement returns the path with [*] for each index.
 func (p Path) AnyElement() Path {
 	general := slices.Clone(p)
