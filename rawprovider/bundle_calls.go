@@ -55,6 +55,7 @@ func planBundle(c *call, with *provider, config values, prior instance) (instanc
 	}
 	planned["status"] = textValue(statusApplied)
 	planned["objects"] = plannedObjects(plan.Objects, plan.Unknown...)
+	planned["outputs"] = plannedOutputs(config, plan.Outputs)
 	private := prior.private
 	if plan.Inventory != nil {
 		private, err = plan.Inventory.Encode()
@@ -82,6 +83,7 @@ func propose(config, planned, prior values, private []byte) (p bundle.Proposal, 
 	}
 	p.SourceKnown = knownButForSetValues(config, sourceArguments...)
 	p.Known = knownButForSetValues(config, bundleBlock.arguments()...)
+	p.ChangesKnown = knownButForSetValues(config, argumentsThatChangeObjects()...)
 	if prior == nil {
 		// For -replace, Terraform plans a create with the old inventory. For a tainted resource it passes none.
 		inv, err := inventory.Decode(private)
@@ -146,6 +148,10 @@ func createOrUpdateBundle(c *call, with *provider, change plannedChange, prior *
 		return nil, err
 	}
 	plan := bundle.Planned{Objects: change.planned.textMap("objects"), Inventory: &handed}
+	plan.Outputs, err = knownOutputs(change.planned)
+	if err != nil {
+		return nil, err
+	}
 	if prior == nil {
 		return with.bundles.Create(c.ctx, config, plan, &c.warnings)
 	}

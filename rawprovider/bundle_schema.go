@@ -104,13 +104,14 @@ var bundleBlock = block{
 		{"objects", stringMap, computed, nil,
 			"Each object's JSON by its key, for review: " +
 				"declared fields only, secrets masked, CRD schemas and text over 4 KiB shortened to a digest."},
+		outputsAttribute,
 	}),
 	blocks: []block{
 		sourceBlock,
 		patchBlock,
 		podPatchBlock,
 		setBlock,
-		waitForBlock,
+		bundleWaitForBlock,
 		timeoutsBlock("create", "update", "delete"),
 	},
 }

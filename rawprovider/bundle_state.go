@@ -30,6 +30,7 @@ func readState(v values, private []byte) (*bundle.State, error) {
 	config, configErr := readBundle(v)
 	config.Shown = v.textMap("objects")
 	inv, err := inventory.Decode(private)
+	outputs, outputsErr := knownOutputs(v)
 	isComplete := v.text("status") == statusApplied
 	if isComplete {
 		inv.Entries = state.MarkCompletedHooks(inv.Entries, config.Shown)
@@ -39,14 +40,16 @@ func readState(v values, private []byte) (*bundle.State, error) {
 		Config:    config,
 		Complete:  isComplete,
 		Objects:   config.Shown,
+		Outputs:   outputs,
 		Inventory: inv,
-	}, errors.Join(configErr, err)
+	}, errors.Join(configErr, err, outputsErr)
 }
 
 // writeState returns what Terraform is to keep of a state, taking its arguments from v.
 func writeState(v values, s bundle.State) (instance, error) {
 	v = bundleBlock.withDefaults(v)
 	v["id"], v["status"], v["objects"] = textValue(s.ID), statusValue(s.Complete), textMapValue(s.Objects)
+	v["outputs"] = outputsValue(s.Outputs)
 	private, err := s.Inventory.Encode()
 	return instance{v, private}, err
 }

@@ -27,6 +27,16 @@ var waitForBlock = block{
 	}, conditionAndField),
 }
 
+// bundleWaitForBlock adds what only a bundle has.
+var bundleWaitForBlock = block{
+	name: waitForBlock.name, repeated: true, doc: waitForBlock.doc,
+	attributes: slices.Concat(waitForBlock.attributes, []attribute{
+		{"output", tftypes.String, optional, nil,
+			"The name under which `outputs` has the value of `field`. " +
+				"The target must then match one object, and the field must hold nothing that is masked."},
+	}),
+}
+
 // goalAttributes are those of a data source's wait_for, which reads one object and not what that owns.
 var goalAttributes = slices.Concat(conditionAndField, []attribute{
 	{"expression", tftypes.String, optional, nil,
@@ -50,11 +60,30 @@ func (a *arguments) waitFor() []input.WaitFor {
 		goal, hasGoal := a.anyGoal(i, nested)
 		failedIf, compiles := a.expression(i, nested, "failed_if")
 		goal.FailedIf = failedIf
+		output := a.output(i, nested)
 		if hasTarget && hasGoal && compiles {
-			blocks = append(blocks, input.WaitFor{Target: target, Goal: goal})
+			blocks = append(blocks, input.WaitFor{Target: target, Goal: goal, Output: output})
 		}
 	}
 	return blocks
+}
+
+// output returns "" if a block names no output, or the name is not known yet.
+func (a *arguments) output(i int, nested values) string {
+	if !nested.isSet("output") {
+		return ""
+	}
+	name, at := nested.text("output"), inWaitFor(i, "output")
+	hasName := func(other values) bool { return other.text("output") == name }
+	switch {
+	case name == "":
+		a.check(at, errors.New("output must not be empty"))
+	case nested["field"].IsNull():
+		a.check(at, errors.New("output goes with field, whose value it gives"))
+	case slices.ContainsFunc(a.blocks("wait_for")[:i], hasName):
+		a.check(at, fmt.Errorf("two blocks have the output %q; give each a name of its own", name))
+	}
+	return name
 }
 
 // goal reads a data source's wait_for block.

@@ -12,6 +12,7 @@ func TestTerraformSavesTheStateOfARollback(t *testing.T) {
 	release := func(version, image string, arguments ...string) {
 		s.WriteFile("manifests/app.yaml", Docs(ConfigMap("conf", "${version}"), Deployment("web", image)))
 		s.Bundle(ConfigMap("body", version), append(arguments, "rollback_on_failure = true",
+			HCL("wait_for", `target = "ConfigMap/body"`, `field = "metadata.uid"`, `output = "uid"`),
 			HCL("source", `path = "manifests"`), "vars = { version = "+version+" }")...)
 	}
 	release("1", "web")

@@ -41,13 +41,14 @@ func TestExpressionsAreCompiledEarlyAndEndAWait(t *testing.T) {
 	s.Apply()
 }
 
-func TestStateFromBeforeExpressionsPlansNoChanges(t *testing.T) {
+func TestStateFromBeforeExpressionsAndOutputsPlansNoChanges(t *testing.T) {
 	s := newScene(t)
 	s.Bundle(ConfigMap("conf", "1"), HCL("wait_for", `target = "*"`, `field = "data.k"`))
 	s.Apply()
-	newArguments := regexp.MustCompile(`"(expression|failed_if)": ?null,`)
-	s.Equal("the new arguments", len(newArguments.FindAllString(s.StateText(), -1)), 2)
+	newArguments := regexp.MustCompile(`"(expression|failed_if|output|outputs)": ?null,`)
+	s.Equal("the new arguments", len(newArguments.FindAllString(s.StateText(), -1)), 4)
 	s.WriteFile("terraform.tfstate", newArguments.ReplaceAllString(s.StateText(), ""))
+	s.Run("plan", "-refresh=false", "-detailed-exitcode")
 	s.Settled()
 }
 

@@ -98,6 +98,8 @@ const (
 type WaitFor struct {
 	Target ident.Pattern
 	Goal   ready.Goal
+	// Output is the name under which the outputs attribute has the goal's field, or "".
+	Output string
 }
 
 // GoalsOf returns what some wait_for blocks ask of an object.

@@ -47,10 +47,12 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 			state.Objects[key] = shown
 		}
 	}
-	if finished {
-		state.Objects = planned // this also has any second key of a cluster-scoped object
-		state.Inventory.Shown = inventory.Digest(planned)
+	state.Outputs = run.Prior.lastOutputs(run.Config)
+	if !finished {
+		return state.WithStaleOutputs()
 	}
+	state.Objects = planned // this also has any second key of a cluster-scoped object
+	state.Inventory.Shown = inventory.Digest(planned)
 	return state
 }
 

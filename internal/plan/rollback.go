@@ -46,7 +46,7 @@ func (p *Plan) Rollback(outcomes []Outcome, failed State) *Run {
 // start returns the failed state, with the earlier entries of the objects that were never touched.
 // It has no SeenAt: no plan has shown the rollback, so it may lose no data at all.
 func (back *rollback) start(failed State) State {
-	state := State{ID: failed.ID, Config: failed.Config, Objects: map[string]string{}}
+	state := State{ID: failed.ID, Config: failed.Config, Objects: map[string]string{}, Outputs: back.before.Outputs}
 	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
 	add := func(entry inventory.Entry, from State) {
 		state.Inventory.Entries = append(state.Inventory.Entries, entry)

@@ -21,6 +21,7 @@ type State struct {
 	RolledBack bool
 	// Objects is the objects attribute. It is for people, and only WithEntries reads facts from it.
 	Objects   map[string]string
+	Outputs   Outputs
 	Inventory inventory.Inventory
 }
 
@@ -111,7 +112,7 @@ func (s State) Unapplied(config input.Config) State {
 	for i, entry := range entries {
 		entries[i].Pending = !entry.WriteOnly // for a write-only object, its BodyVersion tells
 	}
-	s.Config, s.Complete = config, false
+	s.Config, s.Complete, s.Outputs = config, false, s.lastOutputs(config)
 	s.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true, Entries: entries, Installing: true}
 	return s
 }

@@ -32,7 +32,7 @@ func (res *Resources) Create(
 		r.PlannedRecreates = r.Prior.RecreatesOfRetry()
 	}
 	result, err := res.apply(ctx, r, w)
-	state := res.nextState(result, planned.Objects, err)
+	state, err := res.stateAfter(ctx, result, err, planned, w)
 	if state == nil && isRetry {
 		state = new(r.Prior.Unapplied(config))
 	}
@@ -59,8 +59,9 @@ func (res *Resources) Update(
 	defer res.footprints.applied(prior.ID)
 	r := &plan.Run{Config: config, Prior: prior.WithEntries(), PlannedRecreates: planned.Inventory.Recreate}
 	result, err := res.apply(limited, r, w)
-	state := res.nextState(result, planned.Objects, err)
-	if err == nil || state == nil || !config.RollbackOnFailure {
+	mustRollBack := err != nil && config.RollbackOnFailure
+	state, err := res.stateAfter(limited, result, err, planned, w)
+	if state == nil || !mustRollBack {
 		return state, err
 	}
 	state, rollbackErr := res.rollBack(ctx, result, state, w)
@@ -95,4 +96,19 @@ func (res *Resources) apply(ctx context.Context, r *plan.Run, w *report.Warnings
 		}
 	}
 	return result, err
+}
+
+// stateAfter reads the outputs of an apply that has ended with err. It returns no state if that never began.
+func (res *Resources) stateAfter(
+	ctx context.Context, result run.Result, err error, planned Planned, w *report.Warnings,
+) (*State, error) {
+	outputs := planned.Outputs
+	if err == nil {
+		outputs, err = readOutputs(ctx, res.Cluster.Persistently(), result, planned.Outputs, w)
+	}
+	state := res.nextState(result, planned.Objects, err)
+	if state != nil {
+		*state = state.WithOutputs(outputs)
+	}
+	return state, err
 }

@@ -32,6 +32,8 @@ type Proposal struct {
 	// SourceKnown is true if Config.Source is known, and Known if all of Config is, but for the values of its Sets
 	// and its Vars.
 	SourceKnown, Known bool
+	// ChangesKnown is true if no argument is unknown that could make the apply change more than the plan foresees.
+	ChangesKnown bool
 }
 
 // Planned is the result of planning.
@@ -40,11 +42,13 @@ type Planned struct {
 	Objects map[string]string
 	// Unknown holds the keys in Objects whose values are not known until apply.
 	Unknown []string
+	// Outputs holds the outputs that are known. The apply must return them as they are.
+	Outputs plan.Outputs
 	// Inventory is what to hand to the apply.
 	Inventory *inventory.Inventory
 }
 
-// Plan computes the objects attribute from the configuration and the prior
+// Plan computes the objects and outputs attributes from the configuration and the prior
 // state alone. The cluster adds only errors and warnings.
 func (res *Resources) Plan(ctx context.Context, proposal Proposal, w *report.Warnings) (Planned, error) {
 	name := proposal.Config.Name
@@ -120,7 +124,7 @@ func (v *planning) plan(r *plan.Run) error {
 		for _, entry := range r.Prior.Inventory.Entries {
 			v.footprint.Declared = append(v.footprint.Declared, entry.Identity())
 		}
-		v.planned.Objects = r.Prior.Objects
+		v.planned.Objects, v.planned.Outputs = r.Prior.Objects, r.Prior.Outputs
 		return nil
 	}
 	if !v.SourceKnown {
@@ -142,6 +146,7 @@ func (v *planning) plan(r *plan.Run) error {
 	case v.isRetrying:
 		return nil
 	case isSettled && maps.Equal(v.planned.Objects, r.Prior.Objects):
+		v.planned.Outputs = r.Prior.Outputs
 		reportManualChanges(plan.Decide(r, objects), v.w)
 		return nil
 	}

@@ -25,7 +25,11 @@ type preview struct {
 
 // check makes the plan that an apply would execute, and reports it.
 func (v *planning) check(r *plan.Run, objects []plan.Object) error {
-	if err := checkArguments(plan.Decide(r, objects), v.w); err != nil {
+	unobserved := plan.Decide(r, objects)
+	if err := checkArguments(unobserved, v.w); err != nil {
+		return err
+	}
+	if err := v.planOutputs(unobserved); err != nil {
 		return err
 	}
 	r.Offline = v.cluster == nil || !v.Known

@@ -24,7 +24,7 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 	state := prior.WithEntries()
 	if res.Cluster == nil {
 		state.Complete = false // the cluster may be about to be replaced; an update in this run refills it
-		return state, nil
+		return state.WithStaleOutputs(), nil
 	}
 	shared := res.Cluster.ForBundle(state.ID)
 	if isFirst := !res.hasRefreshed.Swap(true); !isFirst { // the first may well be the only one
@@ -46,7 +46,7 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 		return prior, err
 	}
 	w.Add(p.Problems(plan.Warning, plan.Warning)...)
-	state = plan.NextState(p, nil, nil, false)
+	state = refreshOutputs(ctx, res.Cluster, p, plan.NextState(p, nil, nil, false), w)
 	state.Inventory.SeenAt = res.now()
 	return state, nil
 }

@@ -41,6 +41,8 @@ type Inventory struct {
 	// SeenAt is the server's time at the last refresh or apply. A plan that starts from this state can name what the
 	// cluster held by then.
 	SeenAt time.Time `json:"seen_at,omitzero"`
+	// StaleOutputs names the outputs whose stored values may be out of date, so that an update reads them again.
+	StaleOutputs []string `json:"stale_outputs,omitempty"`
 
 	// These are set only in a plan, never in state.
 	Fresh *Fresh `json:"fresh,omitempty"`
