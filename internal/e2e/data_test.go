@@ -66,7 +66,7 @@ func TestNodesWithUnlikeConditions(t *testing.T) {
 func TestMixedAndFreeFormValuesAreReadWhole(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, cli string) {
 		s := sceneOn(t, cli, shared)
-		s.InstallWidgets()
+		s.InstallWidgetsOf(OperatedWidgetCRD)
 		s.Create("svc", Doc("v1", "Service", "web",
 			"spec: {ports: [{name: a, port: 1, targetPort: 80}, {name: b, port: 2, targetPort: http}]}"))
 		s.Create("widget",

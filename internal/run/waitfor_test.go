@@ -16,14 +16,14 @@ func (s *scene) childOfWidget(name, widget string) string {
 
 func TestWaitForFollowsOwnersWithTheListsThatAUserMayMake(t *testing.T) {
 	s := newScene(t)
-	s.InstallWidgets()
+	s.InstallWidgetsOf(OperatedWidgetCRD)
 	s.ActAs(false, `[{apiGroups: [SCENE.example.com], resources: ["*"], verbs: ["*"]},
 		{apiGroups: [apps, ""], resources: [deployments, replicasets, pods, configmaps], verbs: [list]}]`)
 	token := regexp.MustCompile(`token: "(.*)"`).FindStringSubmatch(ReadFile(t, s.Dir, "kubeconfig"))[1]
 	p := s.Proxy()
 	s.Connect(p.URL, token)
 	body := Docs(Widget("top", "{}"), Widget("idle", "{}"))
-	s.Bundle(body)
+	s.Bundle(body, "wait = false")
 	s.Apply()
 	s.Create("widget", Widget(s.childOfWidget("middle", "top"), "{}"))
 	s.Create("deploy", Deployment(s.childOfWidget("web", "middle"), "missing"))

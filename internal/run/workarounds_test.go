@@ -15,7 +15,7 @@ func widgetsWith(specs ...string) string {
 	for i, spec := range specs {
 		versions = append(versions, fmt.Sprintf(`{name: v%d, served: true, storage: %t, subresources: {status: {}},
 			schema: {openAPIV3Schema: {type: object, properties: {
-			status: {type: object, x-kubernetes-preserve-unknown-fields: true},
+			status: {type: object, x-kubernetes-preserve-unknown-fields: true, default: {ready: true}},
 			spec: {type: object, properties: %s}}}}}`,
 			i+1, i == len(specs)-1, spec))
 	}

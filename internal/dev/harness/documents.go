@@ -11,7 +11,10 @@ const (
 	// EmptyList is a body without objects.
 	EmptyList = "{apiVersion: v1, kind: List, items: []}"
 
-	// WidgetCRD serves v1 and v2 of a kind that takes anything in its spec and status.
+	// readyByDefault stands in for an operator, so that no apply waits for a first status.
+	readyByDefault = ", default: {ready: true}"
+
+	// WidgetCRD serves v1 and v2 of a kind that takes anything in its spec and status, and is ready at once.
 	WidgetCRD = `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.SCENE.example.com}
@@ -35,12 +38,15 @@ spec:
               size: {type: integer, minimum: 0}
               optional: {type: string, nullable: true}
               port: {x-kubernetes-int-or-string: true}
-          status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          status: {type: object, x-kubernetes-preserve-unknown-fields: true` + readyByDefault + `}
   - {name: v2, served: true, storage: false, subresources: {status: {}}, schema: *schema}
 `
 	// CRDRef is the reference of WidgetCRD.
 	CRDRef = "crd/widgets.SCENE.example.com"
 )
+
+// OperatedWidgetCRD is WidgetCRD with no status until the test writes one.
+var OperatedWidgetCRD = strings.Replace(WidgetCRD, readyByDefault, "", 1)
 
 // Docs joins documents into a body.
 func Docs(documents ...string) string { return strings.Join(documents, "\n---\n") }

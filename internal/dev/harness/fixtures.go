@@ -43,7 +43,8 @@ func StoreCRD(fields ...string) string {
         type: object
         properties:
           spec: {type: object, properties: {%s}}
-          status: {type: object, properties: {%[1]s}}`, strings.Join(fields, ", ")))
+          status: {type: object, properties: {ready: {type: boolean}, %[1]s}%s}`,
+		strings.Join(fields, ", "), readyByDefault))
 }
 
 // Store writes an object of StoreCRD.

@@ -201,7 +201,13 @@ func (s *Scene) Kubectl(stdin string, args ...string) string {
 // InstallWidgets installs the scene's CRD outside any bundle.
 func (s *Scene) InstallWidgets() {
 	s.T.Helper()
-	s.Create("crd", WidgetCRD)
+	s.InstallWidgetsOf(WidgetCRD)
+}
+
+// InstallWidgetsOf is InstallWidgets for a variant of the CRD.
+func (s *Scene) InstallWidgetsOf(crd string) {
+	s.T.Helper()
+	s.Create("crd", crd)
 	s.Await("widget/")
 	s.Await("/apis/SCENE.example.com/v1")
 }
