@@ -1,36 +1,79 @@
 package kinds
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
 
-// ConditionRule says what a condition of a custom resource tells about its readiness.
-type ConditionRule struct {
-	Type string
-	// Bad is the status that means "not ready".
-	Bad string
-	// OnlyWaitFor is true if it holds up only a wait_for block, and not the default wait.
-	OnlyWaitFor bool
+// StateRow says how to read a kind for which the conventions fall short. Any other value tells nothing.
+type StateRow struct {
+	Fields                  []fieldpath.Path
+	Ready, NotReady, Failed []string
+	// Ends is true if the kind runs to an end like a Job, so that a hook is done only when it is Ready.
+	Ends bool
 }
 
-// Conditions are read beside Ready, Available, Stalled and Reconciling. The default wait lets Unknown pass,
-// since a Gateway's CRD defaults to that in a cluster that may have no controller for it.
-var Conditions = []ConditionRule{
-	{Type: "NotReady", Bad: "True"},    // Strimzi reports it in place of Ready
-	{Type: "Accepted", Bad: "False"},   // Gateway API: the controller has refused the spec
-	{Type: "Programmed", Bad: "False"}, // Gateway API: the data plane does not have it
-	{Type: "Synced", Bad: "False"},     // Crossplane: Ready may still be true of the old spec
-
-	{Type: "Progressing", Bad: "True", OnlyWaitFor: true}, // Available stays true during a rollout
-	{Type: "Degraded", Bad: "True", OnlyWaitFor: true},    // Available stays true while some replicas are down
+var tektonRun = StateRow{
+	Fields: fieldpath.MustParseAll("status.conditions[type=Succeeded].status"),
+	Ready:  []string{"True"}, Failed: []string{"False"}, Ends: true,
 }
 
-// StopsWhenSuspended reports whether spec.suspend stops a kind's controller. Flux then leaves the conditions
-// at an old generation, and observedGeneration at -1 if the object was created suspended.
-func StopsWhenSuspended(kind schema.GroupKind) bool {
-	return strings.HasSuffix(kind.Group, ".toolkit.fluxcd.io")
+// gloo reports once for each installation, or in older versions by number: pending, accepted, rejected and warning.
+var gloo = StateRow{
+	Fields: fieldpath.MustParseAll("status.state", "status.statuses[*].state"),
+	Ready:  []string{"Accepted", "1"}, NotReady: []string{"Pending", "Rejected", "Warning", "0", "2", "3"},
+}
+
+// States holds the rows of much-used kinds. One with no Kind is for a whole group.
+var States = map[schema.GroupKind]StateRow{
+	{Group: "argoproj.io", Kind: "Workflow"}: { // Running is no good sign here
+		Fields: fieldpath.MustParseAll("status.phase"), Ends: true,
+		Ready: []string{"Succeeded"}, NotReady: []string{"Pending", "Running"}, Failed: []string{"Failed", "Error"},
+	},
+	{Group: "operators.coreos.com", Kind: "Subscription"}: { // UpgradePending then lasts until a person approves
+		Fields: fieldpath.MustParseAll("spec.installPlanApproval"), Ready: []string{"Manual"},
+	},
+	{Group: "tekton.dev", Kind: "PipelineRun"}: tektonRun,
+	{Group: "tekton.dev", Kind: "TaskRun"}:     tektonRun,
+	{Group: "gateway.solo.io"}:                 gloo,
+	{Group: "gloo.solo.io"}:                    gloo,
+}
+
+// StateOf returns a kind's row, or the zero row.
+func StateOf(kind schema.GroupKind) StateRow {
+	if row, found := States[kind]; found {
+		return row
+	}
+	return States[schema.GroupKind{Group: kind.Group}]
+}
+
+// silentKinds have a status in their CRD that is written seldom or never. "*" stands for every kind of a group.
+var silentKinds = map[string]string{
+	// Their operators write a status only behind a feature gate, or to report a fault.
+	"monitoring.coreos.com": "ServiceMonitor PodMonitor Probe PrometheusRule ScrapeConfig AlertmanagerConfig",
+	"networking.istio.io":   "*",
+	"security.istio.io":     "*",
+	"telemetry.istio.io":    "*",
+	"extensions.istio.io":   "*",
+	// These only configure something else.
+	"argoproj.io":                "AppProject",
+	"metallb.io":                 "IPAddressPool L2Advertisement BGPAdvertisement BGPPeer BFDProfile Community",
+	"cilium.io":                  "CiliumNetworkPolicy CiliumClusterwideNetworkPolicy",
+	"configuration.konghq.com":   "KongPlugin KongClusterPlugin",
+	"elbv2.k8s.aws":              "IngressClassParams",
+	"cloud.google.com":           "BackendConfig",
+	"networking.gke.io":          "FrontendConfig",
+	"secrets-store.csi.x-k8s.io": "SecretProviderClass",
+}
+
+// StaysSilent reports whether it is no use to wait for the first status of a kind's objects.
+func StaysSilent(kind schema.GroupKind) bool {
+	names := strings.Fields(silentKinds[kind.Group])
+	return slices.Contains(names, "*") || slices.Contains(names, kind.Kind)
 }
 
 // UsuallyOwned are the kinds that operators make most, which are looked for before any other.
@@ -65,7 +108,7 @@ const (
 	firstContainer = templateSpec + ".containers[0]"
 )
 
-// WellKnown holds the rules of a wait_for block that names only a target.
+// WellKnown holds the rules of the kinds that are judged by their children.
 var WellKnown = map[schema.GroupKind]OperatorRule{
 	// Kubegres has no conditions and no observedGeneration, and enforcedReplicas counts what was made. It changes one
 	// StatefulSet after another. Before the first and between two, all are ready and there may be no operationId.

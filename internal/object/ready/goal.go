@@ -3,11 +3,9 @@ package ready
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
-	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 )
 
 // Goal is what a wait_for block asks for: a condition, a field or an expression.
@@ -65,16 +63,17 @@ func (g Goal) String() string {
 
 // Contradicts reports whether an object that meets the goal cannot be ready as well.
 func (g Goal) Contradicts() bool {
-	wantsTrue := strings.EqualFold(g.Status, "True")
-	switch strings.ToLower(g.Condition) {
-	case "ready", "available":
-		return !wantsTrue
-	case "failed", "stalled", "reconciling":
-		return wantsTrue
+	var example map[string]any
+	switch {
+	case strings.EqualFold(g.Condition, "Progressing"): // a Deployment that is ready has it
+		return false
+	case g.Condition != "":
+		conditions := []any{map[string]any{"type": g.Condition, "status": g.Status}}
+		example = fieldpath.With(nil, conditions, "status", "conditions")
+	case g.Value != nil && len(g.Field) == 2:
+		example = fieldpath.With(nil, *g.Value, g.Field[0].Name, g.Field[1].Name)
 	}
-	return slices.ContainsFunc(kinds.Conditions, func(rule kinds.ConditionRule) bool {
-		return !rule.OnlyWaitFor && strings.EqualFold(rule.Type, g.Condition) && strings.EqualFold(rule.Bad, g.Status)
-	})
+	return !custom(example).Ready()
 }
 
 // CheckAll is Judge for goals that look at nothing but the object.
@@ -83,11 +82,12 @@ func CheckAll(goals []Goal, object map[string]any) Status {
 }
 
 // Judge returns the first thing that a live object lacks: its kind's own readiness, if that is asked for, or a goal.
-// A failure comes before either. It never quotes a field's value, which may be a secret.
+// A failure comes before either, and a goal that is met leaves no Doubt.
+// It never quotes a field's value, which may be a secret.
 func (s Surroundings) Judge(object map[string]any, mustBeReady bool, goals []Goal) Status {
 	var statuses []Status
 	if mustBeReady {
-		statuses = append(statuses, s.check(object))
+		statuses = append(statuses, s.byDefault(object))
 	}
 	for _, goal := range goals {
 		statuses = append(statuses, s.checkFailedIf(goal, object), s.checkGoal(goal, object))

@@ -13,12 +13,20 @@ import (
 
 // byOperatorRule judges an object of a well-known kind.
 func (s Surroundings) byOperatorRule(rule kinds.OperatorRule, object map[string]any) Status {
-	if slices.Contains(s.Unlisted[ident.Of(object).Namespace], rule.Child) {
+	if s.cannotList(rule, object) {
 		return Status{Failed: true, Reason: fmt.Sprintf(
 			"only its %s objects tell whether it runs, and listing them is forbidden; "+
 				"grant list on that kind in its namespace", rule.Child)}
 	}
-	status := s.checkChildren(rule, object)
+	return byStep(rule, object, s.checkChildren(rule, object))
+}
+
+func (s Surroundings) cannotList(rule kinds.OperatorRule, object map[string]any) bool {
+	return slices.Contains(s.Unlisted[ident.Of(object).Namespace], rule.Child)
+}
+
+// byStep adds what the operator says of its work to the status of the children.
+func byStep(rule kinds.OperatorRule, object map[string]any, status Status) Status {
 	switch step := fieldpath.Text(valueAt(object, rule.Step)); {
 	case valueAt(object, rule.TimedOut) == true:
 		status.Reason = joinText(fmt.Sprintf("its operator has timed out in the step %q", step), status.Reason)

@@ -28,28 +28,33 @@ type Need struct {
 	AnyKind bool
 }
 
-// MayNeedOwned reports whether the goals of an object can depend on what it owns.
+// MayNeedOwned reports whether it is clear from the start that an object is judged by what it owns.
+// Any other custom resource is, if it turns out to be in Doubt.
 func MayNeedOwned(kind schema.GroupKind, goals []Goal) bool {
+	_, isWellKnown := kinds.WellKnown[kind]
 	wantsRunning := slices.ContainsFunc(goals, Goal.WantsRunning)
-	return slices.ContainsFunc(goals, Goal.usesOwned) || (wantsRunning && !kinds.BuiltIn(kind.Group))
+	return isWellKnown || slices.ContainsFunc(goals, Goal.usesOwned) || (wantsRunning && !kinds.BuiltIn(kind.Group))
 }
 
 // NeedOf says which owned objects must be listed to judge a live object.
 func NeedOf(object map[string]any, goals []Goal) Need {
-	kind, anyKind := ident.Of(object).GroupKind(), Need{Kinds: kinds.UsuallyOwned, AnyKind: true}
-	if !MayNeedOwned(kind, goals) {
-		return Need{}
-	}
-	if slices.ContainsFunc(goals, Goal.usesOwned) {
+	rule, isWellKnown := kinds.WellKnown[kindOf(object)]
+	_, isFirm := byFirmSigns(object)
+	anyKind := Need{Kinds: kinds.UsuallyOwned, AnyKind: true}
+	switch {
+	case slices.ContainsFunc(goals, Goal.usesOwned):
 		return anyKind
-	}
-	if rule, isWellKnown := kinds.WellKnown[kind]; isWellKnown {
+	case isWellKnown:
 		return Need{Kinds: []schema.GroupKind{rule.Child}}
-	}
-	if _, tells := byConditions(object); tells {
+	case isFirm, kinds.BuiltIn(kindOf(object).Group):
+		return Need{}
+	case slices.ContainsFunc(goals, Goal.WantsRunning), custom(object).Doubt == NoSign:
+		return anyKind
+	case len(goals) == 0 && !hasStatus(object): // most are mere settings, and not worth a list of every kind
+		return Need{Kinds: kinds.UsuallyOwned}
+	default:
 		return Need{}
 	}
-	return anyKind
 }
 
 func (g Goal) usesOwned() bool { return g.Expression.UsesOwned() || g.FailedIf.UsesOwned() }
@@ -85,15 +90,45 @@ func (s Surroundings) check(object map[string]any) Status {
 	return status
 }
 
+// byDefault is the readiness that wait = true asks for.
+func (s Surroundings) byDefault(object map[string]any) Status {
+	if rule, isWellKnown := kinds.WellKnown[kindOf(object)]; isWellKnown {
+		if s.cannotList(rule, object) {
+			return byStep(rule, object, Status{})
+		}
+		return s.byOperatorRule(rule, object)
+	}
+	status := s.check(object)
+	if status.Doubt == NoDoubt {
+		return status
+	}
+	owned := slices.DeleteFunc(s.descendants(object, answersForItsPods), hasEnded)
+	if len(owned) == 0 {
+		return status
+	}
+	return s.checkEach(owned)
+}
+
+// hasEnded picks the Jobs and Pods that are over. An operator may keep a failed one for good, as a record.
+func hasEnded(child map[string]any) bool {
+	return kinds.RunsToCompletion(child) && Check(child).Failed
+}
+
 // runs judges the target of a wait_for block that asks for nothing in particular.
+// Unlike byDefault, it wants a sign that the object runs, and looks at what it owns unless that sign is firm.
 func (s Surroundings) runs(object map[string]any) Status {
-	if status, tells := s.byItself(object); tells {
+	status, isFirm := s.byItself(object)
+	if isFirm || !status.Ready() {
 		return status
 	}
 	owned := s.descendants(object, answersForItsPods)
-	if len(owned) == 0 {
-		return waiting("it has no condition that tells whether it is ready, and owns nothing yet%s", s.unlisted(object))
+	if len(owned) == 0 && status.Doubt != NoDoubt {
+		return waiting("its status does not tell whether it is ready, and it owns nothing yet%s", s.unlisted(object))
 	}
+	return s.checkEach(owned)
+}
+
+func (s Surroundings) checkEach(owned []map[string]any) Status {
 	for _, child := range owned {
 		if status := s.checkChild(child); !status.Ready() {
 			return status
@@ -102,14 +137,15 @@ func (s Surroundings) runs(object map[string]any) Status {
 	return Status{}
 }
 
-// byItself judges an object by its kind's rule or its conditions. tells is false if it has neither.
-func (s Surroundings) byItself(object map[string]any) (status Status, tells bool) {
+// byItself judges an object by its kind's rule or its status. isFirm is false if that leaves room for error.
+func (s Surroundings) byItself(object map[string]any) (status Status, isFirm bool) {
 	kind := ident.Of(object).GroupKind()
 	if rule, isWellKnown := kinds.WellKnown[kind]; isWellKnown {
 		return s.byOperatorRule(rule, object), true
 	}
 	if !kinds.BuiltIn(kind.Group) {
-		return byConditions(object)
+		_, isFirm = byFirmSigns(object)
+		return custom(object), isFirm
 	}
 	status = s.check(object)
 	if status.Ready() && isOnDeleteStatefulSet(object) {

@@ -23,14 +23,20 @@ type Status struct {
 	Reason string
 	// Failed means that waiting will not help.
 	Failed bool
+	// Refused is true if it has Failed because its operator has undone an edit.
+	Refused bool
 	// Stuck is the owned object that Reason names, if there is one.
 	Stuck map[string]any
+	// Doubt may be set if the object is ready.
+	Doubt Doubt
 }
 
 // Ready reports whether there is nothing left to wait for.
 func (s Status) Ready() bool { return s.Reason == "" }
 
 func waiting(format string, args ...any) Status { return Status{Reason: fmt.Sprintf(format, args...)} }
+
+func kindOf(object map[string]any) schema.GroupKind { return ident.Of(object).GroupKind() }
 
 // TakesTime reports whether a declared object can be stored and yet not ready.
 func TakesTime(object map[string]any) bool {
@@ -118,10 +124,14 @@ func job(object map[string]any) Status {
 	switch {
 	case conditionOf(object, "Failed").is("True"):
 		return Status{Reason: conditionOf(object, "Failed").String(), Failed: true}
-	case conditionOf(object, "Complete").is("True"), fieldpath.Get(object, "spec", "suspend") == true:
+	case conditionOf(object, "Complete").is("True"):
 		return Status{}
-	default:
+	case fieldpath.Get(object, "spec", "suspend") != true:
 		return waiting("has not completed")
+	case hooks.Runs(object):
+		return waiting("it is a hook, and is suspended before it has completed")
+	default:
+		return Status{}
 	}
 }
 
