@@ -28,6 +28,7 @@ func addOps(g *graph) {
 			mayFollowPortsHolder := c.progress != nil || len(g.Displaced(*c)) > 0
 			takesPort := mayFollowPortsHolder && len(allocationsOf(c.ID, c.Desired.Content)) > 0
 			n.op.MayLag = isWrittenAPI[c.DefinedBy] || takesPort
+			n.op.Edit = editToWatch(g.Run, *n.op)
 		}
 		addRestartAndWait(g, n, isDependency[n])
 	}

@@ -23,6 +23,8 @@ type Outcome struct {
 	Deletion      Deletion
 	// Edited is true if the merge patch of an OpPatch was made.
 	Edited bool
+	// Silent is true if an OpAwaitReady has gone on without the status that an operator was expected to write.
+	Silent bool
 	// Blocker is set if a wait has ended before its object was as it should be.
 	Blocker *Blocker
 	// PodDeletions are those of a whole wait, so any one of its outcomes carries them.
@@ -126,6 +128,8 @@ func describeDone(run *Run, c Change, o Outcome) []*report.Problem {
 		topic, name, detail = tookOver, o.After.Ref.Identity().String(), c.formerOwner()
 	case verb == OpLabel && c.Action == MarkAsSuccessor && run.Purpose == Creating:
 		topic, detail = becameSuccessor(run), DescribeOwner(o.After.Meta)
+	case verb == OpAwaitReady:
+		return describeSilence(run, c, o)
 	case verb != OpRelease:
 		return nil
 	case c.Action == Release:

@@ -28,6 +28,8 @@ type Op struct {
 	// Patch is for OpPatch, and Wait for OpAwaitReady.
 	Patch *Patch
 	Wait  Wait
+	// Edit, if set, has an OpApply read the object first, and leave both in its outcome for the wait.
+	Edit *api.Edit
 	// Owners are what OpDetach takes an object from.
 	Owners []types.UID
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -17,6 +18,7 @@ import (
 // Execute does what a schedule says, step by step, and stops after a step with an op that has failed or needs
 // another round. It decides nothing and knows no kind: what it must not do is not in the schedule.
 func Execute(ctx context.Context, cluster Cluster, schedule plan.Schedule) []plan.Outcome {
+	cluster.silent = await.SilentKinds{}
 	var outcomes []plan.Outcome
 	seen, unwritten := map[*plan.Change]api.Observation{}, countWrites(slices.Concat(schedule...))
 	for _, ops := range schedule {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
@@ -24,6 +25,9 @@ type Cluster struct {
 	Objects int
 	// Timeout is that of the whole operation. A wait that is stuck gives up after a part of it.
 	Timeout time.Duration
+
+	// silent is shared by the waits of one schedule.
+	silent await.SilentKinds
 }
 
 // job is one resource's side of the loop.

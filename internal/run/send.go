@@ -103,6 +103,11 @@ func (c Cluster) apply(ctx context.Context, o *plan.Outcome) {
 		o.Err = err
 		return
 	}
+	edit, err := c.readEdit(ctx, o.Op, ref)
+	if err != nil {
+		o.Err = err
+		return
+	}
 	writer := writerOf(c.Client, o.After, o.Op.Write)
 	writer.Ref = ref
 	result := writer.Apply(ctx)
@@ -110,6 +115,9 @@ func (c Cluster) apply(ctx context.Context, o *plan.Outcome) {
 	o.WriteResult = result
 	if result.Live != nil || o.After.Gone() {
 		o.After = writer.Ref.Observed(result.Live)
+	}
+	if result.Err == nil {
+		o.After.Edit = edit
 	}
 }
 
@@ -142,7 +150,7 @@ func (c Cluster) delete(ctx context.Context, o *plan.Outcome) {
 
 // awaitReady returns when the objects are ready, or as soon as one has failed for good.
 func (c Cluster) awaitReady(ctx context.Context, batch []plan.Outcome) []plan.Outcome {
-	failures, podDeletions := await.Ready(ctx, c.Client, batch, c.Timeout, func(waiting int, names string) {
+	failures, podDeletions := await.Ready(ctx, c.Client, batch, c.Timeout, c.silent, func(waiting int, names string) {
 		if waiting > 0 {
 			names = "; waiting for " + names
 		}

@@ -34,6 +34,8 @@ type observed struct {
 
 	object map[string]any
 	status ready.Status
+	// hadTime and isJudgedByOwned say how far the wait has come with a target that is in doubt.
+	hadTime, isJudgedByOwned bool
 
 	// The other fields are for a target that is polled, because its goals may depend on the objects that it owns.
 	need ready.Need
@@ -42,25 +44,48 @@ type observed struct {
 	verdictSince time.Time
 }
 
-func (s *observed) mayDependOnOwned() bool { return ready.MayNeedOwned(s.Ref.GroupKind(), s.Goals) }
+func (s *observed) mayDependOnOwned() bool {
+	return s.isJudgedByOwned || ready.MayNeedOwned(s.Ref.GroupKind(), s.Goals)
+}
 
 var errAnotherFailed = errors.New("another object has failed")
 
 // Ready returns when the objects of a batch are ready, when one has failed for good, when all that are left have been
 // stuck for a fifth of the operation's timeout, or when the context ends. It returns only the outcomes that are
-// failures, and the Pods that it has deleted on the way.
+// failures, and the Pods that it has deleted on the way. Without a failure, it marks the outcomes that are Silent.
 func Ready(
-	ctx context.Context, cluster *kube.Client, batch []plan.Outcome, timeout time.Duration, progress Progress,
+	ctx context.Context, cluster *kube.Client, batch []plan.Outcome,
+	timeout time.Duration, silent SilentKinds, progress Progress,
+) ([]plan.Outcome, []plan.PodDeletion) {
+	var deleted []plan.PodDeletion
+	var all []*observed
+	var outcomes []*plan.Outcome
+	unseen := ready.Status{Reason: "it has not been looked at yet"}
+	for i, o := range batch {
+		if o.After.Exists() && o.Op.Wait.IsNeeded() {
+			all = append(all, &observed{outcome: o, Observation: o.After, Wait: o.Op.Wait, status: unseen})
+			outcomes = append(outcomes, &batch[i])
+		}
+	}
+	silent.forgetIfOperatorMayBeNew(all)
+	for pending := all; len(pending) > 0; pending = reconsider(ctx, cluster, pending, silent, progress) {
+		failures, deletedNow := observeAll(ctx, cluster, pending, timeout, progress)
+		if deleted = append(deleted, deletedNow...); len(failures) > 0 {
+			return failures, deleted
+		}
+	}
+	for i, s := range all {
+		outcomes[i].Silent = s.isSilent()
+	}
+	return nil, deleted
+}
+
+// observeAll is one pass of Ready, in which a target that is in doubt counts as ready.
+func observeAll(
+	ctx context.Context, cluster *kube.Client, all []*observed, timeout time.Duration, progress Progress,
 ) ([]plan.Outcome, []plan.PodDeletion) {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var all []*observed
-	unseen := ready.Status{Reason: "it has not been looked at yet"}
-	for _, o := range batch {
-		if o.After.Exists() && o.Op.Wait.IsNeeded() {
-			all = append(all, &observed{outcome: o, Observation: o.After, Wait: o.Op.Wait, status: unseen})
-		}
-	}
 	track := trackProgress(all, progress)
 	groups := parallel.GroupBy(all, func(s *observed) api.Scope {
 		if s.mayDependOnOwned() { // These all form one group, so that they share their lists.
@@ -101,6 +126,7 @@ func Ready(
 	unready := slices.DeleteFunc(slices.Concat(groups...), func(s *observed) bool {
 		return s.status.Ready() || (oneFailed && !s.status.Failed)
 	})
+	awaitEvents(ctx, unready)
 	failures := monitor.explain(ctx, unready, stuck)
 	if len(errs) > 0 { // it is about the whole wait, so any outcome can carry it
 		all[0].outcome.Err = errs[0]
@@ -148,7 +174,7 @@ func (s *observed) judge(around ready.Surroundings) ready.Status {
 	case isGone, isTerminating && !s.SelfDeleting:
 		return ready.Status{Reason: "it was deleted during the wait", Failed: true}
 	}
-	return around.Judge(s.object, s.MustBeReady, s.Goals)
+	return ready.AfterEdit(around.Judge(s.object, s.MustBeReady, s.Goals), s.Observation, s.object)
 }
 
 // bindsOnFirstUse also says yes if the StorageClass may not be read, since waiting for such a claim might never end.

@@ -46,7 +46,7 @@ func waitForPods(t testing.TB, count int) func() {
 	cluster := kube.New(kube.Settings{Host: server.URL, Explicit: true}, 4, "test")
 	return func() {
 		reports := 0
-		failures, _ := Ready(t.Context(), cluster, batch, time.Hour, func(int, string) { reports++ })
+		failures, _ := Ready(t.Context(), cluster, batch, time.Hour, SilentKinds{}, func(int, string) { reports++ })
 		if len(failures) > 0 || reports != count+1 {
 			t.Fatalf("%d reports, %d failures", reports, len(failures))
 		}

@@ -46,6 +46,15 @@ type Observation struct {
 	Err error
 	// Unconverted says why Ref is in the stored version, if that is because the kind's conversion webhook is down.
 	Unconverted error
+	// Edit may be set if Meta is the answer to an update.
+	Edit *Edit
+}
+
+// Edit is an update of an object, kept to tell whether its operator undoes it.
+type Edit struct {
+	// Earlier is the whole object before the update, and Sent the document.
+	Earlier, Sent map[string]any
+	Manager       string
 }
 
 // Observed returns the Observation of an object that has the given metadata, or is absent if that is nil.
