@@ -55,12 +55,8 @@ resource "kubeyaml_bundle" "database" {
         valueFrom: {secretKeyRef: {name: orders, key: password}}
   EOT
 
-  # Return only when all three replicas are ready and have this image.
-  wait_for {
-    target = "Kubegres/*"
-  }
-
-  # Kubegres starts and updates one replica after another.
+  # The apply returns when all three replicas are ready and have this image.
+  # Kubegres starts and updates one after another.
   timeouts {
     create = "20m"
     update = "20m"

@@ -69,7 +69,8 @@ func TestOperatorsInstallInOneApplyOnProductionControlPlanes(t *testing.T) {
 				s := sceneOn(t, cli, cluster)
 				s.Proxy()
 				file := filepath.Join(folder, "kubegres-1.19.yaml")
-				s.Bundle(kubegresDatabase, fmt.Sprintf(`yaml_body = "${file(%q)}\n---\n${file("body.yaml")}"`, file))
+				s.Bundle(kubegresDatabase, fmt.Sprintf(`yaml_body = "${file(%q)}\n---\n${file("body.yaml")}"`, file),
+					`skip_wait = ["Kubegres/*"]`) // a simulated Pod runs no operator
 				s.installAndRemove(Docs(ReadFile(t, file), kubegresDatabase))
 			})
 

@@ -138,16 +138,17 @@ func TestKubegresWithAStuckReplicaAndATimedOutStep(t *testing.T) {
 	t.Cleanup(func() { _, _ = s.Cluster.Do(context.Background(), http.MethodDelete, crd, "") })
 	s.Await("/apis/kubegres.reactive-tech.io/v1")
 	operator := s.runKubegres(s.Name)
-	declare := func(image, timeout string) {
+	declare := func(image, timeout string, arguments ...string) {
 		s.Bundle(Doc("kubegres.reactive-tech.io/v1", "Kubegres", "orders", "spec: {replicas: 2, image: "+image+"}"),
-			HCL("wait_for", `target = "Kubegres/*"`), Timeouts(timeout))
+			append(arguments, Timeouts(timeout))...)
 	}
 	const databases = `{apiGroups: [kubegres.reactive-tech.io], resources: [kubegres], verbs: ["*"]}`
 	s.ActAs(false, "["+databases+"]")
-	declare("postgres", "2m")
+	declare("postgres", "2m", HCL("wait_for", `target = "Kubegres/*"`))
 	s.Fails("apply").Says("only its StatefulSet.apps objects tell whether it runs", "grant list").
 		Lacks("raise timeouts")
 	s.ActAs(false, "["+databases+", {apiGroups: [apps], resources: [statefulsets], verbs: [list]}]")
+	declare("postgres", "2m")
 	s.Apply()
 	s.expectDatabase(s.Name, 2, "postgres")
 
