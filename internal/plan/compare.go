@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
@@ -76,6 +77,9 @@ func conceal(object map[string]any, values map[any]bool) map[string]any {
 // WarnIfEstimated returns a warning if the comparison had to do without a dry run.
 func (comparison Comparison) WarnIfEstimated(c Change) []*report.Problem {
 	if comparison.Refusal == nil || apierrors.IsInvalid(comparison.Refusal) { // the plan's own dry run reports that
+		return nil
+	}
+	if api.DroppedVersion(comparison.Refusal) != "" { // if the estimate finds drift, its apply repairs that too
 		return nil
 	}
 	return []*report.Problem{estimated.Errorf("%v", c.Failure(estimated, comparison.Refusal))}

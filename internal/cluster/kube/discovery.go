@@ -134,6 +134,12 @@ func (c *Client) discover(ctx context.Context, gv schema.GroupVersion) (list met
 	return list, err
 }
 
+// FreshResource is Resource for a kind that may have lost a version since it was last looked up.
+func (c *Client) FreshResource(ctx context.Context, gvk schema.GroupVersionKind) (api.Resource, error) {
+	c.resources.forget(gvk.GroupVersion())
+	return c.Resource(ctx, gvk)
+}
+
 // kindFinder looks a kind up in discovery, which gives the view of just one API server.
 type kindFinder func(context.Context, schema.GroupVersionKind) (api.Resource, error)
 

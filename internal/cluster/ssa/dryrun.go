@@ -55,7 +55,7 @@ func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 		if result.Err == nil {
 			_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, collision.live, collision.resolved(), o.Managers.Name)
 		}
-	case api.FailsInOtherVersion(result.Err) && o.Live != nil:
+	case api.FailsInOtherVersion(result.Err) && o.Live != nil, api.DroppedVersion(result.Err) != "":
 		result.Err = o.couldCreate(ctx)
 	case emptied != nil && result.Err == nil:
 		_, result.Err = o.Cluster.PredictUpdate(ctx, o.Ref, emptied.before, emptied.after, o.Managers.Name)

@@ -29,9 +29,10 @@ func (o Object) lasting(conflicts []api.Conflict) []api.Conflict {
 
 // handOverFields rewrites the managedFields for the apply that follows. It changes no declared
 // field and sets no mark, so if that apply fails, the object is no more ours than it was.
-func (o *Object) handOverFields(ctx context.Context) error {
-	if o.Live == nil {
-		return nil
+func (o *Object) handOverFields(ctx context.Context) (err error) {
+	o.Live, err = repairDroppedVersions(ctx, o.Cluster, o.Ref, o.Live, o.Managers.Name)
+	if o.Live == nil || err != nil {
+		return err
 	}
 	var kept, own []metav1.ManagedFieldsEntry
 	changed := o.Managers.TakeOver || len(o.Live.ManagedFields) == 0

@@ -44,6 +44,7 @@ func (p *Partial) Write(ctx context.Context, patch *plan.Patch) (result plan.Wri
 			send(func() error { return p.setManagedFields(ctx, entries) })
 		}
 	}
+	p.Live, result.Err = repairDroppedVersions(ctx, p.Cluster, p.Ref, p.Live, p.Manager)
 	if patch.Edited != nil {
 		send(func() error { return p.edit(ctx, patch.Before, patch.Edited) })
 		edited = result.Err == nil

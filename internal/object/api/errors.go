@@ -148,7 +148,8 @@ func IsWebhookDown(err error) bool {
 func IsRefusal(err error) bool {
 	status := StatusOf(err)
 	isClientError := status.Code >= http.StatusBadRequest && status.Code < http.StatusInternalServerError
-	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message) || FailsInOtherVersion(err)
+	cannotConvert := FailsInOtherVersion(err) || DroppedVersion(err) != ""
+	return isClientError || IsWebhookDown(err) || typedPatchText.MatchString(status.Message) || cannotConvert
 }
 
 // FailsInOtherVersion reports whether an apply failed because the object has a field

@@ -99,6 +99,9 @@ func (d Decision) Rejection() error {
 	if d.Edited != nil && (apierrors.IsInvalid(err) || api.IsDenial(err)) {
 		return nil
 	}
+	if api.DroppedVersion(err) != "" { // the write first repairs the object's managedFields
+		return nil
+	}
 	return err
 }
 
