@@ -71,6 +71,8 @@ type Change struct {
 	waitsForJob bool
 	// goesWithContainer is true if the object is recreated only because its Namespace or its CRD is.
 	goesWithContainer bool
+	// migration is what must be done before a CRD can be written, or nil.
+	migration *Migration
 }
 
 // Intent returns the action, or the one that was refused.

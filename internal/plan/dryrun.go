@@ -147,7 +147,7 @@ func readDryRun(run *Run, c Change, result WriteResult) trial {
 	switch err := result.Err; {
 	case c.RunsAsHook() && api.LacksPrerequisite(result.CreateErr): // such as a Pod's new ServiceAccount
 		t.rejected = nil
-	case err == nil, len(result.Immutable) > 0:
+	case err == nil, len(result.Immutable) > 0, api.NeedsMigration(err):
 	case api.LacksNamespace(err):
 		if api.IsInvalidField(result.ErrInDefault) { // no other error there need hold for its own namespace
 			t.rejected = result.ErrInDefault

@@ -21,6 +21,11 @@ func guardUpgrade(run *Run, crd Change, u *Upgrade) Change {
 	if u.unread != nil {
 		return crd.refuse(crd.problem(Unreadable, u.unread))
 	}
+	if u.migration != nil {
+		if crd = guardMigration(run, crd, u); crd.migration == nil {
+			return crd
+		}
+	}
 	isAllowed := run.Config.AllowFieldLoss.Matches(crd.PatternKey)
 	for _, line := range u.erased.lines() {
 		if isAllowed {

@@ -78,6 +78,8 @@ func writeOps(run *Run, c *Change) (op *Op, then []Op) {
 		return &Op{Verb: OpRelabel, Change: c, Write: WriteOf(run, *c)}, []Op{{Verb: OpLookAgain, Change: c}}
 	case c.Action == Recreate, isPodToRunAgain(*c):
 		return &Op{Verb: OpRecreate, Change: c, Write: WriteOf(run, anew)}, nil
+	case c.migration != nil:
+		return migrationOps(run, c)
 	default:
 		return &Op{Verb: OpApply, Change: c, Write: WriteOf(run, *c)}, nil
 	}

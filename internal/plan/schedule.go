@@ -32,6 +32,8 @@ type Op struct {
 	Edit *api.Edit
 	// Owners are what OpDetach takes an object from.
 	Owners []types.UID
+	// Migration is for OpMoveStorage and OpMigrate.
+	Migration *Migration
 
 	// MayLag is true if a refusal may come from an API server that has not yet seen an earlier write of this apply.
 	MayLag bool
@@ -59,6 +61,8 @@ const (
 	OpDelete                   // ask for the object's deletion
 	OpHold                     // make the object an owner of itself, so that it outlasts its other owners
 	OpDetach                   // undo OpHold, and drop the owners that have gone
+	OpMoveStorage              // have a CRD store its objects in another version from now on
+	OpMigrate                  // write a CRD's objects again, and forget the versions that they were stored in
 	OpAwaitReady               // wait until it is ready
 	OpAwaitGone                // wait until it has gone
 	OpAwaitPresent             // wait until it exists
@@ -73,7 +77,7 @@ func (v Verb) writes() bool {
 func (v Verb) String() string {
 	return [...]string{
 		"Apply", "Recreate", "Relabel", "Restart", "Label", "Unlabel", "Patch", "Release", "Delete",
-		"Hold", "Detach", "AwaitReady", "AwaitGone", "AwaitPresent", "LookAgain",
+		"Hold", "Detach", "MoveStorage", "Migrate", "AwaitReady", "AwaitGone", "AwaitPresent", "LookAgain",
 	}[v]
 }
 
@@ -132,7 +136,8 @@ func makeSchedule(p *Plan) {
 }
 
 func (n *node) updatesCRD() bool {
-	return n.op != nil && (n.op.Verb == OpApply || n.op.Verb == OpRecreate) && n.change.updatesCRD()
+	writes := []Verb{OpApply, OpRecreate, OpMoveStorage, OpMigrate}
+	return n.op != nil && slices.Contains(writes, n.op.Verb) && n.change.updatesCRD()
 }
 
 func (p *Plan) addStep(ops []Op) {

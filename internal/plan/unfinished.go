@@ -39,7 +39,7 @@ func labelFirstWrite(g *graph) {
 		return
 	}
 	writes := slices.DeleteFunc(slices.Clone(g.declared), func(n *node) bool {
-		return n.op == nil || n.op.Verb == OpLabel
+		return n.op == nil || n.op.Verb == OpLabel || n.op.Migration != nil
 	})
 	if len(writes) == 0 {
 		return

@@ -19,6 +19,7 @@ type Upgrade struct {
 	before, after openapi.Definition
 	stored        []any // the names of the versions that etcd may hold objects in
 	own           map[ident.Key]Change
+	migration     *Migration // nil if the CRD can be written as it is
 
 	erased, minor, rejected tally
 	hasObjects              bool
@@ -50,6 +51,9 @@ func (p *Plan) NewUpgrade(live, after map[string]any) *Upgrade {
 			u.own[c.ID] = c
 		}
 	}
+	if m := newMigration(live, after); m != nil && !p.Run.isPatch {
+		u.migrate(m)
+	}
 	return u
 }
 
@@ -72,7 +76,7 @@ func (u *Upgrade) VersionsToList() []string {
 		default:
 			isNeeded = v.Name == preferred.Name
 		}
-		if isNeeded && v.Served {
+		if v.Served && (isNeeded || u.isListedForMigration(v.Name)) {
 			names = append(names, v.Name)
 		}
 	}
@@ -88,20 +92,27 @@ func (u *Upgrade) NotListed(version string, err error) {
 
 // Visit judges one live object, which was listed in the given version.
 func (u *Upgrade) Visit(version string, object map[string]any) {
+	u.countForMigration(version)
+	if o, stays := u.liveObject(version, object); stays {
+		u.hasObjects = true
+		u.tallyLosses(o)
+		u.tallyFaults(o)
+	}
+}
+
+// liveObject returns false for an object that the apply deletes.
+func (u *Upgrade) liveObject(version string, object map[string]any) (o liveObject, stays bool) {
 	meta := fieldpath.Map(object, "metadata")
 	id := u.resource.In(fieldpath.Text(meta, "namespace")).Named(fieldpath.Text(meta, "name")).Identity()
 	own := u.own[id]
 	if own.Intent() == Delete || own.Intent() == Recreate {
-		return
+		return o, false
 	}
-	u.hasObjects = true
 	listed, _ := u.before.Version(version)
-	o := liveObject{
+	return liveObject{
 		id: id, content: object, own: own, run: u.run, version: listed, isConverted: u.before.Webhook,
 		namer: namerFor(u.run, own, object, slices.Concat(u.before.Versions, u.after.Versions)),
-	}
-	u.tallyLosses(o)
-	u.tallyFaults(o)
+	}, true
 }
 
 func (u *Upgrade) tallyLosses(o liveObject) {
@@ -121,17 +132,21 @@ func (u *Upgrade) tallyLosses(o liveObject) {
 				continue
 			}
 			judged = append(judged, lost)
-			what := o.namer.general(lost.Path)
-			switch author := o.authorOf(lost.Path); {
-			case author == nobody:
-			case lost.Path[0].Name == "status", p.isUnused:
-				u.minor.add(what+p.when, o.id)
-			case author == perhapsNobody:
-				u.minor.add(what+" (equal to its default)"+p.when, o.id)
-			default:
-				u.erased.add(what+p.when, o.id)
-			}
+			u.tallyLoss(o, lost, p)
 		}
+	}
+}
+
+func (u *Upgrade) tallyLoss(o liveObject, lost fieldpath.Found, p passage) {
+	what := o.namer.general(lost.Path)
+	switch author := o.authorOf(lost.Path); {
+	case author == nobody:
+	case lost.Path[0].Name == "status", p.isUnused:
+		u.minor.add(what+p.when, o.id)
+	case author == perhapsNobody:
+		u.minor.add(what+" (equal to its default)"+p.when, o.id)
+	default:
+		u.erased.add(what+p.when, o.id)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/await"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/migrate"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/ssa"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
@@ -74,6 +75,10 @@ func (c Cluster) sendOnce(ctx context.Context, o *plan.Outcome) {
 		c.setOwners(ctx, o, plan.OwnersWhileHeld(o.After))
 	case plan.OpDetach:
 		c.setOwners(ctx, o, plan.OwnersOnceDetached(o.After, op.Owners))
+	case plan.OpMoveStorage:
+		c.migrate(ctx, o, migrate.CRD.MoveStorage)
+	case plan.OpMigrate:
+		c.migrate(ctx, o, migrate.CRD.Migrate)
 	case plan.OpDelete:
 		c.delete(ctx, o)
 	case plan.OpAwaitPresent:

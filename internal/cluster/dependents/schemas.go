@@ -106,7 +106,7 @@ func VisitObjects(ctx context.Context, cluster *kube.Client, live map[string]any
 			upgrade.NotListed(version, err)
 		}
 	}
-	return nil
+	return visitRoundTrips(ctx, cluster, live, upgrade)
 }
 
 // completeChecks fetches what may excuse the faults of documents. What cannot be read stays in doubt.

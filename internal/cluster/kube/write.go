@@ -166,6 +166,12 @@ func (c *Client) CouldCreate(ctx context.Context, ref api.Ref, object map[string
 // If the cluster holds anything but over, the error is api.IsStale.
 func (c *Client) Patch(
 	ctx context.Context, ref api.Ref, over *api.Meta, fields map[string]any, manager string,
+) (*api.Meta, error) {
+	return c.patch(ctx, ref, over, fields, manager)
+}
+
+func (c *Client) patch(
+	ctx context.Context, ref api.Ref, over *api.Meta, fields map[string]any, manager string, subresource ...string,
 ) (meta *api.Meta, err error) {
 	body, err := json.Marshal(fieldpath.With(fields, over.ResourceVersion, "metadata", "resourceVersion"))
 	if err != nil {
@@ -174,7 +180,7 @@ func (c *Client) Patch(
 	defer c.noteWrite(ref)
 	options := metav1.PatchOptions{FieldManager: manager}
 	found, err := c.doIfPresent(ctx, ref.Resource, func(ctx context.Context, conn *connection) (err error) {
-		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options)
+		meta, err = conn.metadataOf(ref.Scope).Patch(ctx, ref.Name, types.MergePatchType, body, options, subresource...)
 		return err
 	})
 	if !found {
