@@ -39,7 +39,7 @@ func NextState(p *Plan, outcomes []Outcome, planned map[string]string, finished 
 		}
 		// The state is about to lose the previous document, and with it what the retry has to remove.
 		if c.Ownership == Owned && c.Intent().Applies() && !r.wasWritten && !c.Desired.WriteOnly {
-			r.entry.Dropped = fieldsToRemember(run, c)
+			r.entry.Dropped, r.entry.Extended = fieldsToRemember(run, c), extensionsToRemember(run, c)
 		}
 		r.entry.Generation = generationToRecord(r.live)
 		state.Inventory.Entries = append(state.Inventory.Entries, r.entry)

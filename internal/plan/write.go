@@ -26,6 +26,8 @@ type Write struct {
 	Remove []fieldset.Place
 	// Leave holds fields that the document lacks, and that an update leaves in place even if we alone own them.
 	Leave []fieldset.Place
+	// Extensions holds the atomic values in which an update keeps what controllers have added.
+	Extensions []Extension
 	// Displaced holds the objects that will have given up their ports and addresses by the time of the apply.
 	Displaced []map[string]any
 	// CRD, if set, is the declared CRD whose schema counts in place of the cluster's.
@@ -64,6 +66,7 @@ func WriteOf(run *Run, c Change) *Write {
 			Installer: c.entry().FormerManager,
 		},
 	}
+	w.Extensions = extensionsOf(run, c)
 	if c.DefinedBy != nil && c.DefinedBy.Key.GroupKind() == kinds.CRD {
 		w.CRD = c.DefinedBy.Content
 	}

@@ -44,7 +44,7 @@ func (o Object) DryRun(ctx context.Context) plan.WriteResult {
 	}
 	try(content, false) // A forced apply would not say whose fields it takes.
 	if conflicts := api.Conflicts(result.Err); len(conflicts) > 0 {
-		result.Conflicts = append(result.Conflicts, o.lasting(conflicts)...)
+		result.Conflicts = append(result.Conflicts, o.lasting(withoutExtended(conflicts, content))...)
 		try(content, true)
 	}
 
@@ -98,7 +98,7 @@ func (o Object) DryRunIn(ctx context.Context, namespace string) error {
 	return err
 }
 
-var maskedMark = fieldpath.Path{}.Field("metadata").Field("annotations").Field(marks.MaskedAnnotation)
+var annotations = fieldpath.MustParse("metadata.annotations")
 
 // Compare finds out what applying the document would change.
 func (o Object) Compare(ctx context.Context) plan.Comparison {
@@ -123,6 +123,7 @@ func (o Object) Compare(ctx context.Context) plan.Comparison {
 	for _, placeholder := range kinds.Placeholders(o.Ref.GroupKind(), declared) { // Any live value matches one.
 		projected = fieldset.PlaceOf(declared, placeholder.Path).Copy(declared, projected)
 	}
+	projected = o.asDeclaredWhereExtended(projected, content, live)
 	return plan.Comparison{Live: live, Predicted: predicted, Projected: projected, Refusal: err}
 }
 
@@ -133,5 +134,6 @@ func withoutPassingMarks(live map[string]any) map[string]any {
 			live = fieldpath.Path{}.Field("metadata").Field("labels").Field(name).Without(live)
 		}
 	}
-	return maskedMark.Without(live)
+	live = annotations.Field(marks.ExtendedAnnotation).Without(live)
+	return annotations.Field(marks.MaskedAnnotation).Without(live)
 }

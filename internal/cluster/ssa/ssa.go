@@ -72,8 +72,12 @@ func (o Object) failure(err error) plan.WriteResult { return plan.WriteResult{Li
 func (o Object) send(ctx context.Context, content map[string]any) plan.WriteResult {
 	apply := kube.Apply{Object: content, Manager: o.Managers.Name, Force: o.Force, Over: o.Live}
 	live, warnings, err := o.Cluster.Apply(ctx, o.Ref, apply)
+	if len(api.Conflicts(err)) > 0 && len(withoutExtended(api.Conflicts(err), content)) == 0 {
+		apply.Force = true // This takes nothing from anyone.
+		live, warnings, err = o.Cluster.Apply(ctx, o.Ref, apply)
+	}
 	return plan.WriteResult{
-		Live: live, Warnings: warnings, Err: err, Conflicts: o.lasting(api.Conflicts(err)),
+		Live: live, Warnings: warnings, Err: err, Conflicts: o.lasting(withoutExtended(api.Conflicts(err), content)),
 		MayHaveArrived: err != nil && mayHaveArrived(err),
 	}
 }
@@ -102,7 +106,7 @@ func (o *Object) patch(ctx context.Context, fields map[string]any) (err error) {
 
 // content returns what to send.
 func (o Object) content(ctx context.Context) (map[string]any, error) {
-	if o.Live == nil || len(o.Ignored) == 0 {
+	if o.Live == nil || len(o.Ignored)+len(o.Extensions) == 0 {
 		return o.contentOver(ctx, nil)
 	}
 	live, err := o.Cluster.Get(ctx, o.Ref)
@@ -132,6 +136,7 @@ func (o Object) contentOver(ctx context.Context, live map[string]any) (map[strin
 	}
 	if live != nil {
 		content = kinds.FollowServiceAccountName(o.Ref.GroupKind(), o.View.Spare(content, live, o.Managers.Name))
+		content = o.withAdditions(content, live)
 	}
 	if o.Marks.Masked {
 		content = fieldpath.With(content, "true", "metadata", "annotations", marks.MaskedAnnotation)

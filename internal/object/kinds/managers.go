@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 )
 
 // peoplesTools are the field managers behind which there is a person, by their whole name in lower case.
@@ -28,9 +30,10 @@ func IsPeoplesTool(manager string) bool {
 var controllerWords = []string{
 	"controller", "operator", // as most are named, kube-controller-manager among them
 	"kube-apiserver", "kube-scheduler", "kubelet",
-	"k3s",             // which runs all of those in one program
-	"cainjector",      // cert-manager's, which fills in CA bundles
-	"pilot-discovery", // Istio, which does that for its own webhooks
+	"k3s",                // which runs all of those in one program
+	"cainjector",         // cert-manager's, which fills in CA bundles
+	"pilot-discovery",    // Istio, which does that for its own webhooks
+	"admissionsenforcer", // AKS, which adds to the namespaceSelector of webhooks
 	"keda", "autoscaler",
 }
 
@@ -55,6 +58,13 @@ func IsController(entry metav1.ManagedFieldsEntry) bool {
 	_, isPatch := PatchOf(entry.Manager) // a patch repairs drift at every apply
 	scalesOrReports := entry.Subresource != ""
 	return !IsPeoplesTool(entry.Manager) && (isPatch || scalesOrReports || namesController(entry.Manager))
+}
+
+// MayExtend reports whether what a managedFields entry has added to a declared value is a controller's addition.
+// Flux and Argo CD are named like controllers, but write what people give them, as a patch does.
+func MayExtend(entry metav1.ManagedFieldsEntry) bool {
+	_, isPatch := PatchOf(entry.Manager)
+	return entry.Subresource == "" && IsController(entry) && !isPatch && !installs(entry) && !marks.OwnedBy(entry)
 }
 
 // IsInjected reports whether a field is one that programs fill in once and for all, and that must not be taken

@@ -43,7 +43,7 @@ func (o Owner) Selector() string { return IDLabel + "=" + o.ID }
 // IsOurs reports whether a label or an annotation is one that kubeyaml writes.
 func IsOurs(name string) bool {
 	switch name {
-	case IDLabel, NameAnnotation, MaskedAnnotation, RestartAnnotation, SuccessorLabel:
+	case IDLabel, NameAnnotation, MaskedAnnotation, ExtendedAnnotation, RestartAnnotation, SuccessorLabel:
 		return true
 	default:
 		return strings.HasPrefix(name, UnfinishedPrefix)

@@ -97,6 +97,8 @@ type Entry struct {
 	ManualStamp string        `json:"manual_stamp,omitempty"`
 	// Dropped holds the fields that left the document in an update which never wrote it.
 	Dropped []fieldset.Place `json:"dropped,omitempty"`
+	// Extended holds the earlier declarations of the values that controllers had added to, after such an update.
+	Extended []AppliedValue `json:"extended,omitempty"`
 	// BodyVersion is the yaml_body_wo_version under which a write-only object was applied.
 	BodyVersion *string `json:"body_version,omitempty"`
 	// Document is a Digest of what a hook or a self-deleting Job ran as, unless that held a secret.
@@ -130,6 +132,12 @@ type Entry struct {
 type ManualField struct {
 	Place   fieldset.Place `json:"place"`
 	Manager string         `json:"manager"`
+}
+
+// AppliedValue is a part of a document that was applied.
+type AppliedValue struct {
+	Place fieldset.Place  `json:"place"`
+	Value json.RawMessage `json:"value"`
 }
 
 // Drift is how an object differs from what was applied.
