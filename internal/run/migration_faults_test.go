@@ -10,8 +10,8 @@ import (
 )
 
 // TestEveryRequestMayFailInAMigration breaks each request of an apply that replaces a CRD's only version.
-// No value may be lost, and the next apply must finish the job. Without FAULTS=all, it breaks none but the last write
-// of an object, which is where trimming storedVersions too early would do harm.
+// No value may be lost, and the next apply must finish the job. That takes FAULTS=all. With THOROUGH=1 alone, it
+// breaks the rewrite of one object, which is where trimming storedVersions too early would do harm.
 func TestEveryRequestMayFailInAMigration(t *testing.T) {
 	t.Parallel()
 	if os.Getenv("FAULTS") != "all" {

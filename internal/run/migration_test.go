@@ -150,17 +150,21 @@ func withOtherStorageVersion(next http.Handler) http.Handler {
 
 func TestObjectThatCannotBeRewrittenKeepsItsVersionInTheCRD(t *testing.T) {
 	s := newScene(t)
-	s.Bundle(storesV1)
+	// The webhook goes by the plural, and would also get the widgets of other scenes that have no namespace.
+	own := strings.NewReplacer("widgets", "relics").Replace
+	crd, relics := own(s.Path(CRDRef)), own(s.Path("widget"))
+	s.Bundle(own(storesV1))
 	s.Apply()
-	s.Create("widget", Widget("frozen", "{note: canary}"))
-	s.Bundle(storesV2)
+	s.Create(relics, Widget("frozen", "{note: canary}"))
+	s.Bundle(own(storesV2))
 	s.Apply()
-	s.Webhook("validating", "widgets", func(map[string]any, bool) Verdict { return Verdict{Deny: "it has canary"} })
+	s.Webhook("validating", "relics", func(map[string]any, bool) Verdict { return Verdict{Deny: "it has canary"} })
 
-	s.Bundle(onlyV2)
+	s.Bundle(own(onlyV2))
 	s.Fails("apply").Says("SCENE/frozen cannot be migrated", "denied the request").Lacks("canary")
-	s.Expect(CRDRef, "status.storedVersions", []string{"v1", "v2"})
-	s.Expect("widget/frozen", "spec.note", "canary")
+	s.Expect(crd, "status.storedVersions", []string{"v1", "v2"})
+	s.Expect(relics+"/frozen", "spec.note", "canary")
+	s.Remove(crd)
 }
 
 // converter is a conversion webhook for a v2 in which spec.note is spec.remark.
@@ -191,7 +195,8 @@ func (s *scene) converter() *converter {
 			fieldpath.Map(object)["apiVersion"] = version
 		}
 		review["response"] = map[string]any{
-			"uid": At(review, "request.uid"), "convertedObjects": objects, "result": map[string]any{"status": "Success"},
+			"uid": At(review, "request.uid"), "convertedObjects": objects,
+			"result": map[string]any{"status": "Success"},
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review)
