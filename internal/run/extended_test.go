@@ -37,7 +37,8 @@ func TestControllersAdditionToASelectorStays(t *testing.T) {
 				s.Settled()
 			}
 
-			s.PatchAs("rollouts-controller", "svc/stable", `{"spec": {"selector": {"rollouts-pod-template-hash": null}}}`)
+			s.PatchAs("rollouts-controller", "svc/stable",
+				`{"spec": {"selector": {"rollouts-pod-template-hash": null}}}`)
 			s.Settled()
 		})
 	}
@@ -98,8 +99,8 @@ func TestPlatformsAdditionsStay(t *testing.T) {
 	s.Bundle(body("first"), "force_conflicts = false")
 	s.Apply()
 	s.PatchAs("openshift-controller-manager", "sa/app", `{"imagePullSecrets": [{"name": "first"}, {"name": "added"}]}`)
-	s.Kubectl("", "patch", "validatingwebhookconfiguration", s.Name, "--field-manager=admissionsenforcer", "--type=json",
-		"-p", `[{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-",
+	s.Kubectl("", "patch", "validatingwebhookconfiguration", s.Name, "--field-manager=admissionsenforcer",
+		"--type=json", "-p", `[{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-",
 		"value": {"key": "control-plane", "operator": "DoesNotExist"}}]`)
 	s.Settled()
 

@@ -27,5 +27,6 @@ func WithExtended(object map[string]any, fields []string) map[string]any {
 	if len(fields) == 0 {
 		return object
 	}
-	return fieldpath.With(object, strings.Join(fields, extendedSeparator), "metadata", "annotations", ExtendedAnnotation)
+	text := strings.Join(fields, extendedSeparator)
+	return fieldpath.With(object, text, "metadata", "annotations", ExtendedAnnotation)
 }
