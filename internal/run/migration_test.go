@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	. "github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/harness"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/dev/testcluster"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldset"
 )
@@ -208,7 +209,8 @@ func (s *scene) converter() *converter {
 }
 
 func TestMigrationThroughAConversionWebhook(t *testing.T) {
-	s := newScene(t)
+	t.Parallel()
+	s := sceneOn(t, OwnCluster(t, testcluster.APIOnly)) // a kind that cannot be listed disturbs every destroy
 	const renamed = "size: {type: integer}, remark: {type: string}"
 	hook := s.converter()
 	s.Bundle(crdWith(crdVersion("v1 stored", bothFields), crdVersion("v2", renamed)) + hook.setting)
@@ -255,4 +257,22 @@ func TestManagedFieldsOfDroppedVersionsAreRepaired(t *testing.T) {
 	s.expectMigrated(map[string]string{"own": `{"note":"tuned","size":4}`, "theirs": `{"note":"patched","size":1}`})
 	s.Equal("the managers", s.Managers(widgetsInV2+"/own"), []string{"kubeyaml", "older", "tuner"})
 	s.Settled().Lacks("Warning")
+}
+
+func TestDeletionIsCheckedWhileAnotherCRDDropsAVersion(t *testing.T) {
+	s := newScene(t)
+	p := s.Proxy()
+	stored := crdVersion("v1 stored", bothFields)
+	s.Create("crd", crdWith(stored, crdVersion("v2", bothFields)))
+	s.Await("/apis/SCENE.example.com/v2")
+	s.Bundle(Namespace("SCENE-a"))
+	s.Apply()
+	s.Create("widget/SCENE-a/", Widget("theirs", "{size: 1}"))
+
+	p.Inject(Before(PathHas(s.Expand("SCENE.example.com/v2/")), func() {
+		s.Kubectl(crdWith(stored), "apply", "--server-side", "--force-conflicts", "-f", "-")
+		s.AwaitAbsence(widgetsInV2)
+	}))
+	s.Destroy().Says("SCENE-a/theirs, which goes with Namespace/SCENE-a")
+	s.Absent(widgetsInV2)
 }

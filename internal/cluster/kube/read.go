@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -169,8 +170,29 @@ func listPages[T any](
 	}
 }
 
-// ObserveAll lists the metadata of a scope's objects, in another version if the kind's conversion webhook is down.
+// ObserveAll lists the metadata of a scope's objects. It does so in another version
+// if the kind's conversion webhook is down, or if its CRD has just dropped this one.
 func (c *Client) ObserveAll(ctx context.Context, scope api.Scope, filter Filter) ([]api.Observation, error) {
+	const mostTries = 4 // each forgets one outdated version
+	for try := 1; ; try++ {
+		listed, err := c.observeAll(ctx, scope, filter)
+		if !errors.Is(err, api.ErrStale) || try == mostTries {
+			return listed, err
+		}
+		current, err := c.AnyVersion(ctx, scope.GroupVersionKind)
+		switch {
+		case errors.Is(err, ErrNotServed):
+			return nil, nil
+		case err != nil:
+			return nil, err
+		case scope.Namespace != "" && !current.Namespaced: // its CRD was created again, with another scope
+			return nil, nil
+		}
+		scope = current.In(scope.Namespace)
+	}
+}
+
+func (c *Client) observeAll(ctx context.Context, scope api.Scope, filter Filter) ([]api.Observation, error) {
 	var listed []api.Observation
 	_, err := c.InAnyVersion(ctx, scope.Resource, func(c *Client, resource api.Resource) error {
 		metas, err := c.ListMeta(ctx, resource.In(scope.Namespace), filter)
