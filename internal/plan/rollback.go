@@ -102,6 +102,8 @@ func reasonToLeave(run *Run, c Change) string {
 		return "it is write-only, so its earlier values are not stored"
 	case c.RunsAsHook(), c.Desired == nil && failed != nil && hooks.Runs(failed.Content):
 		return "it is a hook, which must not be cut short or run out of turn"
+	case c.hasUnservedVersion():
+		return "the cluster no longer serves " + c.Desired.Version
 	case !c.Live.Exists(), c.Live.Terminating(), c.Desired != nil && !hasChanged(run, c.Object):
 		return ""
 	case c.Kind() == kinds.CRD:
@@ -113,6 +115,11 @@ func reasonToLeave(run *Run, c Change) string {
 	default:
 		return back.staying[c.ID]
 	}
+}
+
+// hasUnservedVersion is true of an earlier document once the update has dropped its version from the CRD.
+func (c Change) hasUnservedVersion() bool {
+	return c.Desired != nil && c.Live.Served() && c.Live.Unconverted == nil && c.Live.Ref.Version != c.Desired.Version
 }
 
 // leavingMore returns a run that also leaves the new objects which the plan cannot delete, or nil if there are none.

@@ -124,6 +124,23 @@ func TestRollbackRestartsAndRunsNoHook(t *testing.T) {
 	s.Equal("the Deployment's generation", fmt.Sprint(At(s.Get("deploy/web"), "status.observedGeneration")), "3")
 }
 
+func TestRollbackAfterAMigration(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(Docs(onlyV1, Widget("own", "{size: 3}"), ConfigMap("conf", "1")), rollsBack)
+	s.Apply()
+	s.Bundle(Docs(onlyV2, widgetInV2("own", "{size: 4}"), ConfigMap("conf", "2"),
+		last("SCENE.example.com/namespaces/SCENE/Widget/own")), rollsBack)
+	proxy.Inject(refuseLast)
+	s.Fails("apply").Lacks("failed too").
+		Says("conf: rolled back", "own: not rolled back: the cluster no longer serves v1")
+	proxy.Inject(nil)
+	s.Expect("cm/conf", "data.k", "1")
+	s.Apply()
+	s.expectMigrated(map[string]string{"own": `{"size":4}`})
+	s.Settled()
+}
+
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
 // all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
 func TestEveryRequestMayFailInARollback(t *testing.T) {
