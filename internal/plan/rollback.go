@@ -46,7 +46,7 @@ func (p *Plan) Rollback(outcomes []Outcome, failed State) *Run {
 // start returns the failed state, with the earlier entries of the objects that were never touched.
 // It has no SeenAt: no plan has shown the rollback, so it may lose no data at all.
 func (back *rollback) start(failed State) State {
-	state := State{ID: failed.ID, Config: failed.Config, Objects: map[string]string{}, Outputs: back.before.Outputs}
+	state := State{ID: failed.ID, Config: failed.Config, Objects: map[string]string{}}
 	state.Inventory = inventory.Inventory{Format: inventory.Format, RecordsDrift: true}
 	add := func(entry inventory.Entry, from State) {
 		state.Inventory.Entries = append(state.Inventory.Entries, entry)
@@ -154,6 +154,7 @@ func RolledBackState(p *Plan, outcomes []Outcome, succeeded bool) State {
 	planned := p.Run.Body.Show(p.Run.Body.ByKey, before.Objects)
 	state := NextState(p, outcomes, planned, false)
 	state.RolledBack, state.Inventory.Installing = true, before.Inventory.Installing
+	state.Outputs = before.Outputs // they are stale, so the next refresh or update reads them again
 	isAsBefore := succeeded && !slices.ContainsFunc(p.Changes, Change.isNotRolledBack)
 	if isAsBefore {
 		objects := maps.Clone(before.Objects) // this also has any second key of a cluster-scoped object

@@ -141,6 +141,20 @@ func TestRollbackAfterAMigration(t *testing.T) {
 	s.Settled()
 }
 
+func TestRollbackKeepsTheEarlierOutputs(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	output := func(name string) string {
+		return HCL("wait_for", `target = "ConfigMap/`+name+`"`, `field = "data.k"`, `output = "value"`)
+	}
+	s.Bundle(ConfigMap("old", "1"), rollsBack, output("old"))
+	s.Apply()
+	s.Bundle(Docs(ConfigMap("new", "2"), last("/namespaces/SCENE/ConfigMap/new")), rollsBack, output("new"))
+	proxy.Inject(refuseLast)
+	s.Fails("apply").ErrorText().Says("The update was rolled back")
+	s.Equal("the output", At(s.Attribute("outputs"), "value.value"), "1")
+}
+
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
 // all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
 func TestEveryRequestMayFailInARollback(t *testing.T) {
