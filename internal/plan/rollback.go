@@ -106,6 +106,8 @@ func reasonToLeave(run *Run, c Change) string {
 		return "the cluster no longer serves " + c.Desired.Version
 	case !c.Live.Exists(), c.Live.Terminating(), c.Desired != nil && !hasChanged(run, c.Object):
 		return ""
+	case c.Ownership == Released: // the update has only taken the bundle's id off it
+		return ""
 	case c.Kind() == kinds.CRD:
 		return "it is a CRD, whose earlier schema could erase values"
 	case kinds.IsStorage(c.Kind()):
@@ -174,6 +176,8 @@ func (p *Plan) DescribeRollback(outcomes []Outcome) []string {
 		case c.isNotRolledBack():
 			lines = append(lines, c.Name()+": not rolled back: "+c.Reason)
 		case c.Action == Leave:
+		case r.wasWritten && r.wasCreated && c.Kind() == kinds.PersistentVolumeClaim:
+			lines = append(lines, c.Name()+": deleted by the update, and created again without its data")
 		case c.Desired != nil && r.wasWritten:
 			lines = append(lines, c.Name()+": rolled back")
 		case c.Desired == nil && r.deletion == WasDeleted:

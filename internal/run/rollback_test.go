@@ -14,7 +14,10 @@ import (
 
 const rollsBack = "rollback_on_failure = true"
 
-var refuseLast = When(WriteOf("last"), Answer(http.StatusBadRequest, metav1.StatusReasonBadRequest, "not today"))
+var (
+	notToday   = Answer(http.StatusBadRequest, metav1.StatusReasonBadRequest, "not today")
+	refuseLast = When(WriteOf("last"), notToday)
+)
 
 func refuseLastAfter(wait func()) Fault {
 	return func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -153,6 +156,23 @@ func TestRollbackKeepsTheEarlierOutputs(t *testing.T) {
 	proxy.Inject(refuseLast)
 	s.Fails("apply").ErrorText().Says("The update was rolled back")
 	s.Equal("the output", At(s.Attribute("outputs"), "value.value"), "1")
+}
+
+func TestRollbackAfterAPrune(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	arguments := []string{rollsBack, "wait = false", "force_destroy = true", `keep = ["*/kept"]`}
+	old := Docs(ConfigMap("conf", "1"), PVC("kept", "none"), PVC("pruned", "none"), Namespace("SCENE-stuck"))
+	s.Bundle(old, arguments...)
+	s.Apply()
+	s.Bundle(ConfigMap("conf", "2"), arguments...)
+	proxy.Inject(When(WriteOf(s.Expand("SCENE-stuck")), notToday))
+	s.Fails("apply").ErrorText().Says("conf: rolled back", "SCENE/kept: rolled back",
+		"SCENE/pruned: deleted by the update, and created again without its data")
+	proxy.Inject(nil)
+	s.Expect("pvc/kept", IDLabel, s.Attribute("id"))
+	s.Bundle(old, arguments...)
+	s.Settled()
 }
 
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
