@@ -7,6 +7,7 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/marks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/state/inventory"
 )
 
@@ -106,6 +107,8 @@ func reasonToLeave(run *Run, c Change) string {
 		return "the cluster no longer serves " + c.Desired.Version
 	case !c.Live.Exists(), c.Live.Terminating(), c.Desired != nil && !hasChanged(run, c.Object):
 		return ""
+	case hasMovedOn(run, c):
+		return "it " + DescribeOwner(c.Live.Meta)
 	case c.Ownership == Released: // the update has only taken the bundle's id off it
 		return ""
 	case c.Kind() == kinds.CRD:
@@ -122,6 +125,12 @@ func reasonToLeave(run *Run, c Change) string {
 // hasUnservedVersion is true of an earlier document once the update has dropped its version from the CRD.
 func (c Change) hasUnservedVersion() bool {
 	return c.Desired != nil && c.Live.Served() && c.Live.Unconverted == nil && c.Live.Ref.Version != c.Desired.Version
+}
+
+// hasMovedOn reports whether the update has let go of an existing object, which another bundle has now.
+func hasMovedOn(run *Run, c Change) bool {
+	owner := marks.Of(c.Live.Meta).ID
+	return c.Recorded == nil && owner != "" && owner != run.Prior.ID
 }
 
 // leavingMore returns a run that also leaves the new objects which the plan cannot delete, or nil if there are none.

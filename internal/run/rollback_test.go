@@ -175,6 +175,19 @@ func TestRollbackAfterAPrune(t *testing.T) {
 	s.Settled()
 }
 
+func TestRollbackLeavesWhatHasMovedToAnotherBundle(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(Docs(ConfigMap("conf", "1"), ConfigMap("moved", "1"), Namespace("SCENE-stuck")), rollsBack)
+	s.Apply()
+	s.Patch("cm/moved",
+		`{"metadata": {"labels": {"kubeyaml/id": "other"}, "annotations": {"kubeyaml/bundle": "other"}}}`)
+	s.Bundle(ConfigMap("conf", "2"), rollsBack)
+	proxy.Inject(When(WriteOf(s.Expand("SCENE-stuck")), notToday))
+	s.Fails("apply").ErrorText().Says("conf: rolled back", `moved: not rolled back: it belongs to bundle "other"`)
+	s.Expect("cm/moved", IDLabel, "other")
+}
+
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
 // all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
 func TestEveryRequestMayFailInARollback(t *testing.T) {
