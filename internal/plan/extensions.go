@@ -21,6 +21,8 @@ type Extension struct {
 	Place fieldset.Place
 	// Applied is the value as the bundle last declared it. What the live one has beyond that is the controller's.
 	Applied any
+	// Attempted is the value in a later update that failed, or nil. Its write may have arrived without an answer.
+	Attempted any
 }
 
 // extensionsOf leaves out the values whose earlier declaration is not known, as in a write-only object. What
@@ -28,8 +30,12 @@ type Extension struct {
 func extensionsOf(run *Run, c Change) []Extension {
 	var extensions []Extension
 	for _, place := range extendedPlaces(c) {
-		if applied := lastApplied(run, c, place); applied != nil {
-			extensions = append(extensions, Extension{place, applied})
+		extension := Extension{Place: place, Applied: lastApplied(run, c, place)}
+		if previous := run.Previous[c.entry().Key]; previous != nil && c.entry().Pending {
+			extension.Attempted = place.Value(previous.Content)
+		}
+		if extension.Applied != nil {
+			extensions = append(extensions, extension)
 		}
 	}
 	return extensions

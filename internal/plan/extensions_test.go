@@ -27,7 +27,7 @@ func TestWhichValuesKeepAdditions(t *testing.T) {
 		o.Recorded.Extended = extensionsToRemember(run, Change{Object: *o, ContentChanged: true})
 		o.Recorded.Pending, run.Previous[o.ID] = true, o.Desired
 	}
-	const old = "[{spec.selector map[app:old]}]"
+	const old = "[{spec.selector map[app:old] <nil>}]"
 	for _, c := range []struct {
 		what  string
 		facts facts
@@ -40,7 +40,7 @@ func TestWhichValuesKeepAdditions(t *testing.T) {
 		{"the bundle's", facts{byBundle}, "[]"},
 		{"the bundle's, with an addition", facts{byBundle, marked}, old},
 		{"one that a person has edited since", facts{owns("kubectl-edit", whole), marked}, "[]"},
-		{"in a retry", facts{byController, afterFailure}, old},
+		{"in a retry", facts{byController, afterFailure}, "[{spec.selector map[app:old] map[app:new]}]"},
 		{"in a retry with secrets", facts{byController, hasSecrets, afterFailure}, "[]"},
 	} {
 		p := decide(object(configMap, installed, declaredBefore(selects("old")), declares(selects("new")),

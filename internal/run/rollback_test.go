@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -186,6 +187,27 @@ func TestRollbackLeavesWhatHasMovedToAnotherBundle(t *testing.T) {
 	proxy.Inject(When(WriteOf(s.Expand("SCENE-stuck")), notToday))
 	s.Fails("apply").ErrorText().Says("conf: rolled back", `moved: not rolled back: it belongs to bundle "other"`)
 	s.Expect("cm/moved", IDLabel, "other")
+}
+
+func TestRollbackTellsAnAdditionFromAWriteWithoutAnAnswer(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(Service("stable", "selector: {app: web}"), rollsBack)
+	s.Apply()
+	s.PatchAs("rollouts-controller", "svc/stable", addsHash)
+	s.Bundle(Service("stable", "selector: {app: web, line: b}"), rollsBack, Timeouts("3s"))
+	var hasArrived atomic.Bool
+	proxy.Inject(func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if WriteOf("stable")(r) && !hasArrived.Swap(true) {
+			CutOff(r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				next.ServeHTTP(w, r)
+				<-r.Context().Done()
+			}))
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.Fails("apply").ErrorText().Says("stable: rolled back")
+	s.expectSelector(`"app":"web","rollouts-pod-template-hash":"abc"`)
 }
 
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with

@@ -18,7 +18,11 @@ func (o Object) withAdditions(content, live map[string]any) map[string]any {
 		if declared == nil { // it is ignored
 			continue
 		}
-		if value := diff.KeepAdditions(e.Applied, declared, e.Place.Value(live)); !reflect.DeepEqual(value, declared) {
+		value := diff.KeepAdditions(e.Applied, declared, e.Place.Value(live))
+		if e.Attempted != nil { // what that has added is the bundle's own
+			value = diff.KeepAdditions(e.Attempted, declared, value)
+		}
+		if !reflect.DeepEqual(value, declared) {
 			content, extended = e.Place.With(content, value), append(extended, e.Place.String())
 		}
 	}
