@@ -210,6 +210,60 @@ func TestRollbackTellsAnAdditionFromAWriteWithoutAnAnswer(t *testing.T) {
 	s.expectSelector(`"app":"web","rollouts-pod-template-hash":"abc"`)
 }
 
+func TestRollbackOfAMoveUnderANewName(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	old := Docs(ConfigMap("conf", "1"), ConfigMap("SCENE/fixed", "1"))
+	s.Bundle(old, rollsBack)
+	s.Apply()
+	unchanged := s.UIDs("cm/conf", "cm/fixed")
+	s.Bundle(Docs(old, Namespace("SCENE-next"), Doc("v1", "ServiceAccount", "default", ""),
+		last("/namespaces/SCENE-next/ConfigMap/conf")), rollsBack, `namespace = "SCENE-next"`, `name = "SCENE-b"`)
+	proxy.Inject(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if WriteOf("default")(r) {
+			s.Await("sa/SCENE-next/default")
+		}
+		refuseLast(n, w, r, next)
+	})
+	s.Fails("apply").ErrorText().Says("The update was rolled back").Lacks("not rolled back")
+	proxy.Inject(nil)
+	s.Absent("ns/SCENE-next")
+	s.Bundle(old, rollsBack)
+	s.Settled()
+	unchanged()
+}
+
+func TestFailedRollbackShowsNothingThatTheUpdateMasked(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(ConfigMap("conf", "plain"), rollsBack)
+	s.Apply()
+	s.Bundle(Docs(ConfigMap("conf", "canary-2"), last("/namespaces/SCENE/ConfigMap/conf")), rollsBack,
+		`sensitive_fields = {"ConfigMap/conf" = ["data.k"]}`)
+	var hasFailed atomic.Bool
+	proxy.Inject(When(func(r *http.Request) bool {
+		if WriteOf("last")(r) {
+			hasFailed.Store(true)
+		}
+		return IsWrite(r) && hasFailed.Load()
+	}, notToday))
+	s.Fails("apply").Clean().ErrorText().Says("conf: not rolled back yet")
+	proxy.Inject(nil)
+	s.Plan().Clean()
+	s.Bundle(ConfigMap("conf", "plain"), rollsBack)
+	s.Apply().Clean()
+	s.Expect("cm/conf", "data.k", "plain")
+}
+
+func TestRollbackOfAStatefulSetWithABrokenPod(t *testing.T) {
+	s := newScene(t)
+	s.Bundle(Workload("StatefulSet", "db", "db:1"), rollsBack)
+	s.Apply()
+	s.Bundle(Workload("StatefulSet", "db", "missing"), rollsBack, Timeouts("20s"))
+	s.Fails("apply").Says("db: rolled back", "Pod db-0 had an outdated revision").Lacks("failed too")
+	s.Expect("pod/db-0", "spec.containers[0].image", "db:1")
+}
+
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
 // all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
 func TestEveryRequestMayFailInARollback(t *testing.T) {
