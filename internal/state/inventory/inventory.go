@@ -1,5 +1,5 @@
-// Package inventory is the format of a bundle's private state. It names objects
-// and fields, and holds none of their values but the keys of list entries.
+// Package inventory is the format of a bundle's private state. It names objects and fields. Of their values it holds
+// only the keys of list entries and Entry.Extended, and neither if they are masked.
 // Every later release must read what this one writes.
 package inventory
 
