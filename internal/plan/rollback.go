@@ -20,7 +20,7 @@ type rollback struct {
 	before State
 	// touched holds the objects that it may have written or deleted, and created those of them that were new.
 	touched, created map[ident.Key]bool
-	// staying says of each new object that has turned out to be kept, or to hold data, why it stays.
+	// staying says of each new object that has turned out to be kept, to be needed or to hold data, why it stays.
 	staying map[ident.Key]string
 }
 
@@ -133,13 +133,13 @@ func hasMovedOn(run *Run, c Change) bool {
 	return c.Recorded == nil && owner != "" && owner != run.Prior.ID
 }
 
-// leavingMore returns a run that also leaves the new objects which the plan cannot delete, or nil if there are none.
+// leavingMore returns a run that also leaves the new objects which must not be deleted, or nil if there are none.
 // The plan is then made again, since what stays may need its Namespace or its owner.
 func (p *Plan) leavingMore() *Run {
 	if p.Run.rollback == nil {
 		return nil
 	}
-	more := map[ident.Key]string{}
+	more, needed := map[ident.Key]string{}, p.neededByWhatIsLeft()
 	for _, c := range p.Removed {
 		isRefusal := func(f Finding) bool { return f.Severity > Warning }
 		switch {
@@ -148,6 +148,8 @@ func (p *Plan) leavingMore() *Run {
 			more[c.ID] = c.Reason
 		case c.Action == Refuse:
 			more[c.ID] = c.Findings[slices.IndexFunc(c.Findings, isRefusal)].Error()
+		case c.Action == Delete && needed[c.ID] != "":
+			more[c.ID] = needed[c.ID]
 		}
 	}
 	if len(more) == 0 {
@@ -157,6 +159,32 @@ func (p *Plan) leavingMore() *Run {
 	maps.Copy(more, back.staying)
 	back.staying, run.rollback = more, &back
 	return &run
+}
+
+// neededByWhatIsLeft says which objects those that are not rolled back cannot do without, and why.
+// A Job is no reason here, since a prune waits for it only until it has finished (jobs.go).
+func (p *Plan) neededByWhatIsLeft() map[ident.Key]string {
+	needed := map[ident.Key]string{}
+	mayBeController := Where(p.Removed, func(c Change) bool { return kinds.MayStopController(c.Kind()) })
+	for _, c := range Where(p.Changes, Change.isNotRolledBack) {
+		if !c.Live.Exists() || c.Kind() == kinds.Job {
+			continue
+		}
+		isNewResource := c.Desired == nil && !kinds.IsStorage(c.Kind())
+		if isNewResource && slices.ContainsFunc(c.Live.Meta.Finalizers, kinds.IsControllersFinalizer) {
+			for _, other := range mayBeController { // without its controller, it could never be deleted
+				needed[other.ID] = "the finalizer of " + c.Name() + " may need it"
+			}
+		}
+		keys := c.entry().Reads // all that is known of a write-only workload
+		if failed := p.Run.Previous[c.entry().Key]; failed != nil {
+			keys = kinds.NeedsOf(c.ID, failed.Content)
+		}
+		for _, key := range keys {
+			needed[key] = c.Name() + " needs it"
+		}
+	}
+	return needed
 }
 
 // RolledBackState is NextState for a rollback. It belongs with the arguments from before the update.

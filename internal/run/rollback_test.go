@@ -264,6 +264,29 @@ func TestRollbackOfAStatefulSetWithABrokenPod(t *testing.T) {
 	s.Expect("pod/db-0", "spec.containers[0].image", "db:1")
 }
 
+func TestRollbackLeavesWhatAStayingObjectNeeds(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.InstallWidgets()
+	arguments := []string{rollsBack, `adopt = "unowned"`, `keep = ["Widget/*"]`, "wait = false"}
+	s.Bundle(ConfigMap("conf", "1"), arguments...)
+	s.Apply()
+	s.Create("deploy", Deployment("web", "web:1"))
+	proxy.Inject(refuseLast)
+	update := Docs(ConfigMap("conf", "1"), ConfigMap("settings", "1"), ConfigMap("unused", "1"),
+		Deployment("web", "web:1, envFrom: [{configMapRef: {name: settings}}]"))
+	s.Bundle(Docs(update, last("apps/namespaces/SCENE/Deployment/web")), arguments...)
+	s.Fails("apply").Says("settings: not rolled back: Deployment.apps/SCENE/web needs it")
+	s.Exist("cm/settings")
+	s.Absent("cm/unused")
+
+	s.Bundle(Docs(update, Deployment("operator", "operator"), Widget("db, finalizers: [example.com/clean]", "{}"),
+		last("SCENE.example.com/namespaces/SCENE/Widget/db")), arguments...)
+	s.Fails("apply").Says("operator: not rolled back: the finalizer of Widget.SCENE.example.com/SCENE/db may need it")
+	s.Exist("deploy/operator")
+	s.Patch("widget/db", `{"metadata": {"finalizers": null}}`)
+}
+
 // TestEveryRequestMayFailInARollback breaks each request of a failing update and its rollback in turn, alone and with
 // all that follow. Whichever configuration is applied next must get its objects. FAULTS=all tries every request.
 func TestEveryRequestMayFailInARollback(t *testing.T) {
