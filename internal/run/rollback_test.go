@@ -352,3 +352,18 @@ func TestEveryRequestMayFailInARollback(t *testing.T) {
 		}
 	}
 }
+
+func TestRollbackRecreatesWhatTheUpdateRecreated(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	old := ConfigMap("conf", "1") + "\nimmutable: true"
+	s.Bundle(old, rollsBack)
+	s.Apply()
+	s.Bundle(Docs(ConfigMap("conf", "2")+"\nimmutable: true", last("/namespaces/SCENE/ConfigMap/conf")),
+		rollsBack, `recreate = ["ConfigMap/*"]`)
+	proxy.Inject(refuseLast)
+	s.Fails("apply").Says("conf: rolled back").Lacks("failed too")
+	s.Expect("cm/conf", "data.k", "1")
+	s.Bundle(old, rollsBack)
+	s.Settled()
+}
