@@ -196,7 +196,11 @@ func RolledBackState(p *Plan, outcomes []Outcome, succeeded bool) State {
 	state.Outputs = before.Outputs // they are stale, so the next refresh or update reads them again
 	isAsBefore := succeeded && !slices.ContainsFunc(p.Changes, Change.isNotRolledBack)
 	if isAsBefore {
-		objects := maps.Clone(before.Objects) // this also has any second key of a cluster-scoped object
+		// Only the earlier attribute has the second key of a cluster-scoped object, for which there is no entry.
+		objects := maps.Clone(before.Objects)
+		for _, entry := range before.Inventory.Entries {
+			delete(objects, entry.Key.String())
+		}
 		maps.Copy(objects, state.Objects)
 		state.Objects, state.Complete, state.Inventory.Shown = objects, before.Complete, before.Inventory.Shown
 	}

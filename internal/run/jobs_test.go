@@ -88,3 +88,25 @@ func TestWaitingPruneCanBeUndoneAndDoesNotHoldUpADestroy(t *testing.T) {
 	s.Destroy().Lacks(pruneWaits)
 	s.Absent("cm/old", "cm/new")
 }
+
+func TestRollbackMeetsAWaitingPrune(t *testing.T) {
+	s := newScene(t)
+	proxy := s.Proxy()
+	s.Bundle(Docs(ConfigMap("old", "1"), Namespace("SCENE-stuck")), rollsBack)
+	s.Apply()
+	s.startJob("old")
+	before := Docs(ConfigMap("conf", "1"), Namespace("SCENE-stuck"))
+	s.Bundle(before, rollsBack)
+	s.Apply().Says(pruneWaits)
+
+	proxy.Inject(When(WriteOf(s.Expand("SCENE-stuck")), notToday))
+	s.Bundle(ConfigMap("conf", "2"), rollsBack)
+	s.Fails("apply").Says("conf: rolled back")
+	s.Expect("cm/old", IDLabel, s.Attribute("id"))
+
+	s.Remove("job/nightly")
+	s.Fails("apply").Says("conf: rolled back", "SCENE/old: pruned")
+	s.Absent("cm/old")
+	s.Bundle(before, rollsBack)
+	s.Settled()
+}
