@@ -29,14 +29,12 @@ const (
 )
 
 // Describe returns the reason, and the crash if there is one. redact takes out the secrets of the object that was
-// awaited. hidden returns those of all the resource's documents, since a container may print any of them.
+// awaited. hidden returns those of all the resource's documents, since an operator or a container may quote any.
 func (b Blocker) Describe(redact func(string) string, hidden func() input.Hidden) string {
 	if b.Crash == nil {
-		return redact(b.Reason)
+		return redact(secret.RedactReason(b.Reason, hidden().Values))
 	}
-	// A secret that is a plain word would match the reason's own wording.
-	isCommon := func(value string) bool { return !secret.Distinctive(value) }
-	reason := secret.Redact(redact(b.Reason), slices.DeleteFunc(slices.Clone(b.Crash.Secrets), isCommon))
+	reason := redact(secret.RedactReason(b.Reason, slices.Concat(hidden().Values, b.Crash.Secrets)))
 	return strings.Join(append([]string{reason}, b.Crash.describe(hidden())...), report.Break+"    ")
 }
 

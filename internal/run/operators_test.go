@@ -127,3 +127,14 @@ func TestEditThatTheOperatorPutsBackFailsTheApply(t *testing.T) {
 	t.Log("to respell a value is no refusal")
 	operate(`{"memory": "1Gi"}`).succeeds()
 }
+
+func TestOperatorsWordsLoseTheSecretsOfOtherObjects(t *testing.T) {
+	s := newScene(t)
+	s.InstallWidgets()
+	s.Bundle(Docs(Doc("v1", "Secret", "login", "stringData: {k: a-canary-42}"), Widget("w", "{}")), "wait = false")
+	s.Apply()
+	s.SetStatus("widget/w", `{"conditions": [{"type": "Stalled", "status": "True",
+		"message": "a-canary-42 is wrong for postgres://app:bcanary@db/app"}]}`)
+	s.Bundle(Docs(Doc("v1", "Secret", "login", "stringData: {k: a-canary-42}"), Widget("w", "{size: 1}")))
+	s.Fails("apply").ErrorText().Clean().Says("(sensitive) is wrong for postgres://app:(sensitive)@db/app")
+}

@@ -17,6 +17,16 @@ func RedactLog(log string, values []string) string {
 	return Redact(log, all)
 }
 
+// RedactReason is Redact for the provider's own words around what a controller has said in a condition or an event.
+// It leaves a value that is a plain word, which would match that wording by chance.
+func RedactReason(reason string, values []string) string {
+	isCommon := func(value string) bool { return !Distinctive(value) }
+	// Prose such as "failed to fetch token: timeout" looks like a credential, so only a URL's password counts as one.
+	isProse := func(credential string) bool { return !strings.Contains(reason, ":"+credential+"@") }
+	passwords := slices.DeleteFunc(credentialsIn(reason), isProse)
+	return Redact(reason, append(slices.DeleteFunc(slices.Clone(values), isCommon), passwords...))
+}
+
 func credentialsIn(text string) []string { return new(Detector).Values(map[string]any{"text": text}) }
 
 // partsOf returns what a parser might take from a value, but for the words that any log may have.

@@ -22,3 +22,20 @@ func TestRedactLog(t *testing.T) {
 		}
 	}
 }
+
+func TestReasonKeepsWhatIsNoSecret(t *testing.T) {
+	for _, reason := range []string{
+		`container app: CreateContainerConfigError: secret "db-login" not found`,
+		"container app: CreateContainerConfigError: couldn't find key password in Secret prod/db-login",
+		"Ready=False: MissingSecret: Issuing certificate as Secret does not exist",
+		"Ready=False: InvalidToken: unauthorized",
+		"last warning of Secret/db-password: SyncFailed: could not get secret: context deadline exceeded",
+		`FailedMount: MountVolume.SetUp failed for volume "kube-api-access-x7k2p" : failed to fetch token: timeout`,
+		"Pod web-6464548d96-qbs46: container token-service: ErrImagePull: failed to fetch oauth token: unexpected",
+		"Pod web-6464548d96-qbs46: container api-token: CrashLoopBackOff: back-off 10s",
+	} {
+		if got := RedactReason(reason, []string{"container", "Ready"}); got != reason {
+			t.Errorf("got %s\nwant %s", got, reason)
+		}
+	}
+}
