@@ -138,3 +138,17 @@ func TestOperatorsWordsLoseTheSecretsOfOtherObjects(t *testing.T) {
 	s.Bundle(Docs(Doc("v1", "Secret", "login", "stringData: {k: a-canary-42}"), Widget("w", "{size: 1}")))
 	s.Fails("apply").ErrorText().Clean().Says("(sensitive) is wrong for postgres://app:(sensitive)@db/app")
 }
+
+func TestPatchThatTheOperatorPutsBackFailsTheApply(t *testing.T) {
+	s := newScene(t)
+	s.InstallWidgets()
+	s.Create("widget", Widget("w", "{size: 1}"))
+	s.SetStatus("widget/w", `{"observedGeneration": 1}`)
+	s.DeclarePatch("p", Widget("w", "{size: 2}"), "wait = true", "force_conflicts = true")
+	running := s.start()
+	running.awaitReport("0 of 1 ready")
+	s.Request(http.MethodPatch, s.Path("widget/w")+"?fieldManager=operator", `{"spec": {"size": 1}}`)
+	s.SetStatus("widget/w", `{"observedGeneration": 3}`)
+	out, _ := running.finish()
+	out.Says("has refused the change of spec.size, and put")
+}

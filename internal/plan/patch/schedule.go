@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/api"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ready"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/plan"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/report"
@@ -31,6 +32,8 @@ type progress struct {
 	// edited is the object whose fields have been removed and restored. A default comes back
 	// after every removal, so that is done only once.
 	edited types.UID
+	// written is the answer to the last write, if that has applied the document.
+	written api.Observation
 }
 
 // IsDone reports whether the apply has nothing more to write to the object.
@@ -119,12 +122,25 @@ func (p *Plan) After(outcomes []plan.Outcome, warnings *report.Warnings) (Target
 		}
 		if o.Done && o.Op.Verb == plan.OpPatch && o.Op.Patch.Owners != nil {
 			t.Recorded, t.progress.isDone = d.After, true
+			t.progress.written = t.writtenBy(o)
 		}
 		for _, text := range o.Warnings {
 			warnings.Addf(plan.ServerWarning, "%s: %s", d.After.ID, t.Redact(text))
 		}
 	}
 	return t, Failures([]Target{t}, outcomes)
+}
+
+// writtenBy returns what a wait must know of a write: which Pods are older, and what an operator may put back.
+func (t Target) writtenBy(o plan.Outcome) api.Observation {
+	sent, written := o.Op.Patch.Content, o.After
+	if sent == nil {
+		return api.Observation{}
+	}
+	if !kinds.BuiltIn(t.Key().Group) {
+		written.Edit = &api.Edit{Earlier: t.Live, Sent: sent, Manager: o.Op.Patch.Manager}
+	}
+	return written
 }
 
 // Waits schedules the end of an apply whose objects are all written.
@@ -138,6 +154,9 @@ func Waits(targets []Target, wasAwaited bool) plan.Schedule {
 		mayTakeTime := ready.TakesTime(t.Live) || ready.TakesTime(t.Document.Content)
 		isInDoubt := t.progress.wrote || !wasAwaited
 		op := t.op(plan.OpAwaitReady)
+		if t.progress.written.Exists() {
+			op.Change.Live = t.progress.written
+		}
 		op.Wait = plan.NewWait(t.Config.Wait && mayTakeTime && isInDoubt, input.GoalsOf(t.Key(), t.Config.WaitFor))
 		if op.Wait.IsNeeded() {
 			step = append(step, op)
