@@ -230,3 +230,17 @@ func TestStatefulSetsPodThatMayNotBeDeletedIsNamed(t *testing.T) {
 	s.Fails("apply").Says("could not be deleted", "its deletion was refused: Forbidden").Lacks(podsDeleted)
 	s.Equal("the deletions", len(p.Seen("^DELETE")), 1)
 }
+
+func TestPodIsNotStuckWhileANewCustomResourceStarts(t *testing.T) {
+	s := newScene(t)
+	s.InstallWidgetsOf(OperatedWidgetCRD)
+	s.Bundle(Docs(Deployment("web", "crashing"), Widget("db", "{}")), Timeouts("15s"))
+	running := s.start()
+	running.awaitReport("1 of 2 ready") // the Widget has no status yet
+	s.SetStatus("widget/db", `{"phase": "Provisioning"}`)
+	running.isStillRunningAfter(6 * time.Second)
+	s.SetStatus("widget/db", `{"phase": "Running"}`)
+	running.isStillRunningAfter(2 * time.Second) // the Pod has its time anew
+	out, _ := running.finish()
+	out.Says("stuck for 3s")
+}

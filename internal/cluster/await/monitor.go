@@ -28,12 +28,15 @@ const (
 // monitor looks at the Pods of a wait's targets, since no target's own status tells that they are stuck.
 type monitor struct {
 	cluster *kube.Client
-	owned   *finder
 	targets []*observed
+	// owned finds workloads, and ownedInDoubt all that the targets in doubt own. Each remembers what it has found.
+	owned, ownedInDoubt *finder
 
 	mu sync.Mutex
 	// pending has a copy of each target that is not ready, as it was last seen.
 	pending map[api.Ref]observed
+	// inDoubt has a copy of each target that has counted as ready for lack of a sign. Only look changes them.
+	inDoubt []*observed
 
 	// The other fields belong to the monitor's goroutine until it has ended.
 	clock     stuckClock
@@ -45,7 +48,8 @@ type monitor struct {
 func newMonitor(cluster *kube.Client, targets []*observed, timeout time.Duration) *monitor {
 	cluster = cluster.Briefly()
 	m := &monitor{
-		cluster: cluster, owned: newFinder(cluster), targets: targets, pending: map[api.Ref]observed{},
+		cluster: cluster, targets: targets, pending: map[api.Ref]observed{},
+		owned: newFinder(cluster), ownedInDoubt: newFinder(cluster),
 		clock: stuckClock{patience: timeout / 5}, unblocker: newUnblocker(cluster), crashes: map[api.Ref]*plan.Crash{},
 	}
 	for _, s := range targets {
@@ -63,6 +67,15 @@ func (m *monitor) see(s *observed) {
 	} else {
 		m.pending[s.Ref] = *s
 	}
+	if s.isInDoubt() {
+		m.inDoubt = append(m.inDoubt, new(*s))
+	}
+}
+
+func (m *monitor) copiesInDoubt() []*observed {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.inDoubt)
 }
 
 func (m *monitor) stillPending() (pending []*observed) {
@@ -109,22 +122,56 @@ func (m *monitor) look(ctx context.Context) bool {
 		m.unblocker.unblock(ctx, s)
 		m.keepCrash(ctx, s)
 	}
-	m.clock.awaiting(len(pending))
-	isOverdue := len(pending) > 0
-	for _, s := range pending {
-		workloads := workloadsOf(ctx, m.owned, s)
-		if len(workloads) == 0 || slices.ContainsFunc(s.Goals, ready.Goal.Contradicts) {
-			return false
-		}
-		for _, workload := range workloads {
-			stuck := m.stuckPods(ctx, s, workload)
-			if len(stuck) == 0 { // the others may be waiting for this one, and need no look
-				return false
-			}
-			isOverdue = m.clock.note(stuck, time.Now()) && isOverdue
-		}
+	stuck, areAllStuck := m.stuckWorkloads(ctx, pending)
+	if len(pending) == 0 || !areAllStuck {
+		return false
+	}
+	starting, err := m.stillStarting(ctx)
+	if err != nil {
+		return false
+	}
+	m.clock.awaiting(len(pending) + len(starting))
+	alsoStuck, areAllStuck := m.stuckWorkloads(ctx, starting)
+	if !areAllStuck {
+		return false
+	}
+	isOverdue := true
+	for _, ofWorkload := range slices.Concat(stuck, alsoStuck) {
+		isOverdue = m.clock.note(ofWorkload, time.Now()) && isOverdue
 	}
 	return isOverdue
+}
+
+// stillStarting returns the targets in doubt that have turned out not to be ready. The wait itself looks at them
+// again only when all else is ready, but one may be the database that the stuck Pods lack.
+func (m *monitor) stillStarting(ctx context.Context) ([]*observed, error) {
+	targets := m.copiesInDoubt()
+	if len(targets) == 0 {
+		return nil, nil
+	}
+	for _, s := range targets { // a verdict that has settled would be confirmed by a list of every kind, at each look
+		s.verdictSince = time.Time{}
+	}
+	err := pollOnce(ctx, m.ownedInDoubt, targets)
+	return where(targets, func(s *observed) bool { return !isOver(s.verdict) }), err
+}
+
+// stuckWorkloads returns the stuck Pods of each workload of some targets, unless one of those is not stuck.
+func (m *monitor) stuckWorkloads(ctx context.Context, targets []*observed) (stuck [][]string, areAllStuck bool) {
+	for _, s := range targets {
+		workloads := workloadsOf(ctx, m.owned, s)
+		if len(workloads) == 0 || slices.ContainsFunc(s.Goals, ready.Goal.Contradicts) {
+			return nil, false
+		}
+		for _, workload := range workloads {
+			ofWorkload := m.stuckPods(ctx, s, workload)
+			if len(ofWorkload) == 0 { // the others may be waiting for this one, and need no look
+				return nil, false
+			}
+			stuck = append(stuck, ofWorkload)
+		}
+	}
+	return stuck, true
 }
 
 // stuckPods returns the UIDs of a workload's stuck Pods of the new revision.
