@@ -234,13 +234,31 @@ func TestStatefulSetsPodThatMayNotBeDeletedIsNamed(t *testing.T) {
 func TestPodIsNotStuckWhileANewCustomResourceStarts(t *testing.T) {
 	s := newScene(t)
 	s.InstallWidgetsOf(OperatedWidgetCRD)
-	s.Bundle(Docs(Deployment("web", "crashing"), Widget("db", "{}")), Timeouts("15s"))
+	s.Bundle(Docs(Workload("StatefulSet", "web", "missing"), Widget("db", "{}")), Timeouts("15s"))
 	running := s.start()
 	running.awaitReport("1 of 2 ready") // the Widget has no status yet
 	s.SetStatus("widget/db", `{"phase": "Provisioning"}`)
-	running.isStillRunningAfter(6 * time.Second)
+	Eventually(t, "it has a Pod", func() bool { return At(s.Get("pod/"), "items[0].status.startTime") != nil })
+	s.SetStatus("pod/web-0", `{"containerStatuses": [{"name": "app", "image": "missing", "ready": false,
+		"restartCount": 0, "state": {"waiting": {"reason": "CreateContainerConfigError"}}}]}`)
+	running.isStillRunningAfter(5 * time.Second)
 	s.SetStatus("widget/db", `{"phase": "Running"}`)
 	running.isStillRunningAfter(2 * time.Second) // the Pod has its time anew
 	out, _ := running.finish()
 	out.Says("stuck for 3s")
+}
+
+func TestPodInALongBackOffIsNotStuckBeforeItsNextTry(t *testing.T) {
+	s := newScene(t)
+	s.Bundle(Workload("StatefulSet", "db", "crashing"), "wait = false")
+	s.Apply()
+	s.AwaitPhase("pod/db-0", "Running")
+	s.SetStatus("pod/db-0", `{"startTime": "`+time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)+`"}`)
+	s.Bundle(Workload("StatefulSet", "db", "crashing"), Timeouts("10s"))
+	running := s.start()
+	running.isStillRunningAfter(5 * time.Second)
+	s.SetStatus("pod/db-0", `{"containerStatuses": [{"name": "app", "image": "crashing", "ready": false,
+		"restartCount": 2, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]}`)
+	out, _ := running.finish()
+	out.Says("stuck for 2s")
 }

@@ -25,11 +25,22 @@ func TestWhenAStuckPodIsOverdue(t *testing.T) {
 			}
 			clock.awaiting(awaited)
 			if look != '+' && look != '-' {
-				isOverdue = clock.note([]string{string(look)}, now)
+				isOverdue = clock.note([]stuckPod{{uid: string(look)}}, now)
 			}
 		}
 		if isOverdue != want {
 			t.Errorf("%s: want %t", looks, want)
+		}
+	}
+}
+
+func TestPodThatShowsNoRestartIsOverdueAfterItsBackOff(t *testing.T) {
+	clock, start := stuckClock{patience: 2 * time.Minute}, time.Now()
+	clock.awaiting(1)
+	for minute := range 7 {
+		now := start.Add(time.Duration(minute) * time.Minute)
+		if got := clock.note([]stuckPod{{uid: "a", nextTryWithin: 6 * time.Minute}}, now); got != (minute == 6) {
+			t.Errorf("after %d minutes: overdue is %t", minute, got)
 		}
 	}
 }

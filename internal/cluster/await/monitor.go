@@ -157,7 +157,7 @@ func (m *monitor) stillStarting(ctx context.Context) ([]*observed, error) {
 }
 
 // stuckWorkloads returns the stuck Pods of each workload of some targets, unless one of those is not stuck.
-func (m *monitor) stuckWorkloads(ctx context.Context, targets []*observed) (stuck [][]string, areAllStuck bool) {
+func (m *monitor) stuckWorkloads(ctx context.Context, targets []*observed) (stuck [][]stuckPod, areAllStuck bool) {
 	for _, s := range targets {
 		workloads := workloadsOf(ctx, m.owned, s)
 		if len(workloads) == 0 || slices.ContainsFunc(s.Goals, ready.Goal.Contradicts) {
@@ -174,8 +174,8 @@ func (m *monitor) stuckWorkloads(ctx context.Context, targets []*observed) (stuc
 	return stuck, true
 }
 
-// stuckPods returns the UIDs of a workload's stuck Pods of the new revision.
-func (m *monitor) stuckPods(ctx context.Context, s *observed, workload map[string]any) (uids []string) {
+// stuckPods returns a workload's stuck Pods of the new revision.
+func (m *monitor) stuckPods(ctx context.Context, s *observed, workload map[string]any) (stuck []stuckPod) {
 	// Only its age tells that a Pod is of a custom resource's new spec, which its operator may not have passed on yet.
 	var earliest string
 	if uidOf(workload) != string(s.UID()) {
@@ -184,10 +184,10 @@ func (m *monitor) stuckPods(ctx context.Context, s *observed, workload map[strin
 	_, current := podsOf(ctx, m.cluster, workload)
 	for _, pod := range current {
 		if pods.IsStuck(pod) && createdAt(pod) >= earliest {
-			uids = append(uids, uidOf(pod))
+			stuck = append(stuck, stuckPod{uidOf(pod), pods.Restarts(pod), pods.NextTryWithin(pod, time.Now())})
 		}
 	}
-	return uids
+	return stuck
 }
 
 // lastApplied returns whole seconds of UTC, which sort as text.

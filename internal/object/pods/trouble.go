@@ -3,6 +3,8 @@ package pods
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 )
@@ -26,6 +28,31 @@ func IsStuck(pod map[string]any) bool {
 		hasCrashedAgain := number(container, "restartCount") > 0 && hasFailed(container)
 		return hasCrashedAgain || slices.Contains(stuckReasons, fieldpath.Text(container, "state", "waiting", "reason"))
 	})
+}
+
+// longestBackOff is the kubelet's five minutes, and a minute for the try that follows.
+const longestBackOff = 6 * time.Minute
+
+// NextTryWithin returns how long the kubelet may take to try a stuck Pod again. Its pauses double,
+// so one is at most a little longer than all before it, which are part of the Pod's age.
+func NextTryWithin(pod map[string]any, now time.Time) time.Duration {
+	backsOff := func(container any) bool {
+		reason := fieldpath.Text(container, "state", "waiting", "reason")
+		return strings.HasSuffix(reason, "BackOff") || hasFailed(container)
+	}
+	started, err := time.Parse(time.RFC3339, fieldpath.Text(pod, "status", "startTime"))
+	if err != nil || !slices.ContainsFunc(containerStatuses(pod), backsOff) {
+		return 0
+	}
+	return min(2*now.Sub(started), longestBackOff)
+}
+
+// Restarts returns how often a Pod's containers have been started again.
+func Restarts(pod map[string]any) (count int64) {
+	for _, container := range containerStatuses(pod) {
+		count += number(container, "restartCount")
+	}
+	return count
 }
 
 // Exit is how a container has ended.
