@@ -70,7 +70,7 @@ func TestSilentObjectsShareOneWaitAndAreNamedOnce(t *testing.T) {
 	s.Equal("the warnings", strings.Count(out.Text, stayedSilent), 1)
 	s.Equal("the watches in three waves", len(p.Seen("watch=true")), 1)
 
-	s.Bundle(body("{size: 2}"), Timeouts("8s")) // which shortens the wait
+	s.Bundle(body("{size: 2}"))
 	s.Apply().Lacks(stayedSilent)
 }
 
