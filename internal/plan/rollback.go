@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/hooks"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/kinds"
@@ -179,12 +180,24 @@ func (p *Plan) neededByWhatIsLeft() map[ident.Key]string {
 		keys := c.entry().Reads // all that is known of a write-only workload
 		if failed := p.Run.Previous[c.entry().Key]; failed != nil {
 			keys = kinds.NeedsOf(c.ID, failed.Content)
+			if service, isConverted := conversionService(failed.Content); isConverted {
+				keys = append(keys, service) // without the webhook, the CRD's objects could not be read
+				for _, other := range mayBeController {
+					needed[other.ID] = "the conversion webhook of " + c.Name() + " may need it"
+				}
+			}
 		}
 		for _, key := range keys {
 			needed[key] = c.Name() + " needs it"
 		}
 	}
 	return needed
+}
+
+func conversionService(crd map[string]any) (key ident.Key, found bool) {
+	service := fieldpath.Map(crd, "spec", "conversion", "webhook", "clientConfig", "service")
+	namespace, name := fieldpath.Text(service, "namespace"), fieldpath.Text(service, "name")
+	return ident.Key{Kind: kinds.Service.Kind, Namespace: namespace, Name: name}, service != nil
 }
 
 // RolledBackState is NextState for a rollback. It belongs with the arguments from before the update.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/input"
+	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/fieldpath"
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/object/ident"
 )
 
@@ -53,6 +54,19 @@ func TestWhatARollbackLeaves(t *testing.T) {
 	p := planOf(object("Namespace/prod", removed, wasCreated), object(claim, removed, wasCreated))
 	expect(t, "a new Namespace with data", strings.Join(p.DescribeRollback(nil), " | "),
 		"Namespace/prod: not rolled back: "+claim+" needs it | "+claim+": not rolled back: it holds data")
+}
+
+func TestRollbackLeavesTheWebhookOfACRD(t *testing.T) {
+	converted := func(o *Object, run *Run) {
+		service := map[string]any{"namespace": "prod", "name": "convert"}
+		run.Previous[o.ID].Content = fieldpath.With(o.Desired.Content, service,
+			"spec", "conversion", "webhook", "clientConfig", "service")
+	}
+	p := planOf(
+		object("CustomResourceDefinition.apiextensions.k8s.io/widgets.example.com", installed, wasUpdated, converted),
+		object("Service/prod/convert", removed, wasCreated), object("Service/prod/other", removed, wasCreated),
+		object("Deployment.apps/prod/convert", removed, wasCreated))
+	expect(t, "the changes", verdicts(p.Removed), "Leave: ... needs it | Delete | Leave: the conversion webhook of ...")
 }
 
 func TestStateAfterARollback(t *testing.T) {
