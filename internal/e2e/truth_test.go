@@ -54,6 +54,9 @@ func TestClusterHasWhatThePlanShowed(t *testing.T) {
 					m.editCluster()
 				}
 			}
+			if vault := m.declared[len(settings)-1]; round == 0 && len(vault) == 0 {
+				vault["a"] = "canary" // a new entry of sensitive_fields must mask something
+			}
 			m.applyAndCompare()
 		}
 		m.Settled().Lacks(planted...)
