@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/cluster/kube"
@@ -24,20 +23,21 @@ func repairDroppedVersions(
 	ctx context.Context, cluster *kube.Client, ref api.Ref, live *api.Meta, manager string,
 ) (*api.Meta, error) {
 	version := ref.GroupVersion().String()
-	isInOther := func(entry metav1.ManagedFieldsEntry) bool { return entry.APIVersion != version }
+	isInOther := Object{Ref: ref}.isInOtherVersion
 	if live == nil || kinds.BuiltIn(ref.Group) || !slices.ContainsFunc(live.ManagedFields, isInOther) {
 		return live, nil
 	}
 	empty := map[string]any{"apiVersion": version, "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name}}
 	_, err := cluster.Predict(ctx, ref, empty, probeManager)
-	if api.DroppedVersion(err) == "" {
+	named := api.DroppedVersion(err)
+	if named == "" {
 		if api.IsRefusal(err) { // The write that follows finds out whether that matters.
 			return live, nil
 		}
 		return live, err
 	}
 	// The server names only one, and ignores a repair that leaves another.
-	dropped, err := unservedVersions(ctx, cluster, ref, live, api.DroppedVersion(err))
+	dropped, err := unservedVersions(ctx, cluster, ref, live, named)
 	entries := api.MovedToVersion(live.ManagedFields, version, dropped...)
 	if entries == nil || err != nil {
 		return live, err
