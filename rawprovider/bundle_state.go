@@ -15,8 +15,7 @@ import (
 
 // upgradeBundle migrates the objects attribute. If the digest in private state no longer fits, a plan just renders
 // the body again.
-func upgradeBundle(stored values) map[string]string {
-	objects := stored.textMap("objects")
+func upgradeBundle(stored values, objects map[string]string) map[string]string {
 	state.DropLeftOutHooks(objects)
 	config, _ := readBundle(stored) // the next request reports what is wrong with the arguments
 	return config.Remask(objects)

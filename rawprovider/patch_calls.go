@@ -92,9 +92,9 @@ func refreshPatch(c *call, with *provider, stored instance) (instance, error) {
 }
 
 // upgradePatch masks in the objects attribute what an earlier release has left readable.
-func upgradePatch(stored values) map[string]string {
+func upgradePatch(stored values, objects map[string]string) map[string]string {
 	config, _ := readPatch(stored) // the next request reports what is wrong with the arguments
-	return config.Source.Remask(stored.textMap("objects"))
+	return config.Source.Remask(objects)
 }
 
 // readPatchState returns nil for a null state.

@@ -32,7 +32,7 @@ type resource struct {
 	move func(sourceType string, sourceState []byte) (instance, error)
 	// upgrade returns the objects attribute of an earlier release's state as this release would show it. A plan would
 	// be too late for that, since Terraform prints an attribute's old value beside the new one.
-	upgrade func(stored values) (objects map[string]string)
+	upgrade func(stored values, objects map[string]string) map[string]string
 }
 
 var resources = map[string]resource{bundleType: bundleResource, patchType: patchResource}
@@ -174,8 +174,7 @@ func (s *server) UpgradeResourceState(
 			return fmt.Errorf("this state cannot be read (%w); if a newer kubeyaml wrote it, upgrade the provider", err)
 		}
 		if isEarlier && stored.isSet("objects") {
-			stored = withPrintableObjects(stored)
-			stored["objects"] = textMapValue(r.upgrade(stored))
+			stored["objects"] = textMapValue(r.upgrade(stored, printable(stored.textMap("objects"))))
 		}
 		resp.UpgradedState, err = r.block.encode(r.block.withDefaults(stored))
 		return err
@@ -183,14 +182,12 @@ func (s *server) UpgradeResourceState(
 	return resp, nil
 }
 
-// withPrintableObjects escapes what an earlier release has left raw, since a plan prints the old value too.
-func withPrintableObjects(stored values) values {
-	objects := stored.textMap("objects")
+// printable escapes what an earlier release has left raw, since a plan prints the old value too.
+func printable(objects map[string]string) map[string]string {
 	for key, rendering := range objects {
 		objects[key] = diff.Printable(rendering)
 	}
-	stored["objects"] = textMapValue(objects)
-	return stored
+	return objects
 }
 
 func (s *server) ImportResourceState(
