@@ -99,7 +99,7 @@ func (r *renderer) newAPIs() []string {
 // chart brings itself: a chart that makes a CRD only where there is none would drop it right after its install.
 func (r *renderer) answersAboutAPIs(out *output) map[string]bool {
 	tested := out.testedAPIs.Clone()
-	if r.readsListOfAPIs() {
+	if r.readsAPIList {
 		tested = tested.Union(r.quotedAPIs())
 	}
 	for api := range tested.Delete(r.crds...).Delete(r.Chart.APIVersions...) {
@@ -129,13 +129,13 @@ func isBuiltIn(api string) bool {
 	return group == "v1" || kinds.BuiltIn(group)
 }
 
-// readsListOfAPIs reports whether the chart may search or print the list, which does not tell what it looks for.
-func (r *renderer) readsListOfAPIs() bool {
+// mayReadAPIList reports whether a chart may search or print the list of APIs, which does not tell what it looks for.
+func mayReadAPIList(files []archive.File, values []string) bool {
 	reads := func(text string) bool {
 		return strings.Count(text, ".APIVersions") > strings.Count(text, ".APIVersions.Has")
 	}
 	isReader := func(file archive.File) bool { return !strings.HasSuffix(file.Name, ".md") && reads(file.Text) }
-	return slices.ContainsFunc(r.files, isReader) || slices.ContainsFunc(r.Chart.Values, reads)
+	return slices.ContainsFunc(files, isReader) || slices.ContainsFunc(values, reads)
 }
 
 // MayDependOn reports whether the result could be another if the cluster gained or lost an API.

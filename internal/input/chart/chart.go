@@ -93,6 +93,8 @@ type renderer struct {
 	chart  *engine.Chart
 	values values
 	crds   []string // the APIs of the crds folders, which Helm installs before it renders
+	// readsAPIList is true if the chart may depend on APIs that it never tests for by name.
+	readsAPIList bool
 
 	earlier  rendering.Content
 	stored   map[ident.Key]*document // the documents of earlier
@@ -133,7 +135,7 @@ func (r *renderer) render() (Result, error) {
 		return Result{Lookups: slices.Collect(maps.Keys(r.answers))}, err
 	}
 	result := Result{Lookups: r.lookupsOfOthers(out), APIs: r.apisOf(out)}
-	if !r.readsListOfAPIs() {
+	if !r.readsAPIList {
 		result.testedAPIs = out.testedAPIs
 	}
 	if r.Cluster.MayGainAPIs && r.Chart.APIVersions == nil && r.dependsOnLackingAPIs(out) {
@@ -173,6 +175,7 @@ func (r *renderer) open(content *rendering.Content) (err error) {
 	if r.files, err = r.Chart.Files.Unpack(); err != nil {
 		return err
 	}
+	r.readsAPIList = mayReadAPIList(r.files, r.Chart.Values)
 	if r.chart, err = engine.Open(r.files, r.values.filled); err != nil {
 		return err
 	}
