@@ -63,13 +63,12 @@ func (res *Resources) Read(ctx context.Context, prior State, w *report.Warnings)
 	if err := checkErr(); err != nil {
 		return prior, err
 	}
-	if p.Emptied { // a cluster that is being rebuilt has yet to get its APIs back
-		checks = nil
+	if p.Emptied {
+		checks = nil // a cluster that is being rebuilt has yet to get its APIs back
+	} else {
+		state.Inventory.Home = run.HomeIn(res.Cluster) // the same cluster may have got another address or authority
 	}
 	w.Add(chartWarnings.All()...)
 	state.Inventory.SeenAt, state.Inventory.APIChecks = res.now(), checks
-	if !p.Emptied { // the same cluster may have got another address or authority
-		state.Inventory.Home = run.HomeIn(res.Cluster)
-	}
 	return state, nil
 }
