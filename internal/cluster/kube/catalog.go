@@ -72,17 +72,14 @@ func (c *Client) SeemsToServe(ctx context.Context, isServed map[string]bool) boo
 		return c.GroupVersions(ctx)
 	})
 	isAsExpected := func(name string) bool {
-		for _, gv := range listed {
-			if name == gv.String() {
-				return isServed[name]
-			}
-			if kind, isOfIt := strings.CutPrefix(name, gv.String()+"/"); isOfIt {
-				resources, err := c.resourcesOf(ctx, gv, anyCached)
-				_, notFound := findKind(resources, kind)
-				return err != nil || isServed[name] == (notFound == nil)
-			}
+		gvk := parseAPI(name)
+		isListed := slices.Contains(listed, gvk.GroupVersion())
+		if !isListed || gvk.Kind == anyKind {
+			return isServed[name] == isListed
 		}
-		return !isServed[name]
+		resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), anyCached)
+		_, notFound := findKind(resources, gvk.Kind)
+		return err != nil || isServed[name] == (notFound == nil)
 	}
 	names := slices.Collect(maps.Keys(isServed))
 	return err != nil || !slices.Contains(parallel.Map(c.Parallelism(), names, isAsExpected), false)
