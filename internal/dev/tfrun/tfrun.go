@@ -28,10 +28,13 @@ const Requirement = `terraform {
 }
 `
 
+// buildTag keeps the binary small; the Makefile says how.
+const buildTag = "kustomize_disable_go_plugin_support"
+
 // BuildProvider builds the provider into a folder as `make build` does, with -race if this program has it.
 func BuildProvider(ctx context.Context, dir string) error {
 	build := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", detectsRaces()), "-ldflags=-s -w",
-		"-tags=kustomize_disable_go_plugin_support", "-o", filepath.Join(dir, "terraform-provider-kubeyaml"), ".")
+		"-tags="+buildTag, "-o", filepath.Join(dir, "terraform-provider-kubeyaml"), ".")
 	build.Dir = tools.Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the provider: %w\n%s", err, output)
