@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,19 +26,83 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// printFloors prints what the ratios of a vendor's file would be if the provider's own work took no time.
+// floor is the two parts of a command that would be left if the provider's own work took no time.
+type floor struct {
+	what, workload            string
+	terraform, requests, peer timing
+}
+
+// timing names one result of a workload.
+type timing struct {
+	by      runner
+	command string
+}
+
+var floors = []floor{
+	floorOfEmptyPlan("kube-prometheus-stack: empty plan, to `helm_release`", monitoringChart, fromChart, helmRelease),
+	floorOfEmptyPlan("argo-cd from `source`: empty plan, to kubectl", argoCD, fromSource, kubectl),
+	floorOfEmptyPlan("prometheus-operator: the same", prometheusOperator, fromSource, kubectl),
+	floorOfFirstApply("argo-cd from `source`: first apply, to kubectl", argoCD),
+	floorOfFirstApply("prometheus-operator: the same", prometheusOperator),
+}
+
+func floorOfEmptyPlan(what, workload string, by, peer runner) floor {
+	return floor{what, workload, timing{by, echoedPlan}, timing{by, getsOfCRDs}, timing{peer, emptyPlan}}
+}
+
+func floorOfFirstApply(what, workload string) floor {
+	return floor{what, workload, timing{idle, firstApply}, timing{requestsAlone, firstApply}, timing{kubectl, firstApply}}
+}
+
 func (all results) printFloors(out io.Writer) {
-	_, _ = fmt.Fprint(out, "| Floor, to kubectl | Starts | Requests | Together |\n|---|--:|--:|--:|\n")
-	for _, command := range []string{emptyPlan, firstApply} {
-		for _, workload := range []string{argoCD, prometheusOperator} {
-			starts, hasStarts := toKubectl(workload, idle, command)(all)
-			requests, hasRequests := toKubectl(workload, requestsAlone, command)(all)
-			if hasStarts && hasRequests {
-				_, _ = fmt.Fprintf(out, "| %s: %s | %.2f | %.2f | %.2f |\n",
-					workload, command, starts, requests, starts+requests)
-			}
+	_, _ = fmt.Fprint(out, "| Floor | Terraform | Requests | Together |\n|---|--:|--:|--:|\n")
+	for _, f := range floors {
+		terraform, hasTerraform := all.find(f.workload, f.terraform.by, f.terraform.command)
+		requests, hasRequests := all.find(f.workload, f.requests.by, f.requests.command)
+		peer, hasPeer := all.find(f.workload, f.peer.by, f.peer.command)
+		toPeer := func(took time.Duration) float64 { return took.Seconds() / peer.took.Seconds() }
+		if hasTerraform && hasRequests && hasPeer {
+			_, _ = fmt.Fprintf(out, "| %s | %.2f | %.2f | %.2f |\n",
+				f.what, toPeer(terraform.took), toPeer(requests.took), toPeer(terraform.took+requests.took))
 		}
 	}
+}
+
+// timeFloorOfEmptyPlan ends a trial, since it replaces the provider by ./echo.
+func (t *trial) timeFloorOfEmptyPlan() error {
+	return inTurn(
+		t.Uninstall,
+		func() error { return t.Init(t.ctx, t.echoDir()) },
+		func() error { return t.terraform(echoedPlan, "plan", "-detailed-exitcode") },
+		t.timeGetsOfCRDs,
+	)
+}
+
+// timeGetsOfCRDs times the costliest requests of a check for drift: to give a CRD's metadata, the server decodes it all.
+func (t *trial) timeGetsOfCRDs() error {
+	client, err := t.metadataClient()
+	if err != nil {
+		return err
+	}
+	crds := client.Resource(kinds.CRD.WithVersion("v1").GroupVersion().WithResource("customresourcedefinitions"))
+	list, err := crds.List(t.ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	get := func(crd metav1.PartialObjectMetadata) error {
+		_, err := crds.Get(t.ctx, crd.Name, metav1.GetOptions{})
+		return err
+	}
+	return t.time(getsOfCRDs, func() error { return errors.Join(parallel.Each(32, list.Items, get)...) })
+}
+
+func (t *trial) metadataClient() (metadata.Interface, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", t.cluster.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	return metadata.NewForConfig(config)
 }
 
 // idle has Terraform check and start the provider, which then has nothing to do, and no state to carry.
@@ -49,23 +112,20 @@ var idle = runner{"kubeyaml with no resource", false, func(t *trial) error {
   name      = "b"
   yaml_body = ""
 }`
-	return inTurn(func() error { return t.init("", config) }, func() error { return t.applyAndPlan() })
+	return inTurn(
+		func() error { return t.init("", config) },
+		func() error { return t.terraform(firstApply, "apply", "-auto-approve") },
+	)
 }}
 
-// requestsAlone times only the server's part, with prepared bodies and in no order. Of a first apply, that is a dry
-// run for each of Terraform's two plans, the writes, and the wait until the CRDs are served. Of an empty plan, it
-// counts just the CRDs' metadata, for which the server decodes each whole.
+// requestsAlone times only the server's part of a first apply, with prepared bodies and in no order: a dry run for
+// each of Terraform's two plans, the writes, and the wait until the CRDs are served.
 var requestsAlone = runner{"the requests alone", false, func(t *trial) error {
 	requests, err := prepareRequests(t.workload.body)
 	if err != nil {
 		return err
 	}
-	config, err := clientcmd.BuildConfigFromFlags("", t.cluster.Kubeconfig)
-	if err != nil {
-		return err
-	}
-	config.QPS = -1
-	client, err := metadata.NewForConfig(config)
+	client, err := t.metadataClient()
 	if err != nil {
 		return err
 	}
@@ -75,9 +135,7 @@ var requestsAlone = runner{"the requests alone", false, func(t *trial) error {
 	dryRun := inEach(func(r request) error { return r.send(t.ctx, client, metav1.DryRunAll) })
 	write := inEach(func(r request) error { return r.send(t.ctx, client) })
 
-	return cmp.Or(
-		t.time(firstApply, dryRun, dryRun, write, inEach(t.awaitServed)),
-		t.time(emptyPlan, inEach(func(r request) error { return r.getIfCRD(t.ctx, client) })))
+	return t.time(firstApply, dryRun, dryRun, write, inEach(t.awaitServed))
 }}
 
 func (t *trial) time(command string, steps ...func() error) error {
@@ -113,13 +171,6 @@ func (r request) resourceIn(client metadata.Interface) metadata.ResourceInterfac
 func (r request) send(ctx context.Context, client metadata.Interface, dryRun ...string) error {
 	options := metav1.PatchOptions{FieldManager: "bench", DryRun: dryRun, FieldValidation: metav1.FieldValidationIgnore}
 	_, err := r.resourceIn(client).Patch(ctx, r.object.GetName(), types.ApplyPatchType, r.body, options)
-	return err
-}
-
-func (r request) getIfCRD(ctx context.Context, client metadata.Interface) (err error) {
-	if r.isCRD() {
-		_, err = r.resourceIn(client).Get(ctx, r.object.GetName(), metav1.GetOptions{})
-	}
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"syscall"
@@ -55,6 +56,9 @@ func (b bench) run(ctx context.Context) (err error) {
 	if err := tfrun.BuildProvider(ctx, b.providerDir); err != nil {
 		return err
 	}
+	if err := tfrun.BuildAsProvider(ctx, b.echoDir(), "./internal/dev/bench/echo"); err != nil {
+		return err
+	}
 	all, err := workloads()
 	if err != nil {
 		return err
@@ -75,6 +79,8 @@ func (b bench) run(ctx context.Context) (err error) {
 	measured.printAll(os.Stdout)
 	return err
 }
+
+func (b bench) echoDir() string { return filepath.Join(b.providerDir, "echo") }
 
 // measure has the runners take turns, so that a slow spell of the machine falls on all of them.
 func (b bench) measure(ctx context.Context, w workload) (results, error) {

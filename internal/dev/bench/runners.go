@@ -31,6 +31,8 @@ const (
 	planOfChange  = "plan of one change"
 	applyOfChange = "apply of one change"
 	destroy       = "destroy"
+	echoedPlan    = "empty plan without the provider's work"
+	getsOfCRDs    = "gets of the CRDs"
 )
 
 const (
@@ -59,13 +61,14 @@ var kubeyaml = runner{"kubeyaml", false, func(t *trial) error {
 }}
 
 var fromSource = runner{"kubeyaml from source", false, func(t *trial) error {
-	return t.applyPlanAndChange(tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
+	const config = tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
   name = "b"
   wait = false
   source {
     path = "body.yaml"
   }
-}`)
+}`
+	return inTurn(func() error { return t.applyPlanAndChange(config) }, t.timeFloorOfEmptyPlan)
 }}
 
 var (
@@ -77,14 +80,15 @@ var (
 
 func chartRunner(name, argument string) runner {
 	return runner{name, false, func(t *trial) error {
-		return t.installChart("", tfrun.Requirement+`resource "kubeyaml_bundle" "b" {
+		config := tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
   name = "b"
-  `+argument+`
+  ` + argument + `
   chart {
     path   = %[1]q
     values = [file("%[1]s.values.yaml")]
   }
-}`)
+}`
+		return inTurn(func() error { return t.installChart("", config) }, t.timeFloorOfEmptyPlan)
 	}}
 }
 

@@ -32,3 +32,23 @@ func TestSummaryTellsMetFromMissedAndFromNotMeasured(t *testing.T) {
 		}
 	}
 }
+
+func TestFloorIsTheSumOfItsPartsAndNeedsThemAll(t *testing.T) {
+	took := func(workload string, by runner, command string, seconds time.Duration) result {
+		return result{workload: workload, runner: by.name, sample: sample{command: command, took: seconds * time.Second}}
+	}
+	var table strings.Builder
+	results{
+		took(monitoringChart, helmRelease, emptyPlan, 10),
+		took(monitoringChart, fromChart, emptyPlan, 12),
+		took(monitoringChart, fromChart, echoedPlan, 8),
+		took(monitoringChart, fromChart, getsOfCRDs, 1),
+		took(argoCD, kubectl, emptyPlan, 10),
+		took(argoCD, fromSource, echoedPlan, 2),
+	}.printFloors(&table)
+
+	const want = "|--:|\n| kube-prometheus-stack: empty plan, to `helm_release` | 0.80 | 0.10 | 0.90 |\n"
+	if !strings.HasSuffix(table.String(), want) {
+		t.Errorf("want only the row %q in:\n%s", want, &table)
+	}
+}

@@ -32,9 +32,12 @@ const Requirement = `terraform {
 const buildTag = "kustomize_disable_go_plugin_support"
 
 // BuildProvider builds the provider into a folder as `make build` does, with -race if this program has it.
-func BuildProvider(ctx context.Context, dir string) error {
+func BuildProvider(ctx context.Context, dir string) error { return BuildAsProvider(ctx, dir, ".") }
+
+// BuildAsProvider builds a main package in the provider's way, and under its name.
+func BuildAsProvider(ctx context.Context, dir, mainPackage string) error {
 	build := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", detectsRaces()), "-ldflags=-s -w",
-		"-tags="+buildTag, "-o", filepath.Join(dir, "terraform-provider-kubeyaml"), ".")
+		"-tags="+buildTag, "-o", filepath.Join(dir, "terraform-provider-kubeyaml"), mainPackage)
 	build.Dir = tools.Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the provider: %w\n%s", err, output)
@@ -96,6 +99,12 @@ func (w *Workspace) Init(ctx context.Context, providerDir string) error {
 		return fmt.Errorf("init: %w\n%s", err, output)
 	}
 	return nil
+}
+
+// Uninstall undoes Offer and Init, and keeps the state.
+func (w *Workspace) Uninstall() error {
+	return errors.Join(os.RemoveAll(w.mirror()),
+		os.RemoveAll(filepath.Join(w.Dir, ".terraform")), os.Remove(filepath.Join(w.Dir, ".terraform.lock.hcl")))
 }
 
 func (w *Workspace) link(source, version, binary string) error {
