@@ -71,15 +71,19 @@ func (c *Client) SeemsToServe(ctx context.Context, isServed map[string]bool) boo
 	listed, err := c.groupList.get(ctx, struct{}{}, anyCached, func() ([]schema.GroupVersion, error) {
 		return c.GroupVersions(ctx)
 	})
+	// A chart may test for any text, so a name is matched whole: "apps/v1/Deployment/scale" is not served.
 	isAsExpected := func(name string) bool {
-		gvk := parseAPI(name)
-		isListed := slices.Contains(listed, gvk.GroupVersion())
-		if !isListed || gvk.Kind == anyKind {
-			return isServed[name] == isListed
+		for _, gv := range listed {
+			if name == gv.String() {
+				return isServed[name]
+			}
+			if kind, isOfIt := strings.CutPrefix(name, gv.String()+"/"); isOfIt {
+				resources, err := c.resourcesOf(ctx, gv, anyCached)
+				_, notFound := findKind(resources, kind)
+				return err != nil || isServed[name] == (notFound == nil)
+			}
 		}
-		resources, err := c.resourcesOf(ctx, gvk.GroupVersion(), anyCached)
-		_, notFound := findKind(resources, gvk.Kind)
-		return err != nil || isServed[name] == (notFound == nil)
+		return !isServed[name]
 	}
 	names := slices.Collect(maps.Keys(isServed))
 	return err != nil || !slices.Contains(parallel.Map(c.Parallelism(), names, isAsExpected), false)

@@ -125,7 +125,6 @@ func (c *Client) HasGone(ctx context.Context, name string) bool {
 	return errors.Is(err, ErrNotServed)
 }
 
-// parseAPI takes apart a name of Catalog.APIs. One that ends with its version has anyKind.
 func parseAPI(name string) schema.GroupVersionKind {
 	parts := strings.Split(name, "/")
 	if parts[0] == "v1" {
