@@ -26,10 +26,12 @@ import (
 	"github.com/kubeyaml/terraform-provider-kubeyaml/internal/parallel"
 )
 
-// floor is the two parts of a command that would be left if the provider's own work took no time.
+// floor estimates what would be left of a command if the provider's checks took no time.
 type floor struct {
-	what, workload            string
-	terraform, requests, peer timing
+	workload            string
+	terraform, requests timing
+	// peer is what their sum is divided by.
+	peer timing
 }
 
 // timing names one result of a workload.
@@ -39,19 +41,30 @@ type timing struct {
 }
 
 var floors = []floor{
-	floorOfEmptyPlan("kube-prometheus-stack: empty plan, to `helm_release`", monitoringChart, fromChart, helmRelease),
-	floorOfEmptyPlan("argo-cd from `source`: empty plan, to kubectl", argoCD, fromSource, kubectl),
-	floorOfEmptyPlan("prometheus-operator: the same", prometheusOperator, fromSource, kubectl),
-	floorOfFirstApply("argo-cd from `source`: first apply, to kubectl", argoCD),
-	floorOfFirstApply("prometheus-operator: the same", prometheusOperator),
+	floorOfEmptyPlan(monitoringChart, fromChart, helmRelease),
+	floorOfEmptyPlan(argoCDChart, fromChart, helmRelease),
+	floorOfEmptyPlan(argoCD, fromSource, kubectl),
+	floorOfEmptyPlan(prometheusOperator, fromSource, kubectl),
+	floorOfFirstApply(argoCD),
+	floorOfFirstApply(prometheusOperator),
 }
 
-func floorOfEmptyPlan(what, workload string, by, peer runner) floor {
-	return floor{what, workload, timing{by, echoedPlan}, timing{by, getsOfCRDs}, timing{peer, emptyPlan}}
+func floorOfEmptyPlan(workload string, by, peer runner) floor {
+	return floor{
+		workload:  workload,
+		terraform: timing{by, echoedPlan},
+		requests:  timing{by, getsOfCRDs},
+		peer:      timing{peer, emptyPlan},
+	}
 }
 
-func floorOfFirstApply(what, workload string) floor {
-	return floor{what, workload, timing{idle, firstApply}, timing{requestsAlone, firstApply}, timing{kubectl, firstApply}}
+func floorOfFirstApply(workload string) floor {
+	return floor{
+		workload:  workload,
+		terraform: timing{idle, firstApply},
+		requests:  timing{requestsAlone, firstApply},
+		peer:      timing{kubectl, firstApply},
+	}
 }
 
 func (all results) printFloors(out io.Writer) {
@@ -62,13 +75,14 @@ func (all results) printFloors(out io.Writer) {
 		peer, hasPeer := all.find(f.workload, f.peer.by, f.peer.command)
 		toPeer := func(took time.Duration) float64 { return took.Seconds() / peer.took.Seconds() }
 		if hasTerraform && hasRequests && hasPeer {
-			_, _ = fmt.Fprintf(out, "| %s | %.2f | %.2f | %.2f |\n",
-				f.what, toPeer(terraform.took), toPeer(requests.took), toPeer(terraform.took+requests.took))
+			_, _ = fmt.Fprintf(out, "| %s: %s, to %s | %.2f | %.2f | %.2f |\n",
+				f.workload, f.peer.command, f.peer.by.name,
+				toPeer(terraform.took), toPeer(requests.took), toPeer(terraform.took+requests.took))
 		}
 	}
 }
 
-// timeFloorOfEmptyPlan ends a trial, since it replaces the provider by ./echo.
+// timeFloorOfEmptyPlan must be a trial's last step, since it replaces the provider with ./echo.
 func (t *trial) timeFloorOfEmptyPlan() error {
 	return inTurn(
 		t.Uninstall,
@@ -78,7 +92,8 @@ func (t *trial) timeFloorOfEmptyPlan() error {
 	)
 }
 
-// timeGetsOfCRDs times the costliest requests of a check for drift: to give a CRD's metadata, the server decodes it all.
+// timeGetsOfCRDs times the costliest requests of a check for drift.
+// The server decodes a whole CRD to give its metadata.
 func (t *trial) timeGetsOfCRDs() error {
 	client, err := t.metadataClient()
 	if err != nil {

@@ -31,7 +31,7 @@ const (
 	planOfChange  = "plan of one change"
 	applyOfChange = "apply of one change"
 	destroy       = "destroy"
-	echoedPlan    = "empty plan without the provider's work"
+	echoedPlan    = "empty plan with no checks"
 	getsOfCRDs    = "gets of the CRDs"
 )
 
@@ -72,15 +72,18 @@ var fromSource = runner{"kubeyaml from source", false, func(t *trial) error {
 }}
 
 var (
-	fromChart = chartRunner(kubeyaml.name, "")
+	fromChart = runner{kubeyaml.name, false, func(t *trial) error {
+		return inTurn(func() error { return t.installChart("", chartBundle("")) }, t.timeFloorOfEmptyPlan)
+	}}
 	// waitingAsHelm skips the wait for a first status of kube-prometheus-stack's custom resources. Helm makes none,
 	// and on simulated nodes no operator runs to end it.
-	waitingAsHelm = chartRunner("kubeyaml, waiting as Helm does", `skip_wait = ["Prometheus/*", "Alertmanager/*"]`)
+	waitingAsHelm = runner{"kubeyaml, waiting as Helm does", false, func(t *trial) error {
+		return t.installChart("", chartBundle(`skip_wait = ["Prometheus/*", "Alertmanager/*"]`))
+	}}
 )
 
-func chartRunner(name, argument string) runner {
-	return runner{name, false, func(t *trial) error {
-		config := tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
+func chartBundle(argument string) string {
+	return tfrun.Requirement + `resource "kubeyaml_bundle" "b" {
   name = "b"
   ` + argument + `
   chart {
@@ -88,8 +91,6 @@ func chartRunner(name, argument string) runner {
     values = [file("%[1]s.values.yaml")]
   }
 }`
-		return inTurn(func() error { return t.installChart("", config) }, t.timeFloorOfEmptyPlan)
-	}}
 }
 
 var helmRelease = runner{"helm_release", false, func(t *trial) error {

@@ -35,7 +35,8 @@ func TestSummaryTellsMetFromMissedAndFromNotMeasured(t *testing.T) {
 
 func TestFloorIsTheSumOfItsPartsAndNeedsThemAll(t *testing.T) {
 	took := func(workload string, by runner, command string, seconds time.Duration) result {
-		return result{workload: workload, runner: by.name, sample: sample{command: command, took: seconds * time.Second}}
+		s := sample{command: command, took: seconds * time.Second}
+		return result{workload: workload, runner: by.name, sample: s}
 	}
 	var table strings.Builder
 	results{
@@ -47,7 +48,7 @@ func TestFloorIsTheSumOfItsPartsAndNeedsThemAll(t *testing.T) {
 		took(argoCD, fromSource, echoedPlan, 2),
 	}.printFloors(&table)
 
-	const want = "|--:|\n| kube-prometheus-stack: empty plan, to `helm_release` | 0.80 | 0.10 | 0.90 |\n"
+	const want = "|--:|\n| chart kube-prometheus-stack: empty plan, to helm_release | 0.80 | 0.10 | 0.90 |\n"
 	if !strings.HasSuffix(table.String(), want) {
 		t.Errorf("want only the row %q in:\n%s", want, &table)
 	}

@@ -28,7 +28,7 @@ const Requirement = `terraform {
 }
 `
 
-// buildTag keeps the binary small; the Makefile says how.
+// buildTag keeps the binary small; the Makefile says why.
 const buildTag = "kustomize_disable_go_plugin_support"
 
 // BuildProvider builds the provider into a folder as `make build` does, with -race if this program has it.
