@@ -219,7 +219,7 @@ func RolledBackState(p *Plan, outcomes []Outcome, succeeded bool) State {
 	state.Inventory.InstallingCharts = before.Inventory.InstallingCharts
 	state.Inventory.HelmRelease = before.Inventory.HelmRelease
 	state.Outputs = before.Outputs // they are stale, so the next refresh or update reads them again
-	isAsBefore := succeeded && !slices.ContainsFunc(p.Changes, Change.isNotRolledBack)
+	isAsBefore := succeeded && !p.IsPartialRollback()
 	if isAsBefore {
 		// Only the earlier attribute has the second key of a cluster-scoped object, for which there is no entry.
 		objects := maps.Clone(before.Objects)
@@ -230,6 +230,11 @@ func RolledBackState(p *Plan, outcomes []Outcome, succeeded bool) State {
 		state.Objects, state.Complete, state.Inventory.Shown = objects, before.Complete, before.Inventory.Shown
 	}
 	return state
+}
+
+// IsPartialRollback reports whether a rollback leaves any object as the failed update left it.
+func (p *Plan) IsPartialRollback() bool {
+	return slices.ContainsFunc(p.Changes, Change.isNotRolledBack)
 }
 
 func (c Change) isNotRolledBack() bool { return c.Action == Leave && c.Reason != "" }

@@ -72,10 +72,10 @@ func TestRollbackLosesNothing(t *testing.T) {
 		last("/namespaces/SCENE-data/PersistentVolumeClaim/data"))
 	s.Bundle(update, arguments...)
 	proxy.Inject(refuseLast)
-	s.Fails("apply").Clean().ErrorText().Says("not today",
+	s.Fails("apply").Clean().ErrorText().Says("not today", "The update was only partly rolled back",
 		"not rolled back: it is a CRD",
 		"SCENE-data/data: not rolled back: it holds data", "Namespace/SCENE-data: not rolled back",
-		"ConfigMap/SCENE/theirs: not rolled back: it was there before the update")
+		"ConfigMap/SCENE/theirs: not rolled back: it was there before the update").Lacks("was rolled back")
 	proxy.Inject(nil)
 	s.Expect("cm/conf", "data.k", "1")
 	s.Absent("cm/new", "ns/SCENE-empty")

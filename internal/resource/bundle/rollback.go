@@ -14,6 +14,11 @@ var (
 		Summary: "The update was rolled back",
 		Advice:  "The state has the previous configuration, so the next plan shows the change again.",
 	}
+	partlyRolledBack = report.Topic{
+		Summary: "The update was only partly rolled back",
+		Advice: "What was not rolled back stays as the update left it, and the status is incomplete. " +
+			"Apply the new configuration, or the previous one, to go on.",
+	}
 	rollbackFailed = report.Topic{
 		Summary: "The rollback has failed too",
 		Advice:  "The state records how far it came. Apply the new configuration, or the previous one, to go on.",
@@ -42,8 +47,11 @@ func (res *Resources) rollBack(
 		return failed, errors.Join(append(problems, rollbackFailed.Errorf("Nothing was rolled back."))...)
 	}
 	topic := rolledBack
-	if err != nil {
+	switch {
+	case err != nil:
 		topic = rollbackFailed
+	case result.Plan.IsPartialRollback():
+		topic = partlyRolledBack
 	}
 	for _, line := range result.Plan.DescribeRollback(result.Outcomes) {
 		problems = append(problems, topic.Errorf("%s", line))
