@@ -261,12 +261,13 @@ func (g *ownerGraph) awaitBinding(claim graphNode) {
 }
 
 // eraseOnceReleased does the work of a storage driver, which this cluster lacks.
+// Older controller managers soon turn Released into Failed, since they have no plugin that could erase the volume.
 func (g *ownerGraph) eraseOnceReleased(volume graphNode) {
 	var driver sync.WaitGroup
 	g.T.Cleanup(driver.Wait)
 	driver.Go(func() {
 		for ctx := g.T.Context(); ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-			if g.phaseOf(ctx, volume) == "Released" {
+			if phase := g.phaseOf(ctx, volume); phase == "Released" || phase == "Failed" {
 				_, _ = g.Cluster.Do(ctx, http.MethodDelete, g.pathOf(volume), "") // the loop tries again
 			}
 		}
